@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.25)
+project(warpsmith LANGUAGES C CXX)
+
+option(WARPSMITH_TESTS "Build the C++ tests, and treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  message(FATAL_ERROR "Warpsmith builds on x86-64 Linux only.")
+endif()
+
+include(cmake/Llvm.cmake)
+include(cmake/Sleef.cmake)
+
+add_library(ws_options INTERFACE)
+target_include_directories(ws_options INTERFACE src)
+# Constant folding has to round as kernels do.
+target_compile_options(ws_options INTERFACE -Wall -Wextra -ffp-contract=off -ffunction-sections
+                       $<$<BOOL:${WARPSMITH_TESTS}>:-Werror>)
+
+# One library for each folder of src. What it links is what it may use.
+function(ws_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
+  add_library(ws_${name} STATIC ${sources})
+  target_link_libraries(ws_${name} PUBLIC ws_options ${ARGN})
+endfunction()
+
+find_package(Threads REQUIRED)
+ws_layer(types)
+ws_layer(ir ws_types)
+ws_layer(builtins ws_ir)
+ws_layer(frontend ws_builtins)
+ws_layer(passes ws_ir)
+ws_layer(codegen ws_ir)
+ws_layer(runtime ws_types Threads::Threads)
+ws_layer(compiler ws_frontend ws_passes ws_codegen ws_runtime)
+
+target_link_libraries(ws_codegen PRIVATE ws_llvm ${CMAKE_DL_LIBS})
+target_compile_definitions(ws_codegen PRIVATE WARPSMITH_SLEEF_FILE="${WARPSMITH_SLEEF_FILE}")
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
+find_package(nanobind CONFIG REQUIRED)
+file(GLOB binding_sources CONFIGURE_DEPENDS src/python/*.cpp)
+nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN warpsmith ${binding_sources})
+target_link_libraries(_core PRIVATE ws_compiler)
+# Numba and JAX bring LLVMs of their own into the process; ours must be invisible to them.
+target_link_options(_core PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+install(TARGETS _core LIBRARY DESTINATION warpsmith)
+
+if(WARPSMITH_TESTS)
+  find_package(GTest REQUIRED)
+  file(GLOB test_sources CONFIGURE_DEPENDS tests/cpp/*.cpp)
+  add_executable(warpsmith_tests ${test_sources})
+  target_link_libraries(warpsmith_tests PRIVATE ws_compiler GTest::gmock GTest::gtest_main)
+endif()

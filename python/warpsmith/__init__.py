@@ -1,0 +1,15 @@
+"""CUDA-style kernels in Python, for GPUs and for the CPU at SIMD speed."""
+
+from . import _intrinsics, cuda
+from ._compile import CompiledKernel, compile
+from ._errors import CompileError, LaunchError
+from ._kernel import Decorator as _Decorator
+from ._kernel import Kernel
+
+__version__ = "0.1.0"
+
+jit = _Decorator(numba_rules=False)
+"""Makes a function a kernel, or a device function, typed by JAX's rules."""
+
+__all__ = ["CompileError", "CompiledKernel", "Kernel", "LaunchError", "compile", "cuda", "jit"]
+_intrinsics.export_to(globals())

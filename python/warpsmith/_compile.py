@@ -1,0 +1,59 @@
+"""Compiling a kernel without launching it."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from . import _core
+from ._kernel import Kernel
+
+
+@dataclass(frozen=True)
+class CompiledKernel:
+    """A kernel's code for one target and one set of argument types."""
+
+    target: str
+    name: str
+    """The symbol of its entry point."""
+    asm: str = field(repr=False)
+    """PTX, or the CPU's assembly."""
+    binary: bytes = field(repr=False)
+    """What a loader takes: the PTX again, or an ELF object."""
+
+
+def _libdevice_candidates() -> Iterator[Path]:
+    tail = "nvvm/libdevice/libdevice.10.bc"
+    for entry in sys.path:
+        yield from sorted(Path(entry).glob(f"nvidia/*/{tail}"))
+    for toolkit in (os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"):
+        if toolkit:
+            yield Path(toolkit, tail)
+
+
+def _find_libdevice() -> bytes:
+    return next((os.fsencode(path) for path in _libdevice_candidates() if path.is_file()), b"")
+
+
+def compile(
+    kernel: Kernel,
+    example_args: Sequence[object],
+    target: str,
+    block: int | Sequence[int] | None = None,
+) -> CompiledKernel:
+    """Compile `kernel` for arguments of the same types as `example_args`. This needs no GPU.
+
+    `target` is "cpu" or an NVIDIA architecture such as "sm_90". With `block`, the code is for that
+    block shape alone. Without it, PTX is for any shape, and CPU code for 256 threads.
+    """
+    if not isinstance(kernel, Kernel):
+        raise TypeError(f"compile takes a function decorated with jit, not {type(kernel).__name__}")
+    if not isinstance(example_args, tuple | list):
+        raise TypeError(f"example_args must be a tuple, not {type(example_args).__name__}")
+    if not isinstance(target, str):
+        raise TypeError(f'target must be a string such as "sm_90", not {type(target).__name__}')
+    libdevice = b"" if target == "cpu" else _find_libdevice()
+    return CompiledKernel(
+        target, *_core.compile(kernel, tuple(example_args), target, block, libdevice)
+    )

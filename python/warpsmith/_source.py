@@ -1,0 +1,48 @@
+"""Finds and parses the source of a function."""
+
+import ast
+import inspect
+from dataclasses import dataclass
+from types import FunctionType
+
+from ._errors import CompileError
+
+
+@dataclass(frozen=True)
+class ParsedFunction:
+    definition: ast.FunctionDef
+    path: str
+    first_line: int
+    lines: list[str]
+    line_offset: int  # from the tree's line numbers to the file's
+
+
+def parse(function: FunctionType) -> ParsedFunction:
+    code = function.__code__
+
+    def refuse(problem: str, remedy: str) -> CompileError:
+        where = f'  File "{code.co_filename}", line {code.co_firstlineno}, in {code.co_name}'
+        message = f"{problem}\n{where}\n{remedy}"
+        return CompileError(message, code.co_filename, code.co_firstlineno)
+
+    if code.co_name == "<lambda>" or inspect.iscoroutinefunction(function):
+        raise refuse("a lambda or a coroutine cannot be compiled", "Define it with a plain `def`.")
+    try:
+        lines, first_line = inspect.getsourcelines(code)
+        # Under `if`, an indented definition parses as it is, and keeps its columns.
+        header = "if True:\n" if lines[0][0].isspace() else ""
+        tree = ast.parse(header + "".join(lines))
+    except (OSError, SyntaxError):
+        raise refuse(
+            f"the source of {code.co_name} cannot be read",
+            "Define it in a file or a notebook cell, not at the prompt or with exec().",
+        ) from None
+
+    definition = tree.body[0].body[0] if isinstance(tree.body[0], ast.If) else tree.body[0]
+    if not isinstance(definition, ast.FunctionDef) or definition.name != code.co_name:
+        raise refuse(
+            f"the file that defines {code.co_name} has changed since it was imported",
+            "Reload the module, or restart Python.",
+        )
+    line_offset = first_line - 1 - header.count("\n")
+    return ParsedFunction(definition, code.co_filename, first_line, lines, line_offset)

@@ -1,0 +1,180 @@
+#include "builtins/arithmetic.h"
+
+#include "types/text.h"
+
+#include <cmath>
+
+namespace ws::builtins {
+namespace {
+
+using ir::MathFunction;
+
+/// Longer chains of multiplications would be less accurate than `pow`.
+constexpr Int128 max_unrolled_float_power = 32;
+
+struct QuotientAndRemainder {
+  ir::Value* quotient;
+  ir::Value* remainder;
+};
+
+/// Python's divmod. The quotient comes from the exact remainder, so that the two always agree.
+QuotientAndRemainder float_divmod(ir::Builder& b, ir::Value* x, ir::Value* y) {
+  ir::Value* zero = b.constant(x->type, 0);
+  ir::Value* truncated = b.math(MathFunction::Fmod, {x, y});
+  ir::Value* is_inexact = b.ne(truncated, 0);
+  ir::Value* has_wrong_sign = b.bit_and(is_inexact, b.ne(b.lt(truncated, 0), b.lt(y, 0)));
+  ir::Value* remainder =
+      b.select(is_inexact, b.select(has_wrong_sign, b.add(truncated, y), truncated),
+               b.math(MathFunction::Copysign, {zero, y}));
+
+  ir::Value* nearly_whole = b.div(b.sub(x, truncated), y);
+  nearly_whole = b.select(has_wrong_sign, b.sub(nearly_whole, 1), nearly_whole);
+  ir::Value* whole = b.math(MathFunction::Floor, {nearly_whole});
+  whole = b.select(b.lt(b.real(x->type, 0.5), b.sub(nearly_whole, whole)), b.add(whole, 1), whole);
+  ir::Value* ratio = b.div(x, y);
+  whole = b.select(b.eq(nearly_whole, 0), b.math(MathFunction::Copysign, {zero, ratio}), whole);
+  return {b.select(b.eq(y, 0), ratio, whole), remainder};
+}
+
+ir::Value* unrolled_power(ir::Builder& b, ir::Value* base, Int128 exponent) {
+  if (exponent <= 1) return exponent == 1 ? base : b.constant(base->type, 1);
+  ir::Value* half = unrolled_power(b, base, exponent / 2);
+  ir::Value* square = b.mul(half, half);
+  return exponent % 2 == 1 ? b.mul(square, base) : square;
+}
+
+ir::Value* is_odd(ir::Builder& b, ir::Value* number) { return b.ne(b.bit_and(number, 1), 0); }
+
+ir::Value* integer_power(ir::Builder& b, ir::Value* base, ir::Value* exponent) {
+  if (exponent->is_constant() && exponent->integer() >= 0)
+    return unrolled_power(b, base, exponent->integer());
+
+  const auto square_and_multiply = [&](ir::Op& loop, const ir::Values& state) {
+    ir::Value* product = state[0];
+    ir::Value* factor = state[1];
+    ir::Value* rest = state[2];
+    b.exit_if(b.le(rest, 0), loop, {product});
+    return ir::Values{b.select(is_odd(b, rest), b.mul(product, factor), product),
+                      b.mul(factor, factor), b.shr(rest, 1)};
+  };
+  ir::Value* power = b.loop({b.constant(base->type, 1), base, exponent}, square_and_multiply)[0];
+
+  // A negative power truncates to 0, unless the base is 1 or -1.
+  ir::Value* is_unit = b.eq(base, 1);
+  if (is_signed(base->type.dtype)) is_unit = b.bit_or(is_unit, b.eq(base, -1));
+  ir::Value* reciprocal = b.select(is_unit, b.select(is_odd(b, exponent), base, 1), 0);
+  return b.select(b.lt(exponent, 0), reciprocal, power);
+}
+
+ir::Value* float_power(ir::Builder& b, ir::Value* base, ir::Value* exponent) {
+  const DType dtype = base->type.dtype;
+  if (base->is_constant() && exponent->is_constant())
+    return b.real(dtype, std::pow(base->real, b.convert(exponent, DType::Float64)->real));
+  if (exponent->type.is_float())
+    return b.math(MathFunction::Pow, {base, b.convert(exponent, dtype)});
+
+  const ir::Range range = exponent->range;
+  if (exponent->is_constant() &&
+      range.within(-max_unrolled_float_power, max_unrolled_float_power)) {
+    ir::Value* power = unrolled_power(b, base, range.low < 0 ? -range.low : range.low);
+    return range.low < 0 ? b.div(1, power) : power;
+  }
+  // The sign is applied apart, since a large exponent loses its parity as a float.
+  ir::Value* magnitude =
+      b.math(MathFunction::Pow, {b.math(MathFunction::Fabs, {base}), b.convert(exponent, dtype)});
+  return b.select(is_odd(b, exponent), b.math(MathFunction::Copysign, {magnitude, base}),
+                  magnitude);
+}
+
+ir::Value* power(const Context& context, ir::Value* base, const Scalar& exponent) {
+  if (base->type.is_float()) return float_power(context.b, base, exponent.value);
+  if (exponent.is_constant && exponent.value->integer() < 0 &&
+      !context.rules.allows_negative_powers())
+    context.fail("an integer cannot be raised to a negative power",
+                 "Make the base a float, as in float(x) ** -1.");
+  return integer_power(context.b, base,
+                       exponent.value->type.is_bool() ? context.as(exponent, DType::Int32)
+                                                      : exponent.value);
+}
+
+ir::Value* apply(ir::Builder& b, BinaryOperator op, ir::Value* x, ir::Value* y) {
+  const bool is_real = x->type.is_float();
+  switch (op) {
+  case BinaryOperator::Add: return x->type.is_bool() ? b.bit_or(x, y) : b.add(x, y);
+  case BinaryOperator::Subtract: return b.sub(x, y);
+  case BinaryOperator::Multiply: return x->type.is_bool() ? b.bit_and(x, y) : b.mul(x, y);
+  case BinaryOperator::Divide: return b.div(x, y);
+  case BinaryOperator::FloorDivide:
+    return is_real ? float_divmod(b, x, y).quotient : b.floor_div(x, y);
+  case BinaryOperator::Modulo: return is_real ? float_divmod(b, x, y).remainder : b.floor_mod(x, y);
+  case BinaryOperator::ShiftLeft: return b.shl(x, y);
+  case BinaryOperator::ShiftRight: return b.shr(x, y);
+  case BinaryOperator::And: return b.bit_and(x, y);
+  case BinaryOperator::Or: return b.bit_or(x, y);
+  default: return b.bit_xor(x, y);
+  }
+}
+
+/// For these, wrapping an operand first gives the same bits as wrapping the exact result.
+bool is_modular(BinaryOperator op) {
+  return is_bitwise(op) || op == BinaryOperator::Add || op == BinaryOperator::Subtract ||
+         op == BinaryOperator::Multiply;
+}
+
+void refuse_overflow(const Context& context, const Scalar& operand, ScalarType type) {
+  if (!overflows(operand, type)) return;
+  context.fail(concat("the integer ", to_string(operand.value->integer()), " does not fit ",
+                      to_string(type), ", the type of this operation"),
+               "Widen the other operand with a cast such as np.int64().");
+}
+
+Scalar scalar_binary(const Context& context, BinaryOperator op, const Scalar& left,
+                     const Scalar& right) {
+  const std::optional<ScalarType> type = context.rules.binary(op, left.type, right.type);
+  if (!type)
+    context.fail(concat("the operator ", symbol_of(op), " is not defined for ",
+                        to_string(left.type), " and ", to_string(right.type)),
+                 "Cast both operands to one integer type, such as np.int64().");
+  if (!is_modular(op)) refuse_overflow(context, left, *type);
+  if (!is_modular(op) && op != BinaryOperator::Power) refuse_overflow(context, right, *type);
+
+  const bool from_constants = left.is_constant && right.is_constant;
+  const DType dtype = Context::working_dtype(*type, from_constants);
+  ir::Value* x = context.as(left, dtype);
+  ir::Value* result = op == BinaryOperator::Power
+                          ? power(context, x, right)
+                          : apply(context.b, op, x, context.as(right, dtype));
+  return context.result(result, *type, from_constants);
+}
+
+} // namespace
+
+bool overflows(const Scalar& scalar, ScalarType type) {
+  return scalar.is_constant && scalar.type.is_weak() && is_integer(scalar.type.dtype) &&
+         is_integer(type.dtype) && !holds(type.dtype, scalar.value->integer());
+}
+
+Scalar unary(const Context& context, UnaryOperator op, const Value& operand) {
+  const Scalar& scalar = context.scalar(operand, concat("the operand of ", symbol_of(op)));
+  const std::optional<ScalarType> type = context.rules.unary(op, scalar.type);
+  if (!type)
+    context.fail(concat("unary ", symbol_of(op), " is not defined for ", to_string(scalar.type)),
+                 "Convert the operand with int(), or use `not` for a truth value.");
+  ir::Value* value = context.cast(scalar, *type).value;
+  if (op == UnaryOperator::Negate) value = context.b.negate(value);
+  if (op == UnaryOperator::Invert) value = context.b.bit_not(value);
+  return context.result(value, *type, scalar.is_constant);
+}
+
+Value binary(const Context& context, BinaryOperator op, const Value& left, const Value& right) {
+  if (op == BinaryOperator::Add && left.as<Tuple>() && right.as<Tuple>()) {
+    Tuple joined = *left.as<Tuple>();
+    for (const Value& element : right.as<Tuple>()->elements) joined.elements.push_back(element);
+    return joined;
+  }
+  const std::string role = concat("an operand of ", symbol_of(op));
+  const Scalar& first = context.scalar(left, role);
+  return scalar_binary(context, op, first, context.scalar(right, role));
+}
+
+} // namespace ws::builtins

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "builtins/context.h"
+
+namespace ws::builtins {
+
+using Arguments = std::vector<Value>;
+
+/// The `module` of the names that both `warpsmith` and `warpsmith.cuda` offer.
+inline constexpr std::string_view device_module = "warpsmith";
+
+/// One name that kernels can use: its documentation, its typing and its expansion into IR.
+struct Builtin {
+  enum class Form : uint8_t {
+    Function,
+    Variadic, ///< Takes any number of positional arguments after its parameters.
+    Variable, ///< Read without a call, as `threadIdx.x` is.
+  };
+
+  std::string_view module;
+  std::string name; ///< Dotted, within the module.
+  std::vector<std::string> parameters;
+  std::string doc;
+  std::function<Value(const Context&, const Arguments&)> expand;
+  Form form = Form::Function;
+};
+
+using BuiltinTable = std::vector<Builtin>;
+
+const BuiltinTable& builtin_table();
+const Builtin* find_builtin(std::string_view module, std::string_view name);
+
+// The families, one per file.
+void add_atomics(BuiltinTable& table);
+void add_math(BuiltinTable& table);
+void add_memory(BuiltinTable& table);
+void add_positions(BuiltinTable& table);
+void add_python(BuiltinTable& table);
+void add_synchronization(BuiltinTable& table);
+
+} // namespace ws::builtins

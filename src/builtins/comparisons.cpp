@@ -1,0 +1,116 @@
+#include "builtins/comparisons.h"
+
+#include "types/text.h"
+
+namespace ws::builtins {
+namespace {
+
+using ir::Opcode;
+
+constexpr ScalarType bool_type{DType::Bool};
+
+Scalar combine(const Context& context, Opcode opcode, const Scalar& x, const Scalar& y) {
+  return context.result(context.b.binary(opcode, x.value, y.value), bool_type,
+                        x.is_constant && y.is_constant);
+}
+
+/// `opcode` is Eq, Lt or Le.
+ir::Value* compare_integers(ir::Builder& b, Opcode opcode, ir::Value* x, ir::Value* y) {
+  if (bits_of(x->type.dtype) <= bits_of(y->type.dtype) && y->range.fits(x->type.dtype))
+    return b.binary(opcode, x, b.convert(y, x->type.dtype));
+  if (x->range.fits(y->type.dtype)) return b.binary(opcode, b.convert(x, y->type.dtype), y);
+
+  const std::optional<DType> common = common_integer(x->type.dtype, y->type.dtype);
+  ir::Value* wide_x = b.convert(x, common.value_or(DType::UInt64));
+  ir::Value* holds = b.binary(opcode, wide_x, b.convert(y, wide_x->type.dtype));
+  if (common) return holds;
+  // One is uint64, and the other is below it if negative.
+  const bool x_is_signed = is_signed(x->type.dtype);
+  return b.select(b.lt(x_is_signed ? x : y, 0), b.boolean(x_is_signed && opcode != Opcode::Eq),
+                  holds);
+}
+
+Scalar compare_scalars(const Context& context, Opcode opcode, const Scalar& x, const Scalar& y) {
+  const bool from_constants = x.is_constant && y.is_constant;
+  if (!is_float(x.type.dtype) && !is_float(y.type.dtype))
+    return context.result(compare_integers(context.b, opcode, x.value, y.value), bool_type,
+                          from_constants);
+  const DType dtype = Context::working_dtype(context.rules.unify(x.type, y.type), from_constants);
+  ir::Value* left = context.as(x, dtype);
+  return context.result(context.b.binary(opcode, left, context.as(y, dtype)), bool_type,
+                        from_constants);
+}
+
+/// `opcode` is Eq, Lt or Le. Tuples are ordered as words in a dictionary.
+Scalar relate(const Context& context, Opcode opcode, const Value& left, const Value& right) {
+  if (left.as<Tuple>() && right.as<Tuple>()) {
+    const std::vector<Value>& xs = left.as<Tuple>()->elements;
+    const std::vector<Value>& ys = right.as<Tuple>()->elements;
+    Scalar rest = compare_scalars(context, opcode, context.python_int(std::ssize(xs)),
+                                  context.python_int(std::ssize(ys)));
+    for (size_t at = std::min(xs.size(), ys.size()); at-- > 0;) {
+      rest = combine(context, Opcode::And, relate(context, Opcode::Eq, xs[at], ys[at]), rest);
+      if (opcode != Opcode::Eq)
+        rest = combine(context, Opcode::Or, relate(context, Opcode::Lt, xs[at], ys[at]), rest);
+    }
+    return rest;
+  }
+  if (opcode == Opcode::Eq && (left.as<None>() || right.as<None>()))
+    return context.python_bool(left.as<None>() && right.as<None>());
+  if (opcode == Opcode::Eq && left.as<Static>() && right.as<Static>())
+    return context.python_bool(*left.as<Static>() == *right.as<Static>());
+  const Scalar& first = context.scalar(left, "each side of a comparison");
+  return compare_scalars(context, opcode, first,
+                         context.scalar(right, "each side of a comparison"));
+}
+
+Scalar identical(const Context& context, const Value& left, const Value& right) {
+  const auto is_bool = [](const Value& value) {
+    return value.as<Scalar>() && value.as<Scalar>()->type == bool_type;
+  };
+  if (left.as<None>() || right.as<None>() || (left.as<Static>() && right.as<Static>()) ||
+      (is_bool(left) && is_bool(right)))
+    return relate(context, Opcode::Eq, left, right);
+  context.fail(concat("`is` cannot compare ", describe(left), " with ", describe(right)),
+               "Compare values with == or !=.");
+}
+
+Scalar contained(const Context& context, const Value& item, const Value& container) {
+  const auto* tuple = container.as<Tuple>();
+  if (!tuple)
+    context.fail(concat("`in` needs a tuple on its right, not ", describe(container)),
+                 "Write the candidates as a tuple, or search in a loop.");
+  Scalar found = context.python_bool(false);
+  for (const Value& element : tuple->elements)
+    found = combine(context, Opcode::Or, found, relate(context, Opcode::Eq, item, element));
+  return found;
+}
+
+} // namespace
+
+Scalar compare(const Context& context, Comparison op, const Value& left, const Value& right) {
+  switch (op) {
+  case Comparison::Equal: return relate(context, Opcode::Eq, left, right);
+  case Comparison::NotEqual: return logical_not(context, relate(context, Opcode::Eq, left, right));
+  case Comparison::Less: return relate(context, Opcode::Lt, left, right);
+  case Comparison::LessEqual: return relate(context, Opcode::Le, left, right);
+  case Comparison::Greater: return relate(context, Opcode::Lt, right, left);
+  case Comparison::GreaterEqual: return relate(context, Opcode::Le, right, left);
+  case Comparison::Is: return identical(context, left, right);
+  case Comparison::IsNot: return logical_not(context, identical(context, left, right));
+  case Comparison::In: return contained(context, left, right);
+  default: return logical_not(context, contained(context, left, right));
+  }
+}
+
+Scalar truth(const Context& context, const Value& value) {
+  if (value.as<None>()) return context.python_bool(false);
+  if (const auto* tuple = value.as<Tuple>()) return context.python_bool(!tuple->elements.empty());
+  return context.cast(context.scalar(value, "a condition"), bool_type);
+}
+
+Scalar logical_not(const Context& context, const Value& value) {
+  return combine(context, Opcode::Xor, truth(context, value), context.python_bool(true));
+}
+
+} // namespace ws::builtins

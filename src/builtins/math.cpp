@@ -1,0 +1,71 @@
+// Python's `math` module.
+
+#include "builtins/builtin.h"
+#include "types/text.h"
+
+#include <limits>
+
+namespace ws::builtins {
+namespace {
+
+using ir::MathFunction;
+
+bool is_rounding(MathFunction function) {
+  return function == MathFunction::Floor || function == MathFunction::Ceil ||
+         function == MathFunction::Trunc;
+}
+
+Value apply(const Context& context, const ir::MathFunctionInfo& entry, const Arguments& arguments) {
+  ScalarType type;
+  bool from_constants = true;
+  for (const Value& argument : arguments) {
+    const Scalar& scalar = context.scalar(argument, concat("an argument of math.", entry.name));
+    type = context.rules.unify(type, scalar.type);
+    from_constants = from_constants && scalar.is_constant;
+  }
+  if (is_rounding(entry.function) && !is_float(type.dtype))
+    return context.cast(*arguments[0].as<Scalar>(), context.rules.rounded(type));
+
+  type = context.rules.inexact(type);
+  // Only the exact functions fold; the others would leave float64 code in a float32 kernel.
+  const DType dtype = Context::working_dtype(type, from_constants && entry.sleef.empty());
+  ir::Values operands;
+  for (const Value& argument : arguments)
+    operands.push_back(context.as(*argument.as<Scalar>(), dtype));
+  return context.result(context.b.math(entry.function, operands), type, from_constants);
+}
+
+/// Adds a test that compares a magnitude with infinity.
+void add_predicate(BuiltinTable& table, const std::string& name, const std::string& doc,
+                   ir::Opcode comparison, bool is_negated) {
+  const auto expand = [=](const Context& context, const Arguments& arguments) {
+    ir::Builder& b = context.b;
+    const Scalar& x = context.scalar(arguments[0], "the argument of math." + name);
+    ir::Value* magnitude =
+        b.math(MathFunction::Fabs, {context.cast(x, context.rules.inexact(x.type)).value});
+    ir::Value* infinity = b.real(magnitude->type, std::numeric_limits<double>::infinity());
+    ir::Value* holds = b.bit_xor(b.binary(comparison, magnitude, infinity), b.boolean(is_negated));
+    return context.result(holds, {DType::Bool}, x.is_constant);
+  };
+  table.push_back({"math", name, {"x"}, doc, expand});
+}
+
+} // namespace
+
+void add_math(BuiltinTable& table) {
+  for (const ir::MathFunctionInfo& entry : ir::math_functions) {
+    std::vector<std::string> parameters{"x", "y"};
+    parameters.resize(entry.arity);
+    table.push_back({"math", std::string(entry.name), parameters,
+                     concat("C's `", entry.name, "`, in the precision of its arguments."),
+                     [&entry](const Context& context, const Arguments& arguments) {
+                       return apply(context, entry, arguments);
+                     }});
+  }
+  add_predicate(table, "isnan", "Whether `x` is NaN.", ir::Opcode::Le, true);
+  add_predicate(table, "isinf", "Whether `x` is infinite.", ir::Opcode::Eq, false);
+  add_predicate(table, "isfinite", "Whether `x` is neither infinite nor NaN.", ir::Opcode::Lt,
+                false);
+}
+
+} // namespace ws::builtins

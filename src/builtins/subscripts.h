@@ -1,0 +1,18 @@
+// Indexing arrays and tuples, and the attributes of arrays.
+#pragma once
+
+#include "builtins/context.h"
+
+namespace ws::builtins {
+
+Value load_item(const Context& context, const Value& container, const Value& index);
+void store_item(const Context& context, const Value& container, const Value& index,
+                const Value& item);
+
+/// The access that writes `item`, cast to the array's dtype, at `index`.
+ir::Access write_access(const Context& context, const Array& array, const Value& index,
+                        const Value& item);
+
+Value array_attribute(const Context& context, const Array& array, const std::string& name);
+
+} // namespace ws::builtins

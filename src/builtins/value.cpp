@@ -1,0 +1,33 @@
+#include "builtins/value.h"
+
+#include "builtins/builtin.h"
+#include "types/text.h"
+
+namespace ws::builtins {
+
+std::string describe(const Value& value) {
+  if (const auto* scalar = value.as<Scalar>()) return to_string(scalar->type);
+  if (const auto* array = value.as<Array>())
+    return concat("a ", array->extents.size(), "-d ", name_of(array->dtype), " array");
+  if (const auto* tuple = value.as<Tuple>())
+    return "a tuple " + tuple_text(tuple->elements, describe);
+  if (const auto* dtype = value.as_static<DType>()) return concat("the dtype ", name_of(*dtype));
+  if (const auto* builtin = value.as_static<const Builtin*>())
+    return concat("the function ", (*builtin)->name);
+  if (const auto* host = value.as_static<Host>()) return (*host)->describe();
+  if (value.as_static<std::string>()) return "a string";
+  return value.as<None>() ? "None" : "an unsupported value";
+}
+
+std::optional<Int128> constant_integer(const Value& value) {
+  const auto* scalar = value.as<Scalar>();
+  if (!scalar || !scalar->is_constant || !is_integer(scalar->type.dtype)) return std::nullopt;
+  return scalar->value->integer();
+}
+
+std::vector<Value> elements_of(const Value& value) {
+  const auto* tuple = value.as<Tuple>();
+  return tuple ? tuple->elements : std::vector{value};
+}
+
+} // namespace ws::builtins

@@ -1,0 +1,82 @@
+// What a Python expression in a kernel stands for, while the kernel is being compiled.
+#pragma once
+
+#include "ir/ir.h"
+#include "types/scalar_type.h"
+
+#include <variant>
+
+namespace ws::builtins {
+
+struct Builtin;
+struct Value;
+
+struct Scalar {
+  /// A weak float constant stays float64 here whatever its type, so that it loses no digits.
+  ir::Value* value = nullptr;
+  ScalarType type;
+  /// Made from literals and captured numbers alone. Only this, and never what the optimiser happens
+  /// to prove, decides what a program may use as a shape and which of its branches are typed.
+  bool is_constant = false;
+};
+
+struct Array {
+  DType dtype = DType::Bool;
+  bool writable = false;
+  ir::Value* data = nullptr;
+  ir::Values extents;
+  ir::Values strides; ///< In bytes.
+};
+
+struct Tuple {
+  std::vector<Value> elements;
+};
+
+struct None {
+  bool operator==(const None&) const = default;
+};
+
+/// Something that is an error only once it is used.
+struct Unusable {
+  std::string problem;
+  std::string remedy;
+};
+
+/// A Python object that exists only at compile time, such as a module or a device function.
+class HostObject {
+public:
+  virtual ~HostObject() = default;
+  virtual std::string describe() const = 0;
+};
+
+using Host = std::shared_ptr<const HostObject>;
+
+/// The alternatives that have no run-time part, None aside.
+using Static = std::variant<DType, const Builtin*, Host, std::string>;
+
+struct Value : std::variant<None, Scalar, Array, Tuple, Static, Unusable> {
+  using variant::variant;
+
+  template <typename Kind> const Kind* as() const { return std::get_if<Kind>(this); }
+
+  template <typename Kind> const Kind* as_static() const {
+    const auto* known = as<Static>();
+    return known ? std::get_if<Kind>(known) : nullptr;
+  }
+
+  template <typename Object> const Object* as_host() const {
+    const auto* host = as_static<Host>();
+    return host ? dynamic_cast<const Object*>(host->get()) : nullptr;
+  }
+};
+
+/// For messages: "float32", "a 2-d int8 array", "the module math".
+std::string describe(const Value& value);
+
+/// The number, if `value` is an integer constant.
+std::optional<Int128> constant_integer(const Value& value);
+
+/// A tuple's elements, or else the value alone.
+std::vector<Value> elements_of(const Value& value);
+
+} // namespace ws::builtins

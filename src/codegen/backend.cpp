@@ -1,0 +1,106 @@
+#include "codegen/backend.h"
+
+#include "codegen/emitter.h"
+#include "ir/errors.h"
+
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/TargetSelect.h>
+
+#include <mutex>
+
+namespace ws::codegen {
+namespace {
+
+/// Without a handler, LLVM prints an error and exits the process.
+void collect_error(const llvm::DiagnosticInfo* diagnostic, void* errors) {
+  if (diagnostic->getSeverity() != llvm::DS_Error) return;
+  llvm::raw_string_ostream stream(*static_cast<std::string*>(errors));
+  llvm::DiagnosticPrinterRawOStream printer(stream);
+  diagnostic->print(printer);
+}
+
+void optimize(llvm::Module& module, const Target& target) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager call_graph;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&target.machine());
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(call_graph);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, call_graph, modules);
+
+  llvm::ModulePassManager passes;
+  if (llvm::Error error = builder.parsePassPipeline(passes, target.pipeline()))
+    throw InternalError(llvm::toString(std::move(error)));
+  passes.run(module, modules);
+}
+
+std::string write(llvm::Module& module, llvm::TargetMachine& machine, Output output) {
+  llvm::SmallString<0> code;
+  llvm::raw_svector_ostream stream(code);
+  if (output == Output::Llvm) {
+    module.print(stream, nullptr);
+  } else {
+    using llvm::CodeGenFileType;
+    llvm::legacy::PassManager passes;
+    machine.addPassesToEmitFile(passes, stream, nullptr,
+                                output == Output::Object ? CodeGenFileType::ObjectFile
+                                                         : CodeGenFileType::AssemblyFile);
+    passes.run(module);
+  }
+  return std::string(code);
+}
+
+} // namespace
+
+void initialize_llvm() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+  });
+}
+
+std::unique_ptr<llvm::TargetMachine>
+make_machine(const std::string& triple, llvm::StringRef processor, llvm::StringRef features) {
+  initialize_llvm();
+  std::string error;
+  const llvm::Target* target = llvm::TargetRegistry::lookupTarget(llvm::Triple(triple), error);
+  if (!target) throw InternalError(error);
+  llvm::TargetOptions options;
+  options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+      llvm::Triple(triple), processor, features, options, llvm::Reloc::PIC_));
+}
+
+std::string generate(const ir::Function& function, Target& target, Output output) {
+  std::string errors;
+  llvm::LLVMContext context;
+  context.setDiagnosticHandlerCallBack(collect_error, &errors);
+  llvm::Module module("kernel", context);
+  module.setTargetTriple(target.machine().getTargetTriple());
+  module.setDataLayout(target.machine().createDataLayout());
+  emit_function(function, target, module);
+
+  // Release builds of LLVM check nothing by themselves.
+  llvm::raw_string_ostream error_stream(errors);
+  if (llvm::verifyModule(module, &error_stream)) throw InternalError(errors);
+  target.link_libraries(module);
+  optimize(module, target);
+  std::string code = write(module, target.machine(), output);
+  if (!errors.empty()) throw InternalError(errors);
+  return code;
+}
+
+} // namespace ws::codegen

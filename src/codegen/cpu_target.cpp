@@ -1,0 +1,114 @@
+#include "codegen/backend.h"
+#include "ir/errors.h"
+#include "types/text.h"
+
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/TargetParser/Host.h>
+
+namespace ws::codegen {
+namespace {
+
+struct Host {
+  std::string processor = llvm::sys::getHostCPUName().str();
+  std::string features;
+  bool has_fma = false;
+  unsigned vector_bits = 128;
+  std::string_view sleef_variant = "sse2";
+
+  Host() {
+    const llvm::StringMap<bool> present = llvm::sys::getHostCPUFeatures();
+    for (const auto& feature : present)
+      features +=
+          concat(features.empty() ? "" : ",", feature.second ? "+" : "-", feature.first().str());
+    has_fma = present.lookup("fma");
+    if (present.lookup("avx512f")) {
+      vector_bits = 512;
+      sleef_variant = "avx512f";
+    } else if (present.lookup("avx2") && has_fma) {
+      vector_bits = 256;
+      sleef_variant = "avx2";
+    }
+  }
+};
+
+const Host& host() {
+  static const Host instance;
+  return instance;
+}
+
+class CpuTarget final : public Target {
+public:
+  CpuTarget()
+      : machine_(make_machine(llvm::sys::getProcessTriple(), host().processor, host().features)) {}
+
+  llvm::TargetMachine& machine() const override { return *machine_; }
+
+  /// The code is vectorised already, so most of -O2 would only cost time.
+  std::string pipeline() const override {
+    if (const char* p = getenv("WS_PIPE")) return p;
+    return "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,"
+           "correlated-propagation,simplifycfg,loop-mssa(loop-rotate,licm),"
+           "loop(indvars,loop-deletion,loop-unroll-full),sroa,early-cse<memssa>,"
+           "instcombine<no-verify-fixpoint>,simplifycfg,adce)";
+  }
+
+  void declare_entry(llvm::Function& function) const override {
+    function.setName(cpu_entry_symbol);
+    function.addFnAttr("probe-stack", "inline-asm");
+    // Otherwise LLVM would pass SLEEF's 512-bit arguments as two halves.
+    function.addFnAttr("min-legal-vector-width", std::to_string(host().vector_bits));
+    for (llvm::Argument& argument : function.args())
+      if (argument.getType()->isPointerTy()) argument.addAttr(llvm::Attribute::NoAlias);
+  }
+
+  /// Scalars go through the vector function too, so that every gang width gives the same bits.
+  llvm::Value* call_math(LlvmBuilder& b, const ir::MathFunctionInfo& function,
+                         llvm::ArrayRef<llvm::Value*> arguments) const override {
+    if (function.function == ir::MathFunction::Fmod)
+      return b.CreateFRem(arguments[0], arguments[1]);
+    llvm::Type* type = arguments[0]->getType();
+    const unsigned width = host().vector_bits / type->getScalarSizeInBits();
+    const unsigned lanes =
+        type->isVectorTy() ? llvm::cast<llvm::FixedVectorType>(type)->getNumElements() : 1;
+    const std::string name =
+        concat("Sleef_", function.name, type->getScalarType()->isFloatTy() ? "f" : "d", width, "_",
+               function.sleef, host().sleef_variant);
+
+    llvm::SmallVector<llvm::Value*> parts;
+    for (unsigned first = 0; first < lanes; first += width) {
+      llvm::SmallVector<int> pattern;
+      for (unsigned lane = first; lane < first + width; ++lane)
+        pattern.push_back(static_cast<int>(lane % lanes));
+      llvm::SmallVector<llvm::Value*> slices;
+      for (llvm::Value* argument : arguments)
+        slices.push_back(lanes == 1 ? b.CreateVectorSplat(width, argument)
+                                    : b.CreateShuffleVector(argument, pattern));
+      parts.push_back(call_pure(b, name, slices));
+    }
+    if (lanes == 1) return b.CreateExtractElement(parts[0], uint64_t{0});
+    if (lanes <= width)
+      return b.CreateShuffleVector(parts[0], llvm::createSequentialMask(0, lanes, 0));
+    return llvm::concatenateVectors(b, parts);
+  }
+
+  llvm::StringRef atomic_scope() const override { return ""; }
+
+  llvm::Value* emit_thread_op(LlvmBuilder& /*builder*/, const ir::Op& op,
+                              llvm::ArrayRef<llvm::Value*> /*operands*/) override {
+    throw InternalError(concat(info(op.opcode).name, " reached the CPU's code generator"));
+  }
+
+private:
+  std::unique_ptr<llvm::TargetMachine> machine_;
+};
+
+} // namespace
+
+bool cpu_has_fma() { return host().has_fma; }
+
+std::string compile_for_cpu(const ir::Function& entry, Output output) {
+  CpuTarget target;
+  return generate(entry, target, output);
+}
+
+} // namespace ws::codegen

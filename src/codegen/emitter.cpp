@@ -1,0 +1,247 @@
+// Control flow, memory and vectors in LLVM IR.
+
+#include "codegen/emitter.h"
+
+#include "ir/access.h"
+
+#include <llvm/IR/MDBuilder.h>
+
+namespace ws::codegen {
+namespace {
+
+using ir::Opcode;
+using llvm::BasicBlock;
+using llvm::Value;
+
+/// The type of what an op produces or stores.
+ir::Type moved_type(const ir::Op& op) {
+  if (!op.results.empty()) return op.result()->type;
+  return op.operands.empty() ? ir::Type() : op.operands.back()->type;
+}
+
+class Emitter {
+public:
+  Emitter(const ir::Function& source, Target& target, llvm::Module& module)
+      : source_(source), target_(target), module_(module), context_(module.getContext()),
+        b_(context_), values_(source.value_count()), ends_(source.op_count()),
+        headers_(source.op_count()) {}
+
+  void run() {
+    llvm::SmallVector<llvm::Type*> parameters;
+    for (const ir::Value* parameter : source_.parameters())
+      parameters.push_back(type_of(parameter));
+    const ir::Values& results = source_.root().results;
+    auto* type = llvm::FunctionType::get(results.empty() ? b_.getVoidTy() : type_of(results[0]),
+                                         parameters, false);
+    function_ =
+        llvm::Function::Create(type, llvm::Function::ExternalLinkage, source_.name(), module_);
+    function_->setDoesNotThrow();
+    target_.declare_entry(*function_);
+    for (llvm::Argument& argument : function_->args())
+      values_[source_.parameters()[argument.getArgNo()]->id] = &argument;
+    b_.SetInsertPoint(new_block());
+    emit(source_.root().body());
+  }
+
+private:
+  llvm::Type* type_of(const ir::Value* value) const { return llvm_type(context_, value->type); }
+  BasicBlock* new_block() { return BasicBlock::Create(context_, "", function_); }
+
+  Value* get(const ir::Value* value) {
+    if (!value->is_constant()) return values_[value->id];
+    if (value->type.is_pointer) return llvm::Constant::getNullValue(type_of(value));
+    if (value->type.is_float()) return llvm::ConstantFP::get(type_of(value), value->real);
+    return llvm::ConstantInt::get(type_of(value), static_cast<uint64_t>(value->integer()),
+                                  is_signed(value->type.dtype));
+  }
+
+  void emit(const ir::Region& region) {
+    for (const ir::Op* op : region.ops) {
+      llvm::SmallVector<Value*> operands;
+      for (const ir::Value* operand : op->operands) operands.push_back(get(operand));
+      if (op->effect() == ir::Effect::Structured) {
+        emit_structured(*op, operands);
+      } else if (op->effect() == ir::Effect::Terminator) {
+        emit_terminator(*op, operands);
+      } else {
+        Value* result = emit_arithmetic(b_, target_, *op, operands);
+        if (!result) result = emit_other(*op, operands);
+        if (!op->results.empty()) values_[op->result()->id] = result;
+      }
+    }
+  }
+
+  /// A block that is not placed yet, with a phi for each of `values`.
+  BasicBlock* merge_block(const ir::Values& values) {
+    BasicBlock* block = BasicBlock::Create(context_);
+    for (const ir::Value* value : values)
+      values_[value->id] = llvm::PHINode::Create(type_of(value), 2, "", block);
+    return block;
+  }
+
+  void continue_in(BasicBlock* block) {
+    block->insertInto(function_);
+    b_.SetInsertPoint(block);
+  }
+
+  llvm::Instruction* jump(BasicBlock* block, llvm::ArrayRef<Value*> values) {
+    for (const auto& [phi, value] : llvm::zip(block->phis(), values))
+      phi.addIncoming(value, b_.GetInsertBlock());
+    return b_.CreateBr(block);
+  }
+
+  llvm::MDNode* branch_weights(ir::Hint hint) {
+    if (hint == ir::Hint::None) return nullptr;
+    llvm::MDBuilder metadata(context_);
+    return hint == ir::Hint::Likely ? metadata.createLikelyBranchWeights()
+                                    : metadata.createUnlikelyBranchWeights();
+  }
+
+  void emit_structured(const ir::Op& op, llvm::ArrayRef<Value*> operands) {
+    ends_[op.id] = merge_block(op.results);
+    if (op.opcode == Opcode::If) {
+      BasicBlock* then = new_block();
+      BasicBlock* otherwise = merge_block({});
+      b_.CreateCondBr(operands[0], then, otherwise, branch_weights(op.imm<ir::Hint>()));
+      b_.SetInsertPoint(then);
+      emit(*op.regions[0]);
+      continue_in(otherwise);
+    } else if (op.opcode == Opcode::Loop) {
+      headers_[op.id] = merge_block(op.body().parameters);
+      jump(headers_[op.id], operands);
+      continue_in(headers_[op.id]);
+    }
+    emit(*op.regions.back());
+    continue_in(ends_[op.id]);
+  }
+
+  void emit_terminator(const ir::Op& op, llvm::ArrayRef<Value*> operands) {
+    if (op.opcode == Opcode::Repeat) {
+      llvm::Instruction* latch = jump(headers_[op.enclosing()->id], operands);
+      if (op.enclosing()->imm<ir::Hint>() == ir::Hint::KeepRolled) forbid_unrolling(*latch);
+    } else if (op.opcode != Opcode::Exit) {
+      b_.CreateUnreachable();
+    } else if (op.target != &source_.root()) {
+      jump(ends_[op.target->id], operands);
+    } else {
+      b_.Insert(llvm::ReturnInst::Create(context_, operands.empty() ? nullptr : operands[0]));
+    }
+  }
+
+  void forbid_unrolling(llvm::Instruction& latch) {
+    llvm::Metadata* option =
+        llvm::MDNode::get(context_, llvm::MDString::get(context_, "llvm.loop.unroll.disable"));
+    llvm::MDNode* loop = llvm::MDNode::getDistinct(context_, {nullptr, option});
+    loop->replaceOperandWith(0, loop);
+    latch.setMetadata(llvm::LLVMContext::MD_loop, loop);
+  }
+
+  Value* emit_other(const ir::Op& op, llvm::ArrayRef<Value*> operands) {
+    const ir::Type type = moved_type(op);
+    switch (op.opcode) {
+    case Opcode::Load: {
+      // Reading stack memory that nothing wrote must give some value, not an undefined one.
+      const ir::Allocation* allocation = ir::allocation_of(op.operands[0]);
+      Value* value = load(type, operands[0]);
+      return allocation && allocation->count > 1 ? b_.CreateFreeze(value) : value;
+    }
+    case Opcode::Store: return store(type, operands[0], operands.back());
+    case Opcode::Atomic:
+      return b_.CreateAtomicRMW(
+          type.is_float() ? llvm::AtomicRMWInst::FAdd : llvm::AtomicRMWInst::Add, operands[0],
+          operands.back(), alignment(type), llvm::AtomicOrdering::Monotonic,
+          context_.getOrInsertSyncScopeID(target_.atomic_scope()));
+    case Opcode::Address:
+      if (op.attributes.allocation->space != ir::Allocation::Space::Shared)
+        return stack_address(*op.attributes.allocation);
+      return target_.emit_thread_op(b_, op, operands);
+    case Opcode::LocalInterleave: return b_.getInt64(1);
+    case Opcode::Splat: return b_.CreateVectorSplat(type.lanes, operands[0]);
+    case Opcode::Iota: return b_.CreateStepVector(llvm_type(context_, type));
+    case Opcode::Extract: return b_.CreateExtractElement(operands[0], operands[1]);
+    case Opcode::Permute:
+      return b_.CreateShuffleVector(operands[0], operands[1], op.attributes.pattern);
+    case Opcode::Pack:
+      return b_.CreateZExt(b_.CreateBitCast(operands[0], b_.getIntNTy(op.operands[0]->type.lanes)),
+                           b_.getInt32Ty());
+    case Opcode::Unpack:
+      return b_.CreateBitCast(b_.CreateTrunc(operands[0], b_.getIntNTy(type.lanes)),
+                              llvm_type(context_, type));
+    case Opcode::LoadStrided: return load_strided(type, operands[0], operands[1]);
+    case Opcode::StoreStrided: return store_strided(type, operands[0], operands[1], operands[2]);
+    case Opcode::StoreMasked:
+      return b_.CreateMaskedStore(b_.CreateZExt(operands[2], stored_type(type)), operands[0],
+                                  alignment(type), operands[1]);
+    default: return target_.emit_thread_op(b_, op, operands);
+    }
+  }
+
+  /// A bool is a byte in memory.
+  llvm::Type* stored_type(ir::Type type) const {
+    return llvm_type(context_,
+                     type.is_bool() ? ir::Type(DType::UInt8).with_lanes(type.lanes) : type);
+  }
+
+  static llvm::Align alignment(ir::Type type) { return llvm::Align(size_of(type.dtype)); }
+
+  Value* load(ir::Type type, Value* pointer) {
+    Value* value = b_.CreateAlignedLoad(stored_type(type), pointer, alignment(type));
+    return type.is_bool() ? b_.CreateIsNotNull(value) : value;
+  }
+
+  Value* store(ir::Type type, Value* pointer, Value* value) {
+    return b_.CreateAlignedStore(b_.CreateZExt(value, stored_type(type)), pointer, alignment(type));
+  }
+
+  Value* load_strided(ir::Type type, Value* pointer, Value* stride) {
+    Value* vector = llvm::PoisonValue::get(llvm_type(context_, type));
+    for (uint64_t lane = 0; lane < type.lanes; ++lane, pointer = b_.CreatePtrAdd(pointer, stride))
+      vector = b_.CreateInsertElement(vector, load(type.scalar(), pointer), lane);
+    return b_.CreateFreeze(vector);
+  }
+
+  Value* store_strided(ir::Type type, Value* pointer, Value* stride, Value* vector) {
+    for (uint64_t lane = 0; lane < type.lanes; ++lane, pointer = b_.CreatePtrAdd(pointer, stride))
+      store(type.scalar(), pointer, b_.CreateExtractElement(vector, lane));
+    return nullptr;
+  }
+
+  Value* stack_address(const ir::Allocation& allocation) {
+    Value*& address = stack_[&allocation];
+    if (address) return address;
+    LlvmBuilder entry(&function_->getEntryBlock(), function_->getEntryBlock().begin());
+    llvm::AllocaInst* memory =
+        entry.CreateAlloca(llvm::ArrayType::get(entry.getInt8Ty(), allocation.bytes()));
+    memory->setAlignment(
+        llvm::Align(std::min<uint64_t>(32, llvm::bit_floor<uint64_t>(allocation.bytes()))));
+    return address = memory;
+  }
+
+  const ir::Function& source_;
+  Target& target_;
+  llvm::Module& module_;
+  llvm::LLVMContext& context_;
+  LlvmBuilder b_;
+  llvm::Function* function_ = nullptr;
+  std::vector<Value*> values_;
+  std::vector<BasicBlock*> ends_;
+  std::vector<BasicBlock*> headers_;
+  std::map<const ir::Allocation*, Value*> stack_;
+};
+
+} // namespace
+
+llvm::Type* llvm_type(llvm::LLVMContext& context, ir::Type type) {
+  if (type.is_vector())
+    return llvm::FixedVectorType::get(llvm_type(context, type.scalar()), type.lanes);
+  if (type.is_pointer) return llvm::PointerType::getUnqual(context);
+  if (type.dtype == DType::Float32) return llvm::Type::getFloatTy(context);
+  if (type.dtype == DType::Float64) return llvm::Type::getDoubleTy(context);
+  return llvm::Type::getIntNTy(context, bits_of(type.dtype));
+}
+
+void emit_function(const ir::Function& function, Target& target, llvm::Module& module) {
+  Emitter(function, target, module).run();
+}
+
+} // namespace ws::codegen

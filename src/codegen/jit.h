@@ -1,0 +1,28 @@
+#pragma once
+
+#include "types/cpu_abi.h"
+
+#include <string>
+
+namespace llvm::orc {
+class JITDylib;
+}
+
+namespace ws::codegen {
+
+/// An object file from `compile_for_cpu`, linked into this process for as long as this lives.
+class LoadedCode {
+public:
+  explicit LoadedCode(const std::string& object);
+  LoadedCode(const LoadedCode&) = delete;
+  LoadedCode& operator=(const LoadedCode&) = delete;
+  ~LoadedCode();
+
+  CpuEntry entry() const { return entry_; }
+
+private:
+  llvm::orc::JITDylib* library_;
+  CpuEntry entry_ = nullptr;
+};
+
+} // namespace ws::codegen

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "ir/ir.h"
+#include "ir/math_functions.h"
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+
+namespace llvm {
+class TargetMachine;
+}
+
+namespace ws::codegen {
+
+using LlvmBuilder = llvm::IRBuilder<>;
+
+/// The little that the emitter cannot say in the same way for every machine.
+class Target {
+public:
+  virtual ~Target() = default;
+
+  virtual llvm::TargetMachine& machine() const = 0;
+  /// The optimisation pipeline, in the syntax of `opt -passes`.
+  virtual std::string pipeline() const = 0;
+
+  /// Names the function and sets its calling convention and attributes.
+  virtual void declare_entry(llvm::Function& function) const = 0;
+  /// A math function that has no exact LLVM intrinsic.
+  virtual llvm::Value* call_math(LlvmBuilder& builder, const ir::MathFunctionInfo& function,
+                                 llvm::ArrayRef<llvm::Value*> arguments) const = 0;
+  /// The sync scope that covers every thread of a launch.
+  virtual llvm::StringRef atomic_scope() const = 0;
+  /// Positions, shared memory, barriers and shuffles. Passes have removed them all for the CPU.
+  virtual llvm::Value* emit_thread_op(LlvmBuilder& builder, const ir::Op& op,
+                                      llvm::ArrayRef<llvm::Value*> operands) = 0;
+  virtual void link_libraries(llvm::Module& /*module*/) const {}
+};
+
+/// Calls a function that touches no memory, declaring it if need be.
+inline llvm::Value* call_pure(LlvmBuilder& builder, const std::string& name,
+                              llvm::ArrayRef<llvm::Value*> arguments) {
+  llvm::Type* type = arguments[0]->getType();
+  const llvm::SmallVector<llvm::Type*> parameters(arguments.size(), type);
+  llvm::Module& module = *builder.GetInsertBlock()->getModule();
+  llvm::CallInst* call = builder.CreateCall(
+      module.getOrInsertFunction(name, llvm::FunctionType::get(type, parameters, false)),
+      arguments);
+  call->setDoesNotAccessMemory();
+  call->setDoesNotThrow();
+  call->addFnAttr(llvm::Attribute::WillReturn);
+  return call;
+}
+
+} // namespace ws::codegen

@@ -1,0 +1,87 @@
+#include "frontend/function_lowering.h"
+#include "types/text.h"
+
+#include <algorithm>
+
+namespace ws::frontend {
+namespace {
+
+using builtins::Builtin;
+
+struct Callable {
+  std::string_view name;
+  const std::vector<std::string>& parameters;
+  bool is_variadic = false;
+};
+
+/// The arguments in the order of the parameters. The last `keywords.size()` given are named.
+std::vector<Value> match_arguments(const Context& context, const Callable& callee,
+                                   std::vector<Value> given,
+                                   const std::vector<std::string>& keywords) {
+  const std::vector<std::string>& parameters = callee.parameters;
+  const std::string usage =
+      concat("Call it as ", callee.name, "(", comma_separated(parameters, std::identity{}),
+             callee.is_variadic ? ", ...)." : ").");
+  if (given.size() < parameters.size() || (given.size() > parameters.size() && !callee.is_variadic))
+    context.fail(concat(callee.name, " takes ", counted(parameters.size(), "argument", "arguments"),
+                        ", not ", given.size()),
+                 usage);
+
+  const size_t positional = given.size() - keywords.size();
+  std::vector<Value> ordered = given;
+  for (size_t at = 0; at < keywords.size(); ++at) {
+    const auto index =
+        static_cast<size_t>(std::ranges::find(parameters, keywords[at]) - parameters.begin());
+    if (index == parameters.size() || index < positional || callee.is_variadic)
+      context.fail(
+          concat(callee.name, " got an unexpected or repeated argument '", keywords[at], "'"),
+          usage);
+    ordered[index] = std::move(given[positional + at]);
+  }
+  return ordered;
+}
+
+} // namespace
+
+Value FunctionLowering::call(const Expression& expression) {
+  const Value callee = evaluate(expression.operands[0]);
+  const auto arguments_for = [&](const Callable& callable) {
+    return match_arguments(context_, callable, evaluate_operands(expression, 1),
+                           expression.keywords);
+  };
+  if (const auto* entry = callee.as_static<const Builtin*>()) {
+    const Builtin& builtin = **entry;
+    const bool is_variadic = builtin.form == Builtin::Form::Variadic;
+    return builtin.expand(context_, arguments_for({builtin.name, builtin.parameters, is_variadic}));
+  }
+  if (const auto* dtype = callee.as_static<DType>()) {
+    const std::vector<Value> arguments = arguments_for({name_of(*dtype), {"x"}});
+    return context_.cast(context_.scalar(arguments[0], "the argument of a cast"), {*dtype});
+  }
+  if (const auto* function = callee.as_host<SourceFunction>())
+    return call_device_function(*function,
+                                arguments_for({function->tree->name, function->tree->parameters}));
+  context_.fail(concat("a kernel cannot call ", describe(callee)),
+                "Call an intrinsic, a math function, a cast, or a function decorated with jit.");
+}
+
+Value FunctionLowering::call_device_function(const SourceFunction& callee,
+                                             const std::vector<Value>& arguments) {
+  const Program::Instance& instance = program_.instantiate(context_, callee, arguments);
+  ir::Values operands;
+  for (size_t at = 0; at < arguments.size(); ++at)
+    flatten(b_, &arguments[at], instance.parameters[at], operands);
+  ir::Op& op = *b_.append(ir::Opcode::Call, std::move(operands), {.callee = instance.function});
+  for (const ir::Value* result : instance.function->root().results)
+    b_.function().add_result(op, result->type);
+
+  std::span<ir::Value* const> results(op.results);
+  const Value returned = rebuild(instance.result, results);
+  const Value pattern = adopt(context_.rules, returned);
+  ir::Values adopted;
+  flatten(b_, &returned, pattern, adopted);
+  results = adopted;
+  return rebuild(pattern, results);
+}
+
+} // namespace ws::frontend

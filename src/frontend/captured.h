@@ -1,0 +1,26 @@
+// What a kernel takes from the Python program around it.
+#pragma once
+
+#include "builtins/value.h"
+
+#include <optional>
+
+namespace ws::frontend {
+
+struct Number {
+  std::variant<bool, Int128, double> value;
+  std::optional<DType> dtype = {}; ///< Of a NumPy scalar; none for a Python number.
+};
+
+/// A literal or a captured object: a number, a tuple, or a value with no run-time part.
+struct Captured : std::variant<builtins::Value, Number, std::vector<Captured>> {
+  using variant::variant;
+};
+
+/// A module, a function's globals and closure, or any other object with attributes.
+class Namespace : public builtins::HostObject {
+public:
+  virtual std::optional<Captured> lookup(const std::string& name) const = 0;
+};
+
+} // namespace ws::frontend

@@ -1,0 +1,62 @@
+#include "frontend/frontend.h"
+
+#include "frontend/function_lowering.h"
+
+namespace ws::frontend {
+namespace {
+
+ir::Value* next_parameter(const Context& context, ir::Type type) {
+  ir::Function& kernel = context.b.function();
+  return kernel.add_parameter(kernel.root().body(), type);
+}
+
+builtins::Scalar scalar_argument(const Context& context, const ArgumentType& argument) {
+  ScalarType type{argument.dtype};
+  if (argument.weak)
+    type = is_float(type.dtype) ? context.rules.python_float() : context.rules.python_int();
+  return {next_parameter(context, type.dtype), type};
+}
+
+builtins::Array array_argument(const Context& context, const ArgumentType& argument) {
+  builtins::Array array{
+      argument.dtype, argument.writable, next_parameter(context, ir::Type::pointer()), {}, {}};
+  for (int axis = 0; axis < argument.rank; ++axis)
+    array.extents.push_back(
+        context.b.assume(next_parameter(context, DType::Int64), 0, max_array_size));
+  for (int axis = 0; axis < argument.rank; ++axis) {
+    ir::Value* stride = next_parameter(context, DType::Int64);
+    array.strides.push_back(argument.has_unit_stride(axis) ? context.b.int64(size_of(array.dtype))
+                                                           : stride);
+  }
+  return array;
+}
+
+std::vector<Value> kernel_arguments(const Context& context, const Signature& signature) {
+  std::vector<Value> values;
+  for (const ArgumentType& argument : signature) {
+    switch (argument.kind) {
+    case ArgumentType::Kind::None: values.emplace_back(); break;
+    case ArgumentType::Kind::Scalar: values.emplace_back(scalar_argument(context, argument)); break;
+    case ArgumentType::Kind::Array: values.emplace_back(array_argument(context, argument)); break;
+    case ArgumentType::Kind::Tuple:
+      values.emplace_back(builtins::Tuple{kernel_arguments(context, argument.elements)});
+      break;
+    }
+  }
+  return values;
+}
+
+} // namespace
+
+ir::Module lower_kernel(const SourceFunction& kernel, const Signature& signature) {
+  ir::Module module{std::make_unique<ir::Function>(kernel.tree->name), {}};
+  Program program(module, precision_for(signature));
+  ir::Builder builder(*module.kernel, ir::Builder::Order::Any);
+  builder.location = kernel.tree->location;
+  const std::vector<Value> arguments =
+      kernel_arguments({builder, program.rules_for(kernel)}, signature);
+  FunctionLowering(program, kernel, builder, FunctionLowering::Role::Kernel).run(arguments);
+  return module;
+}
+
+} // namespace ws::frontend

@@ -1,0 +1,102 @@
+#pragma once
+
+#include "builtins/builtin.h"
+#include "frontend/join.h"
+#include "frontend/program.h"
+#include "ir/errors.h"
+
+#include <unordered_map>
+
+namespace ws::frontend {
+
+class RangeIteration;
+
+/// Types one function and emits its IR, in a single walk over its syntax. The methods are spread
+/// over statements.cpp, loops.cpp, expressions.cpp and calls.cpp.
+class FunctionLowering {
+public:
+  enum class Role : uint8_t { Kernel, Device };
+
+  FunctionLowering(Program& program, const SourceFunction& source, ir::Builder& builder, Role role);
+
+  /// Returns the pattern of the function's result.
+  Value run(const std::vector<Value>& arguments);
+
+private:
+  using Expression = syntax::Expression;
+  using Statement = syntax::Statement;
+  using Scalar = builtins::Scalar;
+
+  /// A read of a variable that no path so far has assigned. Inside a loop, a later line may yet.
+  struct UnassignedRead : CompileError {
+    using CompileError::CompileError;
+  };
+
+  struct LoopExits {
+    Join* on_break;
+    Join* on_continue;
+  };
+
+  // statements.cpp
+  void lower(const syntax::Block& block);
+  void lower(const Statement& statement);
+  void assign(const Expression& target, const Value& value);
+  void update(const Statement& statement);
+  void lower_return(const Statement& statement);
+  /// Ends the current path at `join`.
+  void leave(Join& join, Value value = {});
+  /// Goes on from where the paths of `join`, which belongs to `op`, meet.
+  Value resume_after(Join& join, ir::Op& op);
+  /// Lowers the arm that a constant condition selects, or else both.
+  Value branch(const Scalar& condition, const std::function<Value()>& then,
+               const std::function<Value()>& otherwise);
+  /// Runs `lower_path`. In a loop, an UnassignedRead only abandons that path, for now.
+  void attempt(const std::function<void()>& lower_path);
+
+  // loops.cpp
+  void lower_for(const Statement& loop);
+  void lower_loop(const Statement& loop, const RangeIteration* range);
+  bool try_loop(const Statement& loop, const RangeIteration* range,
+                const std::vector<size_t>& slots);
+  void lower_iteration(const Statement& loop, const RangeIteration* range, Join& on_break);
+  /// Widens the patterns of the loop's variables to hold their current values too.
+  bool widen_header(const Statement& loop, const std::vector<size_t>& slots);
+  ir::Values carried_values(const Statement& loop, const std::vector<size_t>& slots);
+
+  // expressions.cpp
+  Value evaluate(const Expression& expression);
+  std::vector<Value> evaluate_operands(const Expression& expression, size_t first = 0);
+  Value evaluate_strict(const Expression& expression);
+  Scalar evaluate_condition(const Expression& expression);
+  Value short_circuit(const Expression& expression, size_t at, bool as_condition);
+  Value compare_chain(const Expression& expression, size_t at, const Value& left);
+  Value read_name(const std::string& name);
+  Value read_attribute(const Value& owner, const std::string& name);
+  Value materialize(const Captured& captured);
+  Value usable(Value value) const;
+
+  // calls.cpp
+  Value call(const Expression& expression);
+  Value call_device_function(const SourceFunction& callee, const std::vector<Value>& arguments);
+
+  Program& program_;
+  const SourceFunction& source_;
+  ir::Builder& b_;
+  Context context_;
+  Role role_;
+
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, size_t> slots_;
+  Variables variables_;
+  bool reachable_ = true;
+
+  Join returns_;
+  std::vector<LoopExits> loops_;
+  /// The patterns of each loop's variables. They are kept, so that an inner loop starts from what
+  /// it has learnt when an outer one is lowered again; otherwise nesting would cost exponentially.
+  std::unordered_map<const Statement*, Variables> loop_headers_;
+  int loop_depth_ = 0;
+  std::optional<UnassignedRead> deferred_;
+};
+
+} // namespace ws::frontend

@@ -1,0 +1,137 @@
+// A loop's variables must have one type on entry and after every iteration. So the loop is lowered
+// with the types known so far, and thrown away and lowered again whenever its body widens one.
+
+#include "frontend/function_lowering.h"
+#include "frontend/range_iteration.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace ws::frontend {
+
+void FunctionLowering::lower_for(const Statement& loop) {
+  const Expression& iterable = loop.value;
+  const Value callee =
+      iterable.kind == Expression::Kind::Call ? evaluate(iterable.operands[0]) : Value{};
+  const auto* builtin = callee.as_static<const builtins::Builtin*>();
+  b_.location = iterable.location;
+  if (!builtin || (*builtin)->name != "range" || !iterable.keywords.empty())
+    context_.fail("a `for` loop in a kernel must run over range(...)",
+                  "Loop over the indices, as in `for i in range(len(a))`.");
+  const RangeIteration range(context_, evaluate_operands(iterable, 1));
+  lower_loop(loop, &range);
+}
+
+void FunctionLowering::lower_loop(const Statement& loop, const RangeIteration* range) {
+  std::vector<std::string> assigned;
+  collect_assigned(loop, assigned);
+  std::vector<size_t> slots;
+  slots.reserve(assigned.size());
+  for (const std::string& name : assigned) slots.push_back(slots_.at(name));
+  std::ranges::sort(slots);
+  slots.erase(std::ranges::unique(slots).begin(), slots.end());
+
+  std::vector<std::pair<Join*, size_t>> outer_paths{{&returns_, returns_.path_count()}};
+  for (const LoopExits& exits : loops_)
+    for (Join* join : {exits.on_break, exits.on_continue})
+      outer_paths.emplace_back(join, join->path_count());
+  const size_t op_count = b_.region().ops.size();
+  const Variables entry = variables_;
+  const std::optional<UnassignedRead> outer_deferred = deferred_;
+
+  while (!try_loop(loop, range, slots)) {
+    b_.region().ops.resize(op_count);
+    for (const auto& [join, count] : outer_paths) join->forget_paths_from(count);
+    variables_ = entry;
+    reachable_ = true;
+  }
+  if (deferred_ && loop_depth_ == 0) throw UnassignedRead(*deferred_);
+  if (!deferred_) deferred_ = outer_deferred;
+}
+
+bool FunctionLowering::try_loop(const Statement& loop, const RangeIteration* range,
+                                const std::vector<size_t>& slots) {
+  b_.location = loop.location;
+  deferred_.reset();
+  widen_header(loop, slots);
+  ir::Values initial = range ? range->initial_state() : ir::Values{};
+  const size_t counters = initial.size();
+  for (ir::Value* value : carried_values(loop, slots)) initial.push_back(value);
+
+  ir::Op& op = *b_.open(ir::Opcode::Loop, std::move(initial));
+  Join on_break(context_, op, variables_, names_);
+  auto parameters = std::span<ir::Value* const>(op.body().parameters).subspan(counters);
+  for (const size_t slot : slots)
+    if (const std::shared_ptr<const Value>& pattern = loop_headers_[&loop][slot])
+      variables_[slot] = std::make_shared<const Value>(rebuild(*pattern, parameters));
+
+  bool is_stable = true;
+  ++loop_depth_;
+  b_.inside(op.body(), [&] {
+    lower_iteration(loop, range, on_break);
+    if (!reachable_) return;
+    b_.location = loop.location;
+    is_stable = !widen_header(loop, slots);
+    if (!is_stable) return;
+    ir::Values next = range ? range->next_state(op.body().parameters) : ir::Values{};
+    for (ir::Value* value : carried_values(loop, slots)) next.push_back(value);
+    b_.repeat(std::move(next));
+  });
+  --loop_depth_;
+  if (is_stable) resume_after(on_break, op);
+  return is_stable;
+}
+
+void FunctionLowering::lower_iteration(const Statement& loop, const RangeIteration* range,
+                                       Join& on_break) {
+  const ir::Values& state = b_.region().parameters;
+  const auto finish = [&] {
+    lower(loop.otherwise);
+    if (reachable_) leave(on_break);
+    return Value{};
+  };
+  branch(
+      range ? range->has_element(state) : evaluate_condition(loop.value), [] { return Value{}; },
+      finish);
+  if (!reachable_) return;
+
+  b_.location = loop.location;
+  if (range) assign(loop.targets[0], range->element(state));
+  ir::Op& scope = *b_.open(ir::Opcode::Scope);
+  Join on_continue(context_, scope, variables_, names_);
+  loops_.push_back({&on_break, &on_continue});
+  b_.inside(scope.body(), [&] {
+    attempt([&] { lower(loop.body); });
+    if (reachable_) leave(on_continue);
+  });
+  loops_.pop_back();
+  resume_after(on_continue, scope);
+}
+
+bool FunctionLowering::widen_header(const Statement& loop, const std::vector<size_t>& slots) {
+  Variables& header = loop_headers_[&loop];
+  header.resize(variables_.size());
+  bool widened = false;
+  for (const size_t slot : slots) {
+    if (!variables_[slot]) continue;
+    const Value& value = *variables_[slot];
+    const std::string subject = variable_subject(names_[slot]);
+    Value pattern = header[slot] ? unify(context_.rules, *header[slot], value, subject) : value;
+    pattern = require_fit(pattern, value, subject);
+    if (header[slot] && same_type(*header[slot], pattern)) continue;
+    header[slot] = std::make_shared<const Value>(std::move(pattern));
+    widened = true;
+  }
+  return widened;
+}
+
+ir::Values FunctionLowering::carried_values(const Statement& loop,
+                                            const std::vector<size_t>& slots) {
+  ir::Values parts;
+  for (const size_t slot : slots)
+    if (const std::shared_ptr<const Value>& pattern = loop_headers_[&loop][slot])
+      flatten(b_, variables_[slot].get(), *pattern, parts);
+  return parts;
+}
+
+} // namespace ws::frontend

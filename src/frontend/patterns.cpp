@@ -1,0 +1,126 @@
+#include "frontend/patterns.h"
+
+#include "builtins/arithmetic.h"
+#include "types/text.h"
+
+#include <algorithm>
+
+namespace ws::frontend {
+
+using builtins::Array;
+using builtins::Scalar;
+using builtins::Static;
+using builtins::Tuple;
+using builtins::Unusable;
+
+namespace {
+
+/// The tuple of `element(index)`, or the first Unusable among them.
+template <typename Element> Value make_tuple(size_t length, const Element& element) {
+  Tuple tuple;
+  for (size_t index = 0; index < length; ++index) {
+    tuple.elements.push_back(element(index));
+    if (tuple.elements.back().template as<Unusable>()) return tuple.elements.back();
+  }
+  return tuple;
+}
+
+bool same_elements(const Array& a, const Array& b) {
+  return a.dtype == b.dtype && a.extents.size() == b.extents.size();
+}
+
+ir::Value* take(std::span<ir::Value* const>& parts) {
+  ir::Value* first = parts.front();
+  parts = parts.subspan(1);
+  return first;
+}
+
+} // namespace
+
+bool same_type(const Value& a, const Value& b) {
+  if (a.index() != b.index()) return false;
+  if (const auto* scalar = a.as<Scalar>()) return scalar->type == b.as<Scalar>()->type;
+  if (const auto* array = a.as<Array>())
+    return same_elements(*array, *b.as<Array>()) && array->writable == b.as<Array>()->writable;
+  if (const auto* tuple = a.as<Tuple>())
+    return std::ranges::equal(tuple->elements, b.as<Tuple>()->elements, same_type);
+  if (const auto* known = a.as<Static>()) return *known == *b.as<Static>();
+  return true;
+}
+
+Value unify(const TypingRules& rules, const Value& a, const Value& b, const std::string& subject) {
+  if (b.as<Unusable>()) return b;
+  if (a.as<Unusable>() || same_type(a, b)) return a;
+  if (a.as<Scalar>() && b.as<Scalar>())
+    return Scalar{nullptr, rules.unify(a.as<Scalar>()->type, b.as<Scalar>()->type)};
+  if (a.as<Array>() && b.as<Array>() && same_elements(*a.as<Array>(), *b.as<Array>()))
+    return a.as<Array>()->writable ? b : a;
+  if (a.as<Tuple>() && b.as<Tuple>()) {
+    const std::vector<Value>& xs = a.as<Tuple>()->elements;
+    const std::vector<Value>& ys = b.as<Tuple>()->elements;
+    if (xs.size() == ys.size())
+      return make_tuple(xs.size(),
+                        [&](size_t at) { return unify(rules, xs[at], ys[at], subject); });
+  }
+  return Unusable{
+      concat(subject, " is ", describe(a), " on one path and ", describe(b), " on another"),
+      "Give it the same kind of value on every path."};
+}
+
+Value require_fit(const Value& pattern, const Value& value, const std::string& subject) {
+  if (const auto* tuple = pattern.as<Tuple>()) {
+    return make_tuple(tuple->elements.size(), [&](size_t at) {
+      return require_fit(tuple->elements[at], value.as<Tuple>()->elements[at], subject);
+    });
+  }
+  const auto* scalar = pattern.as<Scalar>();
+  if (!scalar || !overflows(*value.as<Scalar>(), scalar->type)) return pattern;
+  return Unusable{concat(subject, " is ", describe(pattern), " on one path, which cannot hold the ",
+                         to_string(value.as<Scalar>()->value->integer()), " of another"),
+                  "Cast the constant to a type that holds both, such as np.int64()."};
+}
+
+Value adopt(const TypingRules& rules, const Value& value) {
+  if (const auto* scalar = value.as<Scalar>()) return Scalar{nullptr, rules.adopt(scalar->type)};
+  const auto* tuple = value.as<Tuple>();
+  if (!tuple) return value;
+  return make_tuple(tuple->elements.size(),
+                    [&](size_t at) { return adopt(rules, tuple->elements[at]); });
+}
+
+void flatten(ir::Builder& builder, const Value* value, const Value& pattern, ir::Values& parts) {
+  if (const auto* scalar = pattern.as<Scalar>()) {
+    const DType dtype = scalar->type.dtype;
+    parts.push_back(value ? builder.convert(value->as<Scalar>()->value, dtype)
+                          : builder.constant(dtype, 0));
+  } else if (const auto* tuple = pattern.as<Tuple>()) {
+    for (size_t at = 0; at < tuple->elements.size(); ++at)
+      flatten(builder, value ? &value->as<Tuple>()->elements[at] : nullptr, tuple->elements[at],
+              parts);
+  } else if (const auto* array = pattern.as<Array>(); array && value) {
+    array = value->as<Array>();
+    parts.push_back(array->data);
+    parts.insert(parts.end(), array->extents.begin(), array->extents.end());
+    parts.insert(parts.end(), array->strides.begin(), array->strides.end());
+  } else if (array) {
+    // An empty array. A 0-d one has no bounds to fail, so it needs an element to point at.
+    parts.push_back(builder.address(std::make_shared<ir::Allocation>(
+        ir::Allocation{ir::Allocation::Space::Local, size_of(array->dtype)})));
+    parts.insert(parts.end(), 2 * array->extents.size(), builder.int64(0));
+  }
+}
+
+Value rebuild(const Value& pattern, std::span<ir::Value* const>& parts) {
+  if (const auto* scalar = pattern.as<Scalar>()) return Scalar{take(parts), scalar->type};
+  if (const auto* tuple = pattern.as<Tuple>())
+    return make_tuple(tuple->elements.size(),
+                      [&](size_t at) { return rebuild(tuple->elements[at], parts); });
+  if (!pattern.as<Array>()) return pattern;
+  Array array = *pattern.as<Array>();
+  array.data = take(parts);
+  for (ir::Value*& extent : array.extents) extent = take(parts);
+  for (ir::Value*& stride : array.strides) stride = take(parts);
+  return array;
+}
+
+} // namespace ws::frontend

@@ -1,0 +1,159 @@
+#include "builtins/arithmetic.h"
+#include "builtins/subscripts.h"
+#include "frontend/function_lowering.h"
+#include "types/text.h"
+
+namespace ws::frontend {
+
+FunctionLowering::FunctionLowering(Program& program, const SourceFunction& source,
+                                   ir::Builder& builder, Role role)
+    : program_(program), source_(source), b_(builder), context_{builder, program.rules_for(source)},
+      role_(role), returns_(context_, builder.function().root(), {}, names_,
+                            "the result of " + source.tree->name) {
+  std::vector<std::string> assigned = source.tree->parameters;
+  for (const Statement& statement : source.tree->body) collect_assigned(statement, assigned);
+  for (const std::string& name : assigned)
+    if (slots_.try_emplace(name, names_.size()).second) names_.push_back(name);
+  variables_.resize(names_.size());
+}
+
+Value FunctionLowering::run(const std::vector<Value>& arguments) {
+  for (size_t slot = 0; slot < arguments.size(); ++slot)
+    variables_[slot] = std::make_shared<const Value>(arguments[slot]);
+  lower(source_.tree->body);
+  b_.location = source_.tree->location;
+  if (reachable_) leave(returns_);
+  return usable(returns_.finish().value_or(State{}).value);
+}
+
+void FunctionLowering::lower(const syntax::Block& block) {
+  for (const Statement& statement : block)
+    if (reachable_) lower(statement);
+}
+
+void FunctionLowering::lower(const Statement& statement) {
+  using Kind = Statement::Kind;
+  b_.location = statement.location;
+  const Program::Nesting nesting(program_, context_);
+  switch (statement.kind) {
+  case Kind::Evaluate: evaluate(statement.value); break;
+  case Kind::Assign: {
+    const Value value = evaluate(statement.value);
+    for (const Expression& target : statement.targets) assign(target, value);
+    break;
+  }
+  case Kind::Update: update(statement); break;
+  case Kind::If:
+    branch(
+        evaluate_condition(statement.value), [&] { return lower(statement.body), Value{}; },
+        [&] { return lower(statement.otherwise), Value{}; });
+    break;
+  case Kind::While: lower_loop(statement, nullptr); break;
+  case Kind::For: lower_for(statement); break;
+  case Kind::Break: leave(*loops_.back().on_break); break;
+  case Kind::Continue: leave(*loops_.back().on_continue); break;
+  case Kind::Return: lower_return(statement); break;
+  }
+}
+
+void FunctionLowering::assign(const Expression& target, const Value& value) {
+  b_.location = target.location;
+  if (target.kind == Expression::Kind::Name) {
+    variables_[slots_.at(target.name)] = std::make_shared<const Value>(value);
+  } else if (target.kind == Expression::Kind::Subscript) {
+    const std::vector<Value> place = evaluate_operands(target);
+    store_item(context_, place[0], place[1], value);
+  } else if (target.kind == Expression::Kind::Tuple) {
+    const auto* tuple = value.as<builtins::Tuple>();
+    if (!tuple || tuple->elements.size() != target.operands.size())
+      context_.fail(concat("cannot unpack ", describe(value), " into ",
+                           counted(target.operands.size(), "target", "targets")),
+                    "Give one target for each element of a tuple.");
+    for (size_t at = 0; at < target.operands.size(); ++at)
+      assign(target.operands[at], tuple->elements[at]);
+  } else {
+    context_.fail("a kernel cannot assign to this",
+                  "Assign to a name, an array element, or a tuple of them.");
+  }
+}
+
+void FunctionLowering::update(const Statement& statement) {
+  const Expression& target = statement.targets[0];
+  const auto updated = [&](const Value& old) {
+    const Value operand = evaluate(statement.value);
+    b_.location = statement.location;
+    Value result = binary(context_, statement.binary, old, operand);
+    b_.location = target.location;
+    return result;
+  };
+  if (target.kind != Expression::Kind::Subscript) {
+    assign(target, updated(evaluate(target)));
+    return;
+  }
+  const std::vector<Value> place = evaluate_operands(target);
+  store_item(context_, place[0], place[1], updated(load_item(context_, place[0], place[1])));
+}
+
+void FunctionLowering::lower_return(const Statement& statement) {
+  Value value = evaluate(statement.value);
+  b_.location = statement.location;
+  if (role_ == Role::Kernel && !value.as<builtins::None>())
+    context_.fail(concat("a kernel cannot return ", describe(value)),
+                  "Store the result in an array argument.");
+  leave(returns_, std::move(value));
+}
+
+void FunctionLowering::leave(Join& join, Value value) {
+  join.add({variables_, std::move(value)});
+  reachable_ = false;
+}
+
+Value FunctionLowering::resume_after(Join& join, ir::Op& op) {
+  std::optional<State> after = join.finish();
+  b_.close(op);
+  reachable_ = after.has_value();
+  if (!after) return {};
+  variables_ = std::move(after->variables);
+  return usable(std::move(after->value));
+}
+
+Value FunctionLowering::branch(const Scalar& condition, const std::function<Value()>& then,
+                               const std::function<Value()>& otherwise) {
+  if (condition.is_constant) return condition.value->is(1) ? then() : otherwise();
+
+  const Program::Nesting nesting(program_, context_);
+  const Location location = b_.location;
+  const Variables before = variables_;
+  ir::Op& op = *b_.open(ir::Opcode::If, {condition.value});
+  Join join(context_, op, before, names_);
+  for (ir::Region* arm : op.regions) {
+    variables_ = before;
+    reachable_ = true;
+    b_.inside(*arm, [&] {
+      attempt([&] {
+        Value value = arm == op.regions[0] ? then() : otherwise();
+        if (reachable_) leave(join, std::move(value));
+      });
+    });
+  }
+  // An expression cannot go on without a value.
+  if (join.path_count() == 0 && deferred_) throw UnassignedRead(*deferred_);
+  b_.location = location;
+  return resume_after(join, op);
+}
+
+void FunctionLowering::attempt(const std::function<void()>& lower_path) {
+  const std::vector<LoopExits> loops = loops_;
+  const int depth = loop_depth_;
+  try {
+    lower_path();
+  } catch (const UnassignedRead& error) {
+    if (depth == 0) throw;
+    loops_ = loops;
+    loop_depth_ = depth;
+    deferred_ = error;
+    reachable_ = false;
+  }
+}
+
+} // namespace ws::frontend

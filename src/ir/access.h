@@ -1,0 +1,52 @@
+#pragma once
+
+#include "ir/ir.h"
+
+namespace ws::ir {
+
+struct Axis {
+  Value* index;  ///< int64, which counts from the end if negative, or uint64.
+  Value* extent; ///< int64.
+  Value* stride; ///< int64, in bytes.
+};
+
+/// The operands of a Load, Store or Atomic. Indices stay apart from the address until the access
+/// pattern is known; an access with no axes goes straight to `pointer`.
+struct Access {
+  Value* pointer = nullptr;
+  Value* lane = nullptr; ///< uint32: which thread of the gang to blame for a bad index.
+  std::vector<Axis> axes = {};
+  Value* value = nullptr; ///< Absent from a Load.
+
+  static Access of(const Op& op) { return of(op.opcode, op.operands); }
+
+  static Access of(Opcode opcode, const Values& operands) {
+    Access access{operands[0], operands[1]};
+    for (size_t at = 2; at + 3 <= operands.size(); at += 3)
+      access.axes.push_back({operands[at], operands[at + 1], operands[at + 2]});
+    if (opcode != Opcode::Load) access.value = operands.back();
+    return access;
+  }
+
+  Values operands() const {
+    Values all{pointer, lane};
+    for (const Axis& axis : axes) all.insert(all.end(), {axis.index, axis.extent, axis.stride});
+    if (value) all.push_back(value);
+    return all;
+  }
+};
+
+inline bool is_access(const Op& op) {
+  return op.opcode == Opcode::Load || op.opcode == Opcode::Store || op.opcode == Opcode::Atomic;
+}
+
+inline bool is_indexed_access(const Op& op) { return is_access(op) && op.operands.size() >= 5; }
+
+/// The allocation that `pointer` certainly points into, or null.
+inline const Allocation* allocation_of(const Value* pointer) {
+  while (const Op* offset = defined_by(pointer, Opcode::Offset)) pointer = offset->operands[0];
+  const Op* address = defined_by(pointer, Opcode::Address);
+  return address ? address->attributes.allocation.get() : nullptr;
+}
+
+} // namespace ws::ir

@@ -1,0 +1,236 @@
+// Typed SSA with structured control flow.
+//
+// A function is a tree: regions hold ops, and `If`, `Scope` and `Loop` hold regions. Control leaves
+// a region only by its last op, usually an `Exit` that names an enclosing op and gives it its
+// results. So `break`, `continue`, `return` and the end of a branch are all the same thing. A value
+// is visible in the rest of its region, and nowhere outside it.
+#pragma once
+
+#include "ir/location.h"
+#include "types/dtype.h"
+
+#include <deque>
+#include <map>
+#include <span>
+
+namespace ws::ir {
+
+struct Op;
+struct Region;
+class Function;
+
+struct Type {
+  DType dtype = DType::Bool;
+  uint8_t lanes = 1;
+  bool is_pointer = false;
+
+  constexpr Type() = default;
+  constexpr Type(DType element) : dtype(element) {} // NOLINT(google-explicit-constructor)
+
+  static constexpr Type pointer() {
+    Type type(DType::UInt64);
+    type.is_pointer = true;
+    return type;
+  }
+  constexpr Type with_lanes(int count) const {
+    Type type = *this;
+    type.lanes = static_cast<uint8_t>(count);
+    return type;
+  }
+  constexpr Type scalar() const { return with_lanes(1); }
+
+  bool is_vector() const { return lanes > 1; }
+  bool is_bool() const { return dtype == DType::Bool; }
+  bool is_float() const { return ws::is_float(dtype); }
+  /// An integer or a bool.
+  bool is_integral() const { return !is_pointer && !is_float(); }
+  int64_t bytes() const { return int64_t{size_of(dtype)} * lanes; }
+
+  auto operator<=>(const Type&) const = default;
+};
+
+/// Inclusive bounds on every lane of an integral value.
+struct Range {
+  Int128 low = 0;
+  Int128 high = 0;
+
+  static Range of(DType dtype) { return {min_of(dtype), max_of(dtype)}; }
+  bool within(Int128 min, Int128 max) const { return min <= low && high <= max; }
+  bool fits(DType dtype) const { return within(min_of(dtype), max_of(dtype)); }
+};
+
+/// A constant, the result of an op, or a parameter of a region.
+struct Value {
+  Type type;
+  int id = 0;               ///< Dense within the function.
+  Op* op = nullptr;         ///< Null for constants and parameters.
+  Region* region = nullptr; ///< Where it is visible. Null for constants, which are scalars.
+  Range range;
+  double real = 0; ///< A float constant's value.
+
+  bool is_constant() const { return region == nullptr; }
+  /// An integral constant's value.
+  Int128 integer() const { return range.low; }
+  bool is(Int128 number) const { return is_constant() && !type.is_float() && integer() == number; }
+};
+
+using Values = std::vector<Value*>;
+
+enum class Opcode : uint8_t {
+#define WS_OPCODE(name, effect, operands) name,
+#include "ir/opcodes.def"
+};
+
+enum class Effect : uint8_t { Pure, Reads, Writes, Structured, Terminator };
+
+struct OpcodeInfo {
+  std::string_view name;
+  Effect effect;
+  int operands;
+};
+
+const OpcodeInfo& info(Opcode opcode);
+
+/// Advice to the code generator on an If or a Loop.
+enum class Hint : uint8_t { None, Likely, Unlikely, KeepRolled };
+
+enum class AtomicKind : uint8_t { Add };
+enum class ShuffleMode : uint8_t { Index, Up, Down, Xor };
+
+/// A block barrier ends once no thread can run. A warp wait ends as soon as every thread has
+/// stopped somewhere, so it goes before any block barrier.
+enum class WaitKind : uint8_t { Block, Warp };
+
+enum class FaultKind : uint8_t {
+  ArrayIndex, ///< Reports the indices, then the extents.
+  TupleIndex, ///< Reports the index and the length.
+  ZeroStep,
+  RangeBound,
+  WarpMasks,
+};
+
+/// Memory that a kernel owns. Its identity is that of this object.
+struct Allocation {
+  enum class Space : uint8_t {
+    Shared, ///< One per block.
+    Local,  ///< One per thread.
+    Stack,  ///< The compiler's own temporaries.
+  };
+
+  Space space;
+  int64_t element_bytes;
+  int64_t count = 1;
+  bool zeroed = false; ///< At the start of each block.
+
+  int64_t bytes() const { return element_bytes * count; }
+};
+
+struct Attributes {
+  int64_t imm = 0;
+  std::shared_ptr<const Allocation> allocation = {};
+  const Function* callee = nullptr;
+  std::vector<int> pattern = {};
+
+  template <typename Enum> static Attributes of(Enum value) {
+    return {.imm = static_cast<int64_t>(value)};
+  }
+  bool operator==(const Attributes&) const = default;
+};
+
+struct Op {
+  Opcode opcode = Opcode::Unreachable;
+  int id = 0; ///< Dense within the function.
+  Values operands;
+  Values results;
+  Attributes attributes;
+  std::vector<Region*> regions;
+  Op* target = nullptr;   ///< Of an Exit.
+  std::vector<Op*> exits; ///< The Exits that name this op.
+  Region* parent = nullptr;
+  Location location;
+
+  Effect effect() const { return info(opcode).effect; }
+  template <typename Enum = int64_t> Enum imm() const { return static_cast<Enum>(attributes.imm); }
+  Value* result() const { return results.front(); }
+  Region& body() const { return *regions.front(); }
+  /// The structured op around this one; null for a function's root.
+  Op* enclosing() const;
+};
+
+struct Region {
+  Op* owner = nullptr;
+  Values parameters;
+  std::vector<Op*> ops;
+
+  bool is_terminated() const { return !ops.empty() && ops.back()->effect() == Effect::Terminator; }
+  /// Whether `inner` is this region or lies inside it.
+  bool contains(const Region* inner) const;
+};
+
+/// Owns its ops, regions and values. The body is a Scope, whose Exits are the returns.
+class Function {
+public:
+  explicit Function(std::string name);
+  Function(const Function&) = delete;
+  Function& operator=(const Function&) = delete;
+
+  const std::string& name() const { return name_; }
+  Op& root() const { return *root_; }
+  const Values& parameters() const { return root_->body().parameters; }
+  size_t value_count() const { return values_.size(); }
+  size_t op_count() const { return ops_.size(); }
+
+  Op* new_op(Opcode opcode);
+  Value* add_parameter(Region& region, Type type);
+  Value* add_result(Op& op, Type type);
+  /// Equal constants are the same Value. Each rounds or wraps its argument to `type`.
+  Value* integer(Type type, Int128 number);
+  Value* real(Type type, double number);
+
+private:
+  Value* new_value(Type type, Region* region);
+
+  std::string name_;
+  std::deque<Op> ops_;
+  std::deque<Region> regions_;
+  std::deque<Value> values_;
+  std::map<std::pair<Type, uint64_t>, Value*> constants_;
+  Op* root_;
+};
+
+using FunctionPtr = std::unique_ptr<Function>;
+
+/// A kernel and the functions that it calls.
+struct Module {
+  FunctionPtr kernel;
+  std::vector<FunctionPtr> callees;
+};
+
+/// Calls `visit` on `op` and then on every op inside it, in program order.
+template <typename Visit> void walk(const Op& op, const Visit& visit) {
+  visit(op);
+  for (const Region* region : op.regions)
+    for (const Op* inner : region->ops) walk(*inner, visit);
+}
+
+/// Whether `op` has the given opcode, or an op inside it has.
+bool contains(const Op& op, Opcode opcode);
+
+/// How many times each value is an operand, by id.
+std::vector<int> count_uses(const Function& function);
+
+/// Whether an Exit can run more than once before its target ends, for different threads.
+bool may_run_repeatedly(const Op& exit);
+
+/// The op that defines `value`, if it has the given opcode.
+inline const Op* defined_by(const Value* value, Opcode opcode) {
+  return value->op && value->op->opcode == opcode ? value->op : nullptr;
+}
+
+/// The operands of a loop's Repeat, or null if it never goes round again.
+inline const Values* repeated_values(const Op& loop) {
+  const Op& last = *loop.body().ops.back();
+  return last.opcode == Opcode::Repeat ? &last.operands : nullptr;
+}
+
+} // namespace ws::ir

@@ -1,0 +1,42 @@
+#include "ir/location.h"
+
+#include "types/text.h"
+
+namespace ws {
+namespace {
+
+std::string quote_line(const std::string& text, const SourceSpan& span) {
+  const size_t indent = text.find_first_not_of(" \t\f");
+  if (indent == std::string::npos) return "";
+  const size_t end = text.find_last_not_of(" \t\r\n") + 1;
+
+  std::string carets;
+  for (size_t at = indent; at < end && static_cast<int>(at) < span.end_column; ++at) {
+    const bool continues_a_character = (text[at] & 0xC0) == 0x80;
+    if (continues_a_character) continue;
+    const char blank = text[at] == '\t' ? '\t' : ' ';
+    carets += static_cast<int>(at) < span.column ? blank : '^';
+  }
+  return concat("\n    ", text.substr(indent, end - indent), "\n    ", carets);
+}
+
+} // namespace
+
+Location called_from(const Location& location, const Location& caller) {
+  if (!location || !caller) return location ? location : caller;
+  SourceSpan span = *location;
+  span.caller = called_from(span.caller, caller);
+  return std::make_shared<const SourceSpan>(std::move(span));
+}
+
+std::string quote(const Location& location) {
+  if (!location) return "";
+  const Source& source = *location->source;
+  std::string text = concat(quote(location->caller), "\n  File \"", source.path, "\", line ",
+                            location->line, ", in ", source.function);
+  const auto index = static_cast<size_t>(location->line - source.first_line);
+  if (index < source.lines.size()) text += quote_line(source.lines[index], *location);
+  return text;
+}
+
+} // namespace ws

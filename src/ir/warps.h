@@ -1,0 +1,30 @@
+// How threads form warps, spelled in IR.
+#pragma once
+
+#include "ir/builder.h"
+#include "types/launch_shape.h"
+
+namespace ws::ir {
+
+/// The thread's int32 number within its block, x varying fastest.
+inline Value* linear_thread(Builder& b) {
+  Value* number = b.constant(DType::Int32, 0);
+  for (int axis = 2; axis >= 0; --axis) {
+    number = b.mul(number, b.emit(Opcode::BlockDim, DType::Int32, {}, {.imm = axis}));
+    number = b.add(number, b.emit(Opcode::ThreadIdx, DType::Int32, {}, {.imm = axis}));
+  }
+  return b.assume(number, 0, max_block_threads - 1);
+}
+
+inline Value* lane_in_warp(Builder& b) { return b.bit_and(linear_thread(b), warp_size - 1); }
+
+/// The lane whose value a shuffle gives to `lane`. Only the operand's low five bits count.
+inline Value* shuffle_source(Builder& b, ShuffleMode mode, Value* lane, Value* operand) {
+  Value* amount = b.bit_and(operand, warp_size - 1);
+  if (mode == ShuffleMode::Index) return amount;
+  if (mode == ShuffleMode::Xor) return b.bit_xor(lane, amount);
+  Value* other = mode == ShuffleMode::Up ? b.sub(lane, amount) : b.add(lane, amount);
+  return b.select(b.lt(b.convert(other, DType::UInt32), warp_size), other, lane);
+}
+
+} // namespace ws::ir

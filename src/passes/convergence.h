@@ -1,0 +1,34 @@
+// Proofs that threads wait together, each of which lets the CPU back end drop some bookkeeping.
+#pragma once
+
+#include "passes/phases.h"
+#include "passes/uniformity.h"
+
+#include <set>
+
+namespace ws::passes {
+
+/// Whether all lanes that take part in a shuffle are sure to be active when it runs.
+bool shuffles_converge(const ir::Function& kernel, int lanes);
+
+/// How values are kept between phases, within each gang.
+struct GangConvergence {
+  /// The waiting threads of a gang are always at one place. Then saved values keep their shapes,
+  /// and saving needs no mask. Otherwise every slot is varying.
+  bool waits_as_one = true;
+  std::vector<Uniformity> phases;
+  Uniformity::Slots slots;
+
+  GangConvergence(const Phases& all, int lanes);
+};
+
+struct BlockConvergence {
+  /// All threads of the block go from phase to phase together, and none returns before the last.
+  bool is_lockstep = false;
+  /// The slots of which the whole block needs one copy.
+  std::set<int64_t> uniform_slots;
+
+  explicit BlockConvergence(const Phases& phases);
+};
+
+} // namespace ws::passes

@@ -1,0 +1,33 @@
+#include "passes/fix_block_shape.h"
+
+#include "ir/rewriter.h"
+
+namespace ws::passes {
+namespace {
+
+using namespace ir;
+
+class BlockShapeFixer final : public Rewriter {
+public:
+  BlockShapeFixer(const Function& source, Builder& builder, const Dim3& block)
+      : Rewriter(source, builder), block_(block) {}
+
+private:
+  void rewrite(const Op& op) override {
+    if (op.opcode == Opcode::BlockDim)
+      return bind(op.result(), b.constant(DType::Int32, block_.at(op.imm())));
+    copy(op);
+    if (op.opcode == Opcode::ThreadIdx)
+      bind(op.result(), b.assume(lookup(op.result()), 0, block_.at(op.imm()) - 1));
+  }
+
+  Dim3 block_;
+};
+
+} // namespace
+
+FunctionPtr fix_block_shape(const Function& kernel, const Dim3& block) {
+  return rewritten<BlockShapeFixer>(kernel, block);
+}
+
+} // namespace ws::passes

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "ir/builder.h"
+#include "types/launch_shape.h"
+
+namespace ws::passes {
+
+/// How the CPU cuts a block into gangs: groups of threads that run as the lanes of one vector.
+///
+/// The block's threads, x varying fastest, are cut into rows, and each row into gangs, of which the
+/// last may be partly empty. Normally a row is one line of the block, so that within a gang one
+/// coordinate counts up and the others are uniform. A kernel that shuffles needs its gangs to be
+/// its warps, and then the whole block may have to be a single row.
+struct GangLayout {
+  Dim3 block{1, 1, 1};
+  int lanes = 1;
+  int64_t row_length = 1;
+
+  /// `max_lanes` of 1 switches vectorising off.
+  static GangLayout choose(const Dim3& block, bool needs_whole_warps, int max_lanes);
+
+  int64_t gangs_per_row() const { return (row_length + lanes - 1) / lanes; }
+  int64_t gangs() const { return gangs_per_row() * (volume(block) / row_length); }
+  uint32_t full_mask() const { return static_cast<uint32_t>((uint64_t{1} << lanes) - 1); }
+  /// How many lanes in a row lie on one line of the block, if that is a useful part of a gang.
+  int lanes_per_line() const;
+
+  /// The threadIdx of `gang * lanes + lane`.
+  Dim3 thread_at(int64_t position) const;
+
+  // The same, in IR. Gangs, lanes and coordinates are int32.
+  ir::Value* gang(ir::Builder& b) const;
+  ir::Value* lane(ir::Builder& b) const;
+  ir::Value* coordinate(ir::Builder& b, int axis) const;
+  /// The lanes of `gang` that hold a thread.
+  ir::Value* occupied_lanes(ir::Builder& b, ir::Value* gang) const;
+};
+
+} // namespace ws::passes

@@ -1,0 +1,57 @@
+#include "passes/inline_calls.h"
+
+#include "ir/errors.h"
+#include "ir/rewriter.h"
+#include "types/text.h"
+
+namespace ws::passes {
+namespace {
+
+using namespace ir;
+
+/// Later passes recurse once for each level.
+constexpr int max_call_site_nesting = 1000;
+
+class Inliner final : public Rewriter {
+public:
+  Inliner(const Function& source, Builder& builder, Location call_site = {})
+      : Rewriter(source, builder) {
+    caller = std::move(call_site);
+  }
+
+private:
+  void rewrite(const Op& op) override {
+    const std::shared_ptr<const Allocation>& allocation = op.attributes.allocation;
+    if (op.opcode == Opcode::Call) {
+      check_limits();
+      Inliner callee(*op.attributes.callee, b, b.location);
+      bind_all(op.results, callee.rewrite_inline(lookup_all(op.operands)));
+    } else if (allocation && allocation->space == Allocation::Space::Local) {
+      // Each call gets its own local arrays; shared ones belong to the line that declares them.
+      bind(op.result(), b.address(std::make_shared<Allocation>(*allocation)));
+    } else {
+      copy(op);
+    }
+  }
+
+  void check_limits() const {
+    int nesting = 0;
+    for (const Op* op = b.region().owner; op; op = op->enclosing()) ++nesting;
+    if (nesting > max_call_site_nesting)
+      throw CompileError(
+          b.location,
+          concat("this call is nested more than ", max_call_site_nesting, " levels deep"),
+          "Flatten the chain of device functions.");
+    if (b.function().op_count() > max_kernel_ops)
+      throw CompileError(
+          b.location,
+          concat("with its calls inlined, the kernel exceeds ", max_kernel_ops, " operations"),
+          "Call device functions in loops instead of repeating the calls.");
+  }
+};
+
+} // namespace
+
+FunctionPtr inline_calls(const Function& kernel) { return rewritten<Inliner>(kernel); }
+
+} // namespace ws::passes

@@ -1,0 +1,57 @@
+#include "passes/lower_accesses.h"
+
+#include "ir/rewriter.h"
+
+namespace ws::passes {
+namespace {
+
+using namespace ir;
+
+class AccessLowering final : public Rewriter {
+public:
+  AccessLowering(const Function& source, Builder& builder, Checks checks)
+      : Rewriter(source, builder), checks_(checks) {}
+
+private:
+  void rewrite(const Op& op) override {
+    if (is_indexed_access(op)) return lower_access(op);
+    if (op.opcode != Opcode::Check) return copy(op);
+    const Values operands = lookup_all(op.operands);
+    if (checks_ != Checks::None)
+      fault_unless(operands[0], op.imm<FaultKind>(), {operands.begin() + 1, operands.end()});
+  }
+
+  void lower_access(const Op& op) {
+    const Access access = Access::of(op.opcode, lookup_all(op.operands));
+    Value* pointer = access.pointer;
+    Value* in_bounds = b.boolean(true);
+    Values report{access.lane};
+    for (const Axis& axis : access.axes) {
+      Value* index = b.convert(axis.index, DType::Int64);
+      if (is_signed(axis.index->type.dtype))
+        index = b.select(b.lt(index, 0), b.add(index, axis.extent), index);
+      in_bounds = b.bit_and(in_bounds, b.is_index_below(index, axis.extent));
+      pointer = b.offset(pointer, b.mul(index, axis.stride));
+      report.push_back(axis.index);
+    }
+    for (const Axis& axis : access.axes) report.push_back(axis.extent);
+    if (checks_ == Checks::All) fault_unless(in_bounds, FaultKind::ArrayIndex, report);
+    copy_with(op, b.access(pointer, {}, access.value).operands());
+  }
+
+  void fault_unless(Value* condition, FaultKind kind, const Values& report) {
+    if (condition->is(1)) return;
+    const auto fault = [&] { b.append(Opcode::Fault, report, Attributes::of(kind)); };
+    b.when(b.bit_not(condition), fault, Hint::Unlikely);
+  }
+
+  Checks checks_;
+};
+
+} // namespace
+
+FunctionPtr lower_accesses(const Function& function, Checks checks) {
+  return rewritten<AccessLowering>(function, checks);
+}
+
+} // namespace ws::passes

@@ -1,0 +1,29 @@
+#include "passes/memory_limits.h"
+
+#include "ir/errors.h"
+#include "types/launch_shape.h"
+#include "types/text.h"
+
+#include <set>
+
+namespace ws::passes {
+
+void check_memory_limits(const ir::Function& kernel) {
+  std::set<const ir::Allocation*> seen;
+  int64_t shared_bytes = 0;
+  int64_t local_bytes = 0;
+  walk(kernel.root(), [&](const ir::Op& op) {
+    const ir::Allocation* allocation = op.attributes.allocation.get();
+    if (!allocation || !seen.insert(allocation).second) return;
+    const bool is_shared = allocation->space == ir::Allocation::Space::Shared;
+    const int64_t total = (is_shared ? shared_bytes : local_bytes) += allocation->bytes();
+    const int64_t limit = is_shared ? max_static_shared_bytes : max_local_bytes;
+    if (total > limit)
+      throw CompileError(op.location,
+                         concat("the kernel's ", is_shared ? "shared" : "local", " arrays take ",
+                                total, " bytes; the limit is ", limit),
+                         "Use smaller arrays, or pass one in as an argument.");
+  });
+}
+
+} // namespace ws::passes

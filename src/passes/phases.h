@@ -1,0 +1,20 @@
+#pragma once
+
+#include "ir/ir.h"
+
+namespace ws::passes {
+
+/// What a thread runs from one place where it may wait up to the next. It has the kernel's
+/// parameters, and no Barrier: a thread that has to wait Saves its values, Parks for a later phase,
+/// and returns. That phase begins by Restoring them.
+struct Phase {
+  ir::FunctionPtr function;
+  ir::WaitKind follows = ir::WaitKind::Block;
+};
+
+/// The first phase is the start of the kernel.
+using Phases = std::vector<Phase>;
+
+Phases split_into_phases(const ir::Function& kernel);
+
+} // namespace ws::passes

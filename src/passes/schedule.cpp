@@ -1,0 +1,280 @@
+// For each phase, a block records which lanes of each gang are parked there. Groups of lanes that
+// park at one phase merge, and a thread that has returned is parked nowhere, so it holds nobody up.
+// Once nothing is running, the parked lanes become ready: those at warp waits if there are any,
+// else those at block barriers. Each phase then runs for the gangs that have ready lanes.
+//
+// In lockstep the masks are known, and one flag for each phase is all that is left of this.
+
+#include "passes/schedule.h"
+
+#include "ir/rewriter.h"
+#include "passes/scratch.h"
+
+#include <cstddef>
+
+namespace ws::passes {
+namespace {
+
+using namespace ir;
+
+constexpr int64_t mask_bytes = 4;
+constexpr int64_t word_bytes = 8;
+
+/// The parameters of a CpuEntry.
+struct Entry {
+  Value* arguments;
+  Value* scratch;
+  Value* fault;
+  std::array<Value*, 3> grid;
+  Value* first_x;
+  Value* end_x;
+  std::array<Value*, 3> block;
+
+  explicit Entry(Builder& b) {
+    const auto parameter = [&](Type type) { return b.function().add_parameter(b.region(), type); };
+    const auto bounded = [&](int64_t low, int64_t high) {
+      return b.assume(parameter(DType::Int32), low, high);
+    };
+    for (Value** pointer : {&arguments, &scratch, &fault}) *pointer = parameter(Type::pointer());
+    for (const int axis : {0, 1, 2}) grid.at(axis) = bounded(1, max_grid.at(axis));
+    first_x = bounded(0, max_grid[0] - 1);
+    end_x = bounded(1, max_grid[0]);
+    block[0] = first_x;
+    for (const int axis : {1, 2}) block.at(axis) = bounded(0, max_grid.at(axis) - 1);
+  }
+};
+
+/// Where one phase stands. The offsets are those of one mask for each gang.
+struct Progress {
+  Variable has_parked;
+  Variable has_ready;
+  int64_t parked_offset;
+  int64_t ready_offset;
+};
+
+/// A value that the whole block agrees on. Early gangs save it while late ones have yet to restore.
+struct BlockSlot {
+  Variable restored;
+  Variable saved;
+};
+
+class Scheduler {
+public:
+  Scheduler(const Phases& phases, const GangLayout& layout, const BlockConvergence& convergence,
+            ScheduledKernel& result)
+      : phases_(phases), layout_(layout), convergence_(convergence), result_(result),
+        b_(*result.entry), entry_(b_) {}
+
+  void build() {
+    for (const Value* parameter : phases_[0].function->parameters()) {
+      Value* word = b_.offset(entry_.arguments, word_bytes * std::ssize(arguments_));
+      arguments_.push_back(b_.load(parameter->type, word));
+    }
+    b_.count(entry_.first_x, entry_.end_x, [&](Value* x) {
+      entry_.block[0] = x;
+      prepare_block();
+      run_phase(0);
+      if (phases_.size() == 1) return;
+      b_.loop(
+          {}, [&](Op& loop, const Values&) { return run_round(loop), Values{}; }, Hint::KeepRolled);
+    });
+    b_.exit(b_.function().root(), {b_.constant(DType::Int32, 0)});
+    result_.scratch_bytes = scratch_.bytes();
+  }
+
+private:
+  /// One phase, for one gang.
+  class GangRun final : public Rewriter {
+  public:
+    GangRun(Scheduler& scheduler, const Function& phase, Value* gang, Value* mask)
+        : Rewriter(phase, scheduler.b_), scheduler_(scheduler), gang_(gang), mask_(mask) {}
+
+  private:
+    void rewrite(const Op& op) override {
+      const Allocation* allocation = op.attributes.allocation.get();
+      if (allocation && allocation->space == Allocation::Space::Shared)
+        return bind(op.result(),
+                    b.offset(scheduler_.entry_.scratch, scheduler_.allocations_.at(allocation)));
+      switch (op.opcode) {
+      case Opcode::GangIndex: return bind(op.result(), gang_);
+      case Opcode::GangMask: return bind(op.result(), mask_);
+      case Opcode::BlockIdx: return bind(op.result(), scheduler_.entry_.block.at(op.imm()));
+      case Opcode::GridDim: return bind(op.result(), scheduler_.entry_.grid.at(op.imm()));
+      case Opcode::Restore: return bind(op.result(), scheduler_.restore(op, gang_));
+      case Opcode::Save: return scheduler_.save(op.imm(), gang_, lookup(op.operands[0]));
+      case Opcode::Park: return scheduler_.park(op.imm<size_t>(), gang_, lookup(op.operands[0]));
+      case Opcode::Fault: return scheduler_.fault(op, gang_, lookup_all(op.operands));
+      case Opcode::Atomic: return allocation_of(op.operands[0]) ? update_in_place(op) : copy(op);
+      default: return copy(op);
+      }
+    }
+
+    /// A block's own memory is touched by one CPU thread, so its atomics need no lock.
+    void update_in_place(const Op& atomic) {
+      const Access access = Access::of(atomic.opcode, lookup_all(atomic.operands));
+      Value* old = b.load(access.value->type, access.pointer);
+      b.store(access.pointer, b.add(old, access.value));
+      bind(atomic.result(), old);
+    }
+
+    Scheduler& scheduler_;
+    Value* gang_;
+    Value* mask_;
+  };
+
+  Value* element(int64_t offset, Value* index, int64_t bytes) {
+    return b_.offset(b_.offset(entry_.scratch, offset),
+                     b_.mul(b_.convert(index, DType::Int64), bytes));
+  }
+
+  void for_each(int64_t count, const std::function<void(Value*)>& body) {
+    b_.count(b_.constant(DType::Int32, 0), count, body);
+  }
+
+  void clear(int64_t offset, int64_t bytes) {
+    for_each(bytes / mask_bytes,
+             [&](Value* at) { b_.store(element(offset, at, mask_bytes), b_.uint32(0)); });
+  }
+
+  void prepare_block() {
+    for (const Phase& phase : phases_) {
+      const int64_t bytes = convergence_.is_lockstep ? 0 : layout_.gangs() * mask_bytes;
+      progress_.push_back({Variable(b_, b_.boolean(false)), Variable(b_, b_.boolean(false)),
+                           scratch_.allocate(bytes), scratch_.allocate(bytes)});
+      if (bytes > 0) clear(progress_.back().parked_offset, bytes);
+      walk(phase.function->root(), [this](const Op& op) { provide_storage(op); });
+    }
+  }
+
+  void provide_storage(const Op& op) {
+    const Allocation* allocation = op.attributes.allocation.get();
+    if (allocation && allocation->space == Allocation::Space::Shared &&
+        !allocations_.contains(allocation)) {
+      const int64_t offset = allocations_[allocation] = scratch_.allocate(allocation->bytes());
+      if (allocation->zeroed) clear(offset, allocation->bytes());
+    }
+    if (op.opcode != Opcode::Restore || block_slots_.contains(op.imm()) ||
+        gang_slots_.contains(op.imm()))
+      return;
+    const Type type = op.result()->type;
+    if (convergence_.uniform_slots.contains(op.imm())) {
+      Value* zero = b_.constant(type, 0);
+      block_slots_.emplace(op.imm(), BlockSlot{Variable(b_, zero), Variable(b_, zero)});
+    } else {
+      gang_slots_[op.imm()] = scratch_.allocate(type.bytes() * layout_.gangs());
+    }
+  }
+
+  void run_round(Op& loop) {
+    Value* at_warp_wait = b_.boolean(false);
+    Value* anywhere = b_.boolean(false);
+    for (size_t phase = 1; phase < phases_.size(); ++phase) {
+      Value* has_parked = progress_[phase].has_parked.get();
+      anywhere = b_.bit_or(anywhere, has_parked);
+      if (phases_[phase].follows == WaitKind::Warp)
+        at_warp_wait = b_.bit_or(at_warp_wait, has_parked);
+    }
+    b_.exit_if(b_.bit_not(anywhere), loop);
+
+    for (size_t phase = 1; phase < phases_.size() && !convergence_.is_lockstep; ++phase)
+      release(progress_[phase], phases_[phase].follows == WaitKind::Warp
+                                    ? b_.boolean(true)
+                                    : b_.bit_not(at_warp_wait));
+    for (size_t phase = 1; phase < phases_.size(); ++phase) {
+      const Variable& is_due =
+          convergence_.is_lockstep ? progress_[phase].has_parked : progress_[phase].has_ready;
+      b_.when(is_due.get(), [&] {
+        is_due.set(b_.boolean(false));
+        run_phase(phase);
+      });
+    }
+  }
+
+  void release(const Progress& progress, Value* may_go) {
+    b_.when(b_.bit_and(progress.has_parked.get(), may_go), [&] {
+      progress.has_parked.set(b_.boolean(false));
+      progress.has_ready.set(b_.boolean(true));
+      for_each(layout_.gangs(), [&](Value* gang) {
+        Value* parked = element(progress.parked_offset, gang, mask_bytes);
+        b_.store(element(progress.ready_offset, gang, mask_bytes), b_.load(DType::UInt32, parked));
+        b_.store(parked, b_.uint32(0));
+      });
+    });
+  }
+
+  void run_phase(size_t phase) {
+    for (const auto& [number, slot] : block_slots_) slot.restored.set(slot.saved.get());
+    for_each(layout_.gangs(), [&](Value* gang) {
+      const auto run = [&](Value* mask) {
+        GangRun(*this, *phases_[phase].function, gang, mask).rewrite_inline(arguments_);
+      };
+      if (phase == 0 || convergence_.is_lockstep) return run(layout_.occupied_lanes(b_, gang));
+      Value* ready =
+          b_.load(DType::UInt32, element(progress_[phase].ready_offset, gang, mask_bytes));
+      b_.when(b_.ne(ready, 0), [&] { run(ready); });
+    });
+  }
+
+  Value* restore(const Op& op, Value* gang) {
+    if (const auto slot = block_slots_.find(op.imm()); slot != block_slots_.end())
+      return slot->second.restored.get();
+    const Type type = op.result()->type;
+    return b_.load(type, element(gang_slots_.at(op.imm()), gang, type.bytes()));
+  }
+
+  /// A slot that no phase restores has no storage.
+  void save(int64_t number, Value* gang, Value* value) {
+    if (const auto slot = block_slots_.find(number); slot != block_slots_.end())
+      slot->second.saved.set(value);
+    if (const auto slot = gang_slots_.find(number); slot != gang_slots_.end())
+      b_.store(element(slot->second, gang, value->type.bytes()), value);
+  }
+
+  void park(size_t phase, Value* gang, Value* mask) {
+    progress_[phase].has_parked.set(b_.boolean(true));
+    if (convergence_.is_lockstep) return;
+    Value* parked = element(progress_[phase].parked_offset, gang, mask_bytes);
+    b_.store(parked, b_.bit_or(b_.load(DType::UInt32, parked), mask));
+  }
+
+  void fault(const Op& op, Value* gang, const Values& operands) {
+    const auto record = [&](size_t offset, Value* value) {
+      b_.store(b_.offset(entry_.fault, offset), b_.convert(value, DType::Int64));
+    };
+    record(offsetof(FaultRecord, site), b_.int64(std::ssize(result_.fault_sites)));
+    record(offsetof(FaultRecord, position),
+           b_.add(b_.mul(gang, layout_.lanes), b_.convert(operands[0], DType::Int32)));
+    record(offsetof(FaultRecord, block_x), entry_.block[0]);
+    FaultSite& site =
+        result_.fault_sites.emplace_back(FaultSite{op.imm<FaultKind>(), op.location, {}});
+    for (Value* value : std::span(operands).subspan(1)) {
+      record(offsetof(FaultRecord, values) + word_bytes * site.value_types.size(), value);
+      site.value_types.push_back(value->type.dtype);
+    }
+    b_.exit(b_.function().root(), {b_.constant(DType::Int32, 1)});
+  }
+
+  const Phases& phases_;
+  const GangLayout& layout_;
+  const BlockConvergence& convergence_;
+  ScheduledKernel& result_;
+  Builder b_;
+  Entry entry_;
+  Values arguments_;
+  Scratch scratch_;
+  std::vector<Progress> progress_;
+  std::map<const Allocation*, int64_t> allocations_;
+  std::map<int64_t, BlockSlot> block_slots_;
+  std::map<int64_t, int64_t> gang_slots_;
+};
+
+} // namespace
+
+ScheduledKernel schedule(const Phases& phases, const GangLayout& layout,
+                         const BlockConvergence& convergence) {
+  ScheduledKernel result{std::make_unique<Function>(phases[0].function->name())};
+  Scheduler(phases, layout, convergence, result).build();
+  return result;
+}
+
+} // namespace ws::passes

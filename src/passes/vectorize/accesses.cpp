@@ -1,0 +1,192 @@
+// Loads, stores and atomics for a gang.
+//
+// Where the address is a progression, one scalar test shows that every lane, active or not, is in
+// bounds and needs no wraparound. Then a load needs no mask, and a store needs one only if some
+// lane is off. Everything else, and every gang that fails the test, goes lane by lane through the
+// very access that a single thread would make.
+
+#include "passes/vectorize/progression.h"
+
+#include <algorithm>
+
+namespace ws::passes {
+namespace {
+
+using namespace ir;
+
+class AccessVectorizer {
+public:
+  AccessVectorizer(const Gang& gang, const Op& op)
+      : gang_(gang), b_(gang.b), op_(op), access_(Access::of(op)),
+        element_(access_.value ? access_.value->type : op.result()->type),
+        allocation_(allocation_of(access_.pointer)) {}
+
+  Value* run() {
+    const auto is_uniform = [&](const Value* value) { return gang_.shape(value).is_uniform(); };
+    if (op_.opcode != Opcode::Atomic && std::ranges::all_of(op_.operands, is_uniform))
+      return once();
+
+    Value* result = nullptr;
+    const bool has_uniform_address =
+        std::all_of(op_.operands.begin(), op_.operands.end() - 1, is_uniform);
+    if (op_.opcode == Opcode::Atomic || (access_.value && has_uniform_address))
+      result = lane_by_lane();
+    else if (plan(gang_.lanes) || plan(gang_.layout.lanes_per_line())) result = tested();
+    else result = lane_by_lane();
+    return result ? gang_.hold(result) : nullptr;
+  }
+
+private:
+  /// Part of the gang whose addresses are `address + k * step`.
+  struct Run {
+    LaneSpan span;
+    Value* address;
+    Value* step;
+  };
+
+  Value* scalar_access(Values operands, Value* lane) {
+    Access access = Access::of(op_.opcode, operands);
+    access.lane = lane;
+    Op* twin = b_.append(op_.opcode, access.operands(), op_.attributes);
+    return op_.results.empty() ? nullptr : b_.function().add_result(*twin, element_);
+  }
+
+  Value* once() {
+    Values operands;
+    for (const Value* operand : op_.operands) operands.push_back(gang_.held(operand));
+    return scalar_access(operands, gang_.lowest_lane(gang_.mask));
+  }
+
+  Value* lane_by_lane() {
+    std::vector<Gang::PerLane> readers;
+    readers.reserve(op_.operands.size());
+    for (const Value* operand : op_.operands) readers.push_back(gang_.per_lane(operand));
+    const auto result = gang_.is_used(op_) ? std::optional(element_) : std::nullopt;
+    return gang_.for_each_lane(result, [&](Value* lane) {
+      Values operands;
+      for (const Gang::PerLane& reader : readers) operands.push_back(reader(lane));
+      return scalar_access(operands, lane);
+    });
+  }
+
+  bool plan(int lanes_per_run) {
+    runs_.clear();
+    is_safe_ = b_.boolean(true);
+    for (int first = 0; first < gang_.lanes; first += lanes_per_run)
+      if (!plan_run({first, lanes_per_run})) return false;
+    return !is_safe_->is(0);
+  }
+
+  void require(Value* condition) { is_safe_ = b_.bit_and(is_safe_, condition); }
+
+  bool plan_run(LaneSpan span) {
+    const std::optional<Progression> pointer = find_progression(gang_, access_.pointer, span);
+    if (!pointer) return false;
+    require(pointer->holds);
+    Run run{span, pointer->first, pointer->step};
+    Value* in_bounds = b_.boolean(true);
+    for (const Axis& axis : access_.axes)
+      if (!add_axis(axis, run, in_bounds)) return false;
+
+    const bool is_contiguous = run.step->is(element_.bytes());
+    if (!is_contiguous || !stays_within_margin()) require(in_bounds);
+    // An inactive lane's pointer may be anything, unless it is that lane's local array.
+    const bool has_stray_pointers = !allocation_ && !gang_.shape(access_.pointer).is_uniform();
+    if (has_stray_pointers || (access_.value && !is_contiguous)) require(gang_.is_full());
+    runs_.push_back(run);
+    return true;
+  }
+
+  bool add_axis(const Axis& axis, Run& run, Value*& in_bounds) {
+    if (!gang_.shape(axis.extent).is_uniform() || !gang_.shape(axis.stride).is_uniform())
+      return false;
+    const std::optional<Progression> index = find_progression(gang_, axis.index, run.span);
+    if (!index) return false;
+    require(b_.bit_and(index->holds, is_moderate_step(b_, index->step)));
+
+    Value* extent = gang_.held(axis.extent);
+    Value* first = b_.convert(index->first, DType::Int64);
+    if (index->step->is(0) && axis.index->range.low < 0)
+      first = b_.select(b_.lt(first, 0), b_.add(first, extent), first);
+    for (Value* end : {first, b_.add(first, b_.mul(index->step, run.span.count - 1))})
+      in_bounds = b_.bit_and(in_bounds, b_.is_index_below(end, extent));
+
+    Value* stride = gang_.held(axis.stride);
+    run.address = b_.offset(run.address, b_.mul(first, stride));
+    run.step = b_.add(run.step, b_.mul(index->step, stride));
+    return true;
+  }
+
+  /// Whether the active lanes are proved to be inside a shared array; see Scratch::margin.
+  bool stays_within_margin() const {
+    const auto is_proved = [](const Axis& axis) {
+      return axis.index->range.within(0, axis.extent->range.low - 1);
+    };
+    return allocation_ && allocation_->space == Allocation::Space::Shared && runs_.empty() &&
+           gang_.layout.lanes_per_line() == gang_.lanes &&
+           std::ranges::all_of(access_.axes, is_proved);
+  }
+
+  Value* tested() {
+    const auto as_list = [](Value* value) { return value ? Values{value} : Values{}; };
+    const auto fast = [&] { return as_list(access_.value ? store_runs() : load_runs()); };
+    const auto slow = [&] { return as_list(lane_by_lane()); };
+    const Values results = is_safe_->is(1) ? fast() : b_.branch(is_safe_, fast, slow, Hint::Likely);
+    return results.empty() ? nullptr : results[0];
+  }
+
+  Value* load_runs() {
+    if (!gang_.is_used(op_)) return nullptr;
+    Values parts;
+    for (const Run& run : runs_) {
+      const Type type = element_.with_lanes(run.span.count);
+      if (run.step->is(0))
+        parts.push_back(b_.splat(b_.load(element_, run.address), run.span.count));
+      else if (run.step->is(element_.bytes())) parts.push_back(b_.load(type, run.address));
+      else parts.push_back(b_.emit(Opcode::LoadStrided, type, {run.address, run.step}));
+    }
+    for (size_t at = 0; at + 1 < parts.size(); at += 2)
+      parts.push_back(
+          gang_.permute(parts[at], 2 * parts[at]->type.lanes, std::identity{}, parts[at + 1]));
+    return parts.back();
+  }
+
+  Value* store_runs() {
+    Value* all = gang_.vector(access_.value);
+    for (const Run& run : runs_) {
+      const auto lane_of_run = [&](int at) { return run.span.first + at; };
+      Value* part = runs_.size() == 1 ? all : gang_.permute(all, run.span.count, lane_of_run);
+      if (run.step->is(element_.bytes())) store_contiguous(run, part);
+      else b_.append(Opcode::StoreStrided, {run.address, run.step, part});
+    }
+    return nullptr;
+  }
+
+  void store_contiguous(const Run& run, Value* vector) {
+    const auto whole = [&] { return b_.store(run.address, vector), Values{}; };
+    const auto partial = [&] {
+      Value* active = gang_.unpack(b_.shr(gang_.mask, run.span.first), run.span.count);
+      // Writing back the inactive lanes is harmless only in memory that no other CPU thread sees.
+      if (allocation_)
+        b_.store(run.address, b_.select(active, vector, b_.load(vector->type, run.address)));
+      else b_.append(Opcode::StoreMasked, {run.address, active, vector});
+      return Values{};
+    };
+    b_.branch(gang_.is_full(), whole, partial);
+  }
+
+  const Gang& gang_;
+  Builder& b_;
+  const Op& op_;
+  Access access_;
+  Type element_;
+  const Allocation* allocation_;
+  std::vector<Run> runs_;
+  Value* is_safe_ = nullptr;
+};
+
+} // namespace
+
+Value* vectorize_access(const Gang& gang, const Op& op) { return AccessVectorizer(gang, op).run(); }
+
+} // namespace ws::passes

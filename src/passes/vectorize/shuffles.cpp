@@ -1,0 +1,53 @@
+// Shuffles within a gang that is a whole warp.
+
+#include "ir/warps.h"
+#include "passes/vectorize/gang.h"
+
+namespace ws::passes {
+namespace {
+
+using namespace ir;
+
+int moved_lane(ShuffleMode mode, int lane, int distance) {
+  if (mode == ShuffleMode::Xor) return lane ^ distance;
+  return (mode == ShuffleMode::Up ? lane - distance : lane + distance) & (warp_size - 1);
+}
+
+/// One fixed permutation for each set bit of `amount`, so that a constant amount leaves only one.
+Value* shuffle_by_uniform(const Gang& gang, ShuffleMode mode, Value* own, Value* amount) {
+  Builder& b = gang.b;
+  if (mode == ShuffleMode::Index)
+    return b.splat(b.emit(Opcode::Extract, own->type.scalar(), {own, amount}), warp_size);
+
+  Value* moved = own;
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const auto pattern = [&](int lane) { return moved_lane(mode, lane, distance); };
+    Value* is_set = b.ne(b.bit_and(amount, distance), 0);
+    moved = b.select(is_set, gang.permute(moved, warp_size, pattern), moved);
+  }
+  if (mode == ShuffleMode::Xor) return moved;
+  Value* has_source =
+      b.binary(mode == ShuffleMode::Up ? Opcode::Shl : Opcode::Shr, gang.full_mask(), amount);
+  return b.select(gang.unpack(has_source, warp_size), moved, own);
+}
+
+} // namespace
+
+Value* vectorize_shuffle(const Gang& gang, const Op& op) {
+  Builder& b = gang.b;
+  const auto mode = op.imm<ShuffleMode>();
+  const Value* value = op.operands[1];
+  const Value* operand = op.operands[2];
+  if (gang.shape(operand).is_uniform()) {
+    Value* amount = b.bit_and(b.convert(gang.held(operand), DType::UInt32), warp_size - 1);
+    return shuffle_by_uniform(gang, mode, gang.vector(value), amount);
+  }
+  const Gang::PerLane value_in = gang.spill(gang.vector(value));
+  const Gang::PerLane operand_in = gang.per_lane(operand);
+  return gang.for_each_lane(value->type, [&](Value* lane) {
+    Value* given = operand_in(lane);
+    return value_in(shuffle_source(b, mode, b.convert(lane, DType::Int32), given));
+  });
+}
+
+} // namespace ws::passes

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "compiler/cpu_kernel.h"
+#include "python/arguments.h"
+#include "python/launch_config.h"
+
+#include <list>
+
+namespace ws::python {
+
+/// A decorated function and everything compiled from it. The GIL guards its state.
+///
+/// It holds no Python object, so it needs no part in garbage collection. The Python subclass holds
+/// the function as `py_func`, and methods that compile are handed that subclass's instance as
+/// `self`.
+class Kernel {
+public:
+  Kernel(frontend::syntax::Function tree, Dialect dialect, bool is_device_function,
+         compiler::Options options);
+  Kernel(const Kernel&) = delete;
+  Kernel& operator=(const Kernel&) = delete;
+
+  const std::shared_ptr<const frontend::syntax::Function>& tree() const { return tree_; }
+  Dialect dialect() const { return dialect_; }
+
+  void launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments);
+
+  /// The entry's name, the assembly and the binary.
+  nb::tuple compile(nb::handle self, const nb::tuple& arguments, const std::string& target,
+                    std::optional<Dim3> block, const std::string& libdevice_path);
+
+private:
+  struct Specialization {
+    Signature signature;
+    ir::FunctionPtr code;
+    std::vector<std::unique_ptr<compiler::CpuKernel>> variants = {};
+  };
+
+  PackedArguments pack(const nb::tuple& arguments) const;
+  Specialization& specialize(nb::handle self, const Signature& signature);
+  const compiler::CpuKernel& variant(Specialization& specialization, const Dim3& block) const;
+
+  std::shared_ptr<const frontend::syntax::Function> tree_;
+  Dialect dialect_;
+  bool is_device_function_;
+  compiler::Options options_;
+  /// Entries never move or go, so they stay valid while the GIL is released.
+  std::list<Specialization> specializations_;
+};
+
+} // namespace ws::python

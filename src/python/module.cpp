@@ -1,0 +1,102 @@
+// The private extension module `warpsmith._core`. Its Python face is python/warpsmith/_core.pyi.
+
+#include "python/captures.h"
+#include "python/exceptions.h"
+#include "python/kernel.h"
+#include "python/syntax_import.h"
+#include "runtime/settings.h"
+
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+namespace ws::python {
+namespace {
+
+/// `kernel[grid, block]`, waiting for its arguments.
+struct Launcher {
+  nb::object self;
+  Kernel* kernel;
+  LaunchConfig config;
+
+  /// A launcher kept in a global is part of a cycle, through its function's globals.
+  static int traverse(PyObject* object, visitproc visit, void* arg) {
+    Py_VISIT(Py_TYPE(object));
+    if (nb::inst_ready(object)) Py_VISIT(nb::inst_ptr<Launcher>(object)->self.ptr());
+    return 0;
+  }
+};
+
+int max_lanes() {
+  const int lanes =
+      runtime::count_from_environment("WARPSMITH_LANES", warp_size).value_or(warp_size);
+  if (lanes == 2 || (lanes & (lanes - 1)) != 0)
+    throw std::invalid_argument("WARPSMITH_LANES must be 1, 4, 8, 16 or 32");
+  return lanes;
+}
+
+void construct_kernel(Kernel* kernel, nb::handle parsed, bool numba_rules, bool device,
+                      bool boundscheck, bool fuse) {
+  const nb::object definition = parsed.attr("definition");
+  Source source{text_of(parsed.attr("path")), text_of(definition.attr("name")),
+                nb::cast<int>(parsed.attr("first_line"))};
+  for (const nb::handle line : parsed.attr("lines")) source.lines.push_back(text_of(line));
+  frontend::syntax::Function tree =
+      import_function(definition, std::make_shared<const Source>(std::move(source)),
+                      nb::cast<int>(parsed.attr("line_offset")));
+  new (kernel) Kernel(std::move(tree), numba_rules ? Dialect::Numba : Dialect::Jax, device,
+                      {boundscheck, fuse, max_lanes()});
+}
+
+nb::tuple compile_kernel(nb::handle self, const nb::tuple& arguments, const std::string& target,
+                         nb::handle block, const nb::bytes& libdevice_path) {
+  const std::optional<Dim3> shape =
+      block.is_none() ? std::nullopt : std::optional(parse_block(block));
+  return nb::cast<Kernel&>(self).compile(self, arguments, target, shape, libdevice_path.c_str());
+}
+
+void bind_kernels(nb::module_& module) {
+  static const std::array<PyType_Slot, 2> slots{
+      {{Py_tp_traverse, reinterpret_cast<void*>(&Launcher::traverse)}, {}}};
+  nb::class_<Launcher>(module, "Launcher", nb::type_slots(slots.data()))
+      .def("__call__", [](const Launcher& launcher, const nb::args& arguments) {
+        launcher.kernel->launch(launcher.self, launcher.config, arguments);
+      });
+
+  nb::class_<Kernel>(module, "Kernel")
+      .def("__init__", construct_kernel)
+      .def(
+          "__getitem__",
+          [](nb::handle self, nb::handle subscript) {
+            return Launcher{nb::borrow(self), nb::cast<Kernel*>(self),
+                            parse_launch_config(subscript)};
+          },
+          nb::arg().none());
+  module.def("compile", compile_kernel, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg());
+}
+
+void bind_builtins(nb::module_& module) {
+  using builtins::Builtin;
+  nb::class_<Builtin>(module, "Builtin")
+      .def_prop_ro("module", [](const Builtin& builtin) { return std::string(builtin.module); })
+      .def_ro("name", &Builtin::name)
+      .def_ro("doc", &Builtin::doc)
+      .def("represent_by",
+           [](const Builtin& builtin, nb::handle object) { register_builtin(object, builtin); });
+  module.def("builtin_table", builtins::builtin_table, nb::rv_policy::reference);
+}
+
+} // namespace
+} // namespace ws::python
+
+NB_MODULE(_core, module) { // NOLINT
+  using namespace ws::python;
+  // Kernels usually live in module globals until the process ends.
+  nb::set_leak_warnings(false);
+  // Now, rather than under a static's lock while another thread holds the GIL.
+  numpy();
+  translate_exceptions();
+  bind_kernels(module);
+  bind_builtins(module);
+  module.def("register_device_array", register_device_array);
+}

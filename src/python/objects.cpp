@@ -1,0 +1,67 @@
+#include "python/objects.h"
+
+#include "types/text.h"
+
+namespace ws::python {
+
+const NumPy& numpy() {
+  static const NumPy classes = [] {
+    const nb::module_ module = nb::module_::import_("numpy");
+    const auto keep = [&](const char* name) { return nb::object(module.attr(name)).release(); };
+    return NumPy{keep("ndarray"), keep("generic"), keep("dtype"),
+                 nb::tuple(module.attr("sctypeDict").attr("values")()).release()};
+  }();
+  return classes;
+}
+
+std::string text_of(nb::handle object) {
+  const auto bytes =
+      nb::borrow<nb::bytes>(nb::str(object).attr("encode")("utf-8", "backslashreplace"));
+  return {bytes.c_str(), bytes.size()};
+}
+
+std::string class_name(nb::handle object) { return text_of(object.type().attr("__name__")); }
+
+bool is_instance(nb::handle object, nb::handle type) {
+  return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(type.ptr())) != 0;
+}
+
+std::optional<Int128> to_int128(nb::handle integer) {
+  int overflow = 0;
+  const long long small = PyLong_AsLongLongAndOverflow(integer.ptr(), &overflow);
+  if (overflow == 0) return small;
+  if (nb::cast<size_t>(integer.attr("bit_length")()) > 120) return std::nullopt;
+  const Int128 high = nb::cast<int64_t>(integer >> nb::int_(64));
+  return high << 64 | PyLong_AsUnsignedLongLongMask(integer.ptr());
+}
+
+nb::object to_python(const frontend::Number& number) {
+  if (const auto* real = std::get_if<double>(&number.value)) return nb::float_(*real);
+  if (const auto* truth = std::get_if<bool>(&number.value)) return nb::bool_(*truth);
+  return nb::int_(nb::str(to_string(std::get<Int128>(number.value)).c_str()));
+}
+
+frontend::Captured import_literal(nb::handle object) {
+  using builtins::Unusable;
+  using builtins::Value;
+  if (object.is_none()) return Value{};
+  if (PyBool_Check(object.ptr())) return frontend::Number{object.ptr() == Py_True};
+  if (PyFloat_Check(object.ptr())) return frontend::Number{PyFloat_AsDouble(object.ptr())};
+  if (PyUnicode_Check(object.ptr())) return Value{builtins::Static{text_of(object)}};
+  if (!PyLong_Check(object.ptr()))
+    return Value{
+        Unusable{concat("a value of type ", class_name(object), " is not supported in kernels"),
+                 "Use bools, integers and floats."}};
+  if (const std::optional<Int128> integer = to_int128(object)) return frontend::Number{*integer};
+  return Value{Unusable{"this integer does not fit in 64 bits", "Write it as a float."}};
+}
+
+std::optional<DType> import_dtype(nb::handle object) {
+  return find_dtype(text_of(numpy().dtype(object)));
+}
+
+std::string supported_dtypes() {
+  return comma_separated(dtype_table, [](const DTypeInfo& entry) { return entry.name; });
+}
+
+} // namespace ws::python

@@ -1,0 +1,39 @@
+// Reading plain Python and NumPy objects.
+#pragma once
+
+#include "frontend/captured.h"
+
+#include <nanobind/nanobind.h>
+
+namespace ws::python {
+
+namespace nb = nanobind;
+
+/// NumPy's classes, imported once and kept for the life of the process.
+struct NumPy {
+  nb::handle ndarray;
+  nb::handle generic;
+  nb::handle dtype;
+  nb::handle scalar_types;
+};
+
+const NumPy& numpy();
+
+/// `str(object)` as UTF-8. A file name's undecodable bytes become escapes.
+std::string text_of(nb::handle object);
+std::string class_name(nb::handle object);
+bool is_instance(nb::handle object, nb::handle type);
+
+/// A Python int, if it has at most 120 bits.
+std::optional<Int128> to_int128(nb::handle integer);
+nb::object to_python(const frontend::Number& number);
+
+/// A Python bool, int, float, str or None. Anything else is Unusable.
+frontend::Captured import_literal(nb::handle object);
+
+/// The dtype that `np.dtype(object)` names, if kernels have it.
+std::optional<DType> import_dtype(nb::handle object);
+/// "bool, int8, ..., float64".
+std::string supported_dtypes();
+
+} // namespace ws::python

@@ -1,0 +1,238 @@
+#include "python/syntax_import.h"
+
+#include "ir/errors.h"
+#include "python/objects.h"
+#include "python/unsupported_syntax.h"
+#include "types/text.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace ws::python {
+namespace {
+
+using frontend::syntax::Block;
+using frontend::syntax::Expression;
+using frontend::syntax::Statement;
+
+/// In the order of our enumerations.
+constexpr auto unary_names = std::to_array<std::string_view>({"USub", "UAdd", "Invert"});
+constexpr auto binary_names =
+    std::to_array<std::string_view>({"Add", "Sub", "Mult", "Div", "FloorDiv", "Mod", "Pow",
+                                     "LShift", "RShift", "BitAnd", "BitOr", "BitXor"});
+constexpr auto comparison_names = std::to_array<std::string_view>(
+    {"Eq", "NotEq", "Lt", "LtE", "Gt", "GtE", "Is", "IsNot", "In", "NotIn"});
+
+template <typename Enum, size_t count>
+std::optional<Enum> find_operator(const std::array<std::string_view, count>& names,
+                                  nb::handle node) {
+  const auto* found = std::ranges::find(names, class_name(node));
+  return found == names.end() ? std::nullopt
+                              : std::optional(static_cast<Enum>(found - names.begin()));
+}
+
+const frontend::Number* literal_number(const Expression& expression) {
+  const auto* number = std::get_if<frontend::Number>(&expression.constant);
+  return number && !std::holds_alternative<bool>(number->value) ? number : nullptr;
+}
+
+/// Python folds arithmetic on literals before Numba sees it, so `2**64 - 1` and `10**-3` mean what
+/// they do outside a kernel.
+void fold_literals(Expression& expression) {
+  if (!std::ranges::all_of(expression.operands, literal_number)) return;
+  const nb::object x = to_python(*literal_number(expression.operands.front()));
+  const nb::object y = to_python(*literal_number(expression.operands.back()));
+  constexpr std::array unary{"neg", "pos", "invert"};
+  constexpr std::array binary{"add", "sub",    "mul",    "truediv", "floordiv", "mod",
+                              "pow", "lshift", "rshift", "and_",    "or_",      "xor"};
+  const bool is_unary = expression.kind == Expression::Kind::Unary;
+  const bool may_grow = !is_unary && (expression.binary == BinaryOperator::Power ||
+                                      expression.binary == BinaryOperator::ShiftLeft);
+  try {
+    if (may_grow && y > nb::int_(1 << 12)) return;
+    const nb::object apply =
+        nb::module_::import_("operator")
+            .attr(is_unary ? unary.at(static_cast<size_t>(expression.unary))
+                           : binary.at(static_cast<size_t>(expression.binary)));
+    expression = {.location = expression.location,
+                  .constant = import_literal(is_unary ? apply(x) : apply(x, y))};
+  } catch (const nb::python_error&) { // NOLINT(bugprone-empty-catch)
+    // `1 // 0` and the like are left to the kernel's own rules.
+  }
+}
+
+class Importer {
+public:
+  Importer(std::shared_ptr<const Source> source, int line_offset)
+      : source_(std::move(source)), line_offset_(line_offset) {}
+
+  frontend::syntax::Function function(nb::handle node) {
+    frontend::syntax::Function result{
+        source_->function, location(node), {}, block(node.attr("body"))};
+    const nb::object parameters = node.attr("args");
+    if (!parameters.attr("vararg").is_none() || !parameters.attr("kwarg").is_none() ||
+        !nb::list(parameters.attr("kwonlyargs")).empty())
+      throw CompileError(result.location,
+                         "*args, **kwargs and keyword-only parameters are not supported",
+                         "Give each argument a plain parameter of its own.");
+    for (const char* group : {"posonlyargs", "args"})
+      for (const nb::handle parameter : parameters.attr(group))
+        result.parameters.push_back(text_of(parameter.attr("arg")));
+    return result;
+  }
+
+private:
+  Location location(nb::handle node) const {
+    const auto number = [&](const char* name) { return nb::cast<int>(node.attr(name)); };
+    const int end = number("end_lineno") == number("lineno") ? number("end_col_offset")
+                                                             : std::numeric_limits<int>::max();
+    return std::make_shared<const SourceSpan>(
+        SourceSpan{source_, number("lineno") + line_offset_, number("col_offset"), end});
+  }
+
+  Expression unsupported(nb::handle node, const std::string& kind) const {
+    return {.location = location(node), .constant = builtins::Value{unsupported_syntax(kind)}};
+  }
+
+  template <typename Import> auto nested(nb::handle node, const Import& import) {
+    if (++depth_ > frontend::syntax::max_nesting)
+      throw frontend::syntax::too_deeply_nested(location(node));
+    auto result = import();
+    --depth_;
+    return result;
+  }
+
+  Block block(nb::handle nodes) {
+    Block statements;
+    for (const nb::handle node : nodes)
+      statements.push_back(nested(node, [&] { return statement(node); }));
+    return statements;
+  }
+
+  Statement statement(nb::handle node) {
+    using Kind = Statement::Kind;
+    const std::string kind = class_name(node);
+    Statement result{.location = location(node)};
+    const auto fill = [&](Kind as, const char* value, const char* target = nullptr) {
+      result.kind = as;
+      if (!node.attr(value).is_none()) result.value = expression(node.attr(value));
+      if (target) result.targets.push_back(expression(node.attr(target)));
+    };
+    const auto fill_compound = [&](Kind as, const char* value, const char* target = nullptr) {
+      fill(as, value, target);
+      result.body = block(node.attr("body"));
+      result.otherwise = block(node.attr("orelse"));
+    };
+
+    if (kind == "Expr") fill(Kind::Evaluate, "value");
+    else if (kind == "Return") fill(Kind::Return, "value");
+    else if (kind == "If") fill_compound(Kind::If, "test");
+    else if (kind == "While") fill_compound(Kind::While, "test");
+    else if (kind == "For") fill_compound(Kind::For, "iter", "target");
+    else if (kind == "Break") result.kind = Kind::Break;
+    else if (kind == "Continue") result.kind = Kind::Continue;
+    else if (kind == "AnnAssign")
+      fill(node.attr("value").is_none() ? Kind::Evaluate : Kind::Assign, "value", "target");
+    else if (kind == "Assign") {
+      fill(Kind::Assign, "value");
+      append(result.targets, node.attr("targets"));
+    } else if (kind == "AugAssign") {
+      fill(Kind::Update, "value", "target");
+      if (const auto op = find_operator<BinaryOperator>(binary_names, node.attr("op")))
+        result.binary = *op;
+      else result.value = unsupported(node, "MatMult");
+    } else if (kind != "Pass") result.value = unsupported(node, kind);
+    return result;
+  }
+
+  void append(std::vector<Expression>& expressions, nb::handle nodes) {
+    for (const nb::handle node : nodes) expressions.push_back(expression(node));
+  }
+
+  Expression expression(nb::handle node) {
+    return nested(node, [&] { return import_expression(node); });
+  }
+
+  Expression compound(nb::handle node, Expression::Kind kind,
+                      std::initializer_list<const char*> fields) {
+    Expression result{kind, location(node)};
+    for (const char* field : fields) {
+      const nb::object child = node.attr(field);
+      if (nb::isinstance<nb::list>(child)) append(result.operands, child);
+      else result.operands.push_back(expression(child));
+    }
+    return result;
+  }
+
+  Expression import_expression(nb::handle node) {
+    using Kind = Expression::Kind;
+    const std::string kind = class_name(node);
+    if (kind == "Constant")
+      return {.location = location(node), .constant = import_literal(node.attr("value"))};
+    if (kind == "Name") return {Kind::Name, location(node), {}, text_of(node.attr("id"))};
+    if (kind == "Subscript") return compound(node, Kind::Subscript, {"value", "slice"});
+    if (kind == "Tuple") return compound(node, Kind::Tuple, {"elts"});
+    if (kind == "IfExp") return compound(node, Kind::Conditional, {"test", "body", "orelse"});
+    if (kind == "NamedExpr") return compound(node, Kind::Walrus, {"target", "value"});
+    if (kind == "BoolOp")
+      return compound(node, class_name(node.attr("op")) == "And" ? Kind::And : Kind::Or,
+                      {"values"});
+    if (kind == "UnaryOp") return unary(node);
+    if (kind == "BinOp") return binary(node);
+    if (kind == "Compare") return comparison(node);
+    if (kind == "Call") return call(node);
+    if (kind != "Attribute") return unsupported(node, kind);
+    Expression attribute = compound(node, Kind::Attribute, {"value"});
+    attribute.name = text_of(node.attr("attr"));
+    return attribute;
+  }
+
+  Expression unary(nb::handle node) {
+    const auto op = find_operator<UnaryOperator>(unary_names, node.attr("op"));
+    Expression result =
+        compound(node, op ? Expression::Kind::Unary : Expression::Kind::Not, {"operand"});
+    result.unary = op.value_or(UnaryOperator::Plus);
+    if (op) fold_literals(result);
+    return result;
+  }
+
+  Expression binary(nb::handle node) {
+    const auto op = find_operator<BinaryOperator>(binary_names, node.attr("op"));
+    if (!op) return unsupported(node, "MatMult");
+    Expression result = compound(node, Expression::Kind::Binary, {"left", "right"});
+    result.binary = *op;
+    fold_literals(result);
+    return result;
+  }
+
+  Expression comparison(nb::handle node) {
+    Expression result = compound(node, Expression::Kind::Compare, {"left", "comparators"});
+    for (const nb::handle op : node.attr("ops"))
+      result.comparisons.push_back(
+          find_operator<Comparison>(comparison_names, op).value_or(Comparison::Equal));
+    return result;
+  }
+
+  Expression call(nb::handle node) {
+    Expression result = compound(node, Expression::Kind::Call, {"func", "args"});
+    for (const nb::handle keyword : node.attr("keywords")) {
+      if (keyword.attr("arg").is_none()) return unsupported(keyword, "Starred");
+      result.keywords.push_back(text_of(keyword.attr("arg")));
+      result.operands.push_back(expression(keyword.attr("value")));
+    }
+    return result;
+  }
+
+  std::shared_ptr<const Source> source_;
+  int line_offset_;
+  int depth_ = 0;
+};
+
+} // namespace
+
+frontend::syntax::Function import_function(nb::handle definition,
+                                           std::shared_ptr<const Source> source, int line_offset) {
+  return Importer(std::move(source), line_offset).function(definition);
+}
+
+} // namespace ws::python

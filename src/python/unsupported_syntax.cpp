@@ -1,0 +1,48 @@
+#include "python/unsupported_syntax.h"
+
+#include "types/text.h"
+
+namespace ws::python {
+namespace {
+
+struct Refusal {
+  std::string_view kinds; ///< Each between spaces.
+  std::string_view what;
+  std::string_view remedy;
+};
+
+constexpr auto refusals = std::to_array<Refusal>({
+    {" List ListComp ", "a list", "Use a tuple, or an array from local.array."},
+    {" Dict DictComp ", "a dict", "Use an array, indexed by integers."},
+    {" Set SetComp ", "a set", "Use a tuple."},
+    {" GeneratorExp Yield YieldFrom ", "a generator", "Write a `for` loop over range(...)."},
+    {" Slice ", "a slice", "Index single elements, with an offset where you need one."},
+    {" Starred ", "unpacking with * or **", "Name each element."},
+    {" MatMult ", "the operator @", "Write the sum of products as a loop."},
+    {" Lambda FunctionDef AsyncFunctionDef ClassDef ", "a nested definition",
+     "Define it outside the kernel, as a function decorated with jit."},
+    {" Import ImportFrom ", "`import`", "Import at the top of the file."},
+    {" Global Nonlocal ", "`global` or `nonlocal`",
+     "Captured names are constants; write results to an array argument."},
+    {" Try TryStar ", "`try`", "Test for the condition with `if`."},
+    {" Raise ", "`raise`", "Store a flag in an array, and raise after the launch."},
+    {" Assert ", "`assert`", "Store a flag in an array, and check it after the launch."},
+    {" With AsyncWith ", "`with`", "Put the `with` around the launch."},
+    {" Delete ", "`del`", "Leave the statement out."},
+    {" Match ", "`match`", "Use `if` and `elif`."},
+    {" JoinedStr TemplateStr ", "an f-string",
+     "Store numbers in an array, and format them after the launch."},
+});
+
+} // namespace
+
+builtins::Unusable unsupported_syntax(const std::string& kind) {
+  const std::string key = concat(" ", kind, " ");
+  for (const Refusal& refusal : refusals)
+    if (refusal.kinds.find(key) != std::string_view::npos)
+      return {concat(refusal.what, " is not supported in kernels"), std::string(refusal.remedy)};
+  return {concat("this syntax (", kind, ") is not supported in kernels"),
+          "Move it out of the kernel."};
+}
+
+} // namespace ws::python

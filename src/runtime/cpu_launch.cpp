@@ -1,0 +1,92 @@
+#include "runtime/cpu_launch.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+
+namespace ws::runtime {
+namespace {
+
+/// More chunks even out blocks of unequal cost; fewer keep memory streaming.
+constexpr uint64_t chunks_per_thread = 32;
+
+/// The calling thread's scratch memory, or null if there is not enough.
+void* scratch_memory(int64_t bytes) {
+  thread_local std::unique_ptr<void, decltype(&std::free)> memory(nullptr, std::free);
+  thread_local int64_t capacity = 0;
+  if (bytes > capacity) {
+    memory.reset(std::aligned_alloc(scratch_alignment, bytes));
+    capacity = memory ? bytes : 0;
+  }
+  return memory.get();
+}
+
+class Launch {
+public:
+  Launch(const CpuFunction& function, const Dim3& grid, const uint64_t* arguments, int threads)
+      : function_(function), grid_(grid), arguments_(arguments), blocks_(volume(grid)),
+        chunk_(std::max<uint64_t>(1, blocks_ / (chunks_per_thread * threads))) {}
+
+  void work() {
+    void* scratch = scratch_memory(function_.scratch_bytes);
+    while (scratch && !has_failed_.load(std::memory_order_relaxed)) {
+      const uint64_t first = next_.fetch_add(chunk_, std::memory_order_relaxed);
+      if (first >= blocks_) return;
+      run_chunk(first, std::min(first + chunk_, blocks_), scratch);
+    }
+  }
+
+  std::optional<Fault> fault() const { return fault_; }
+
+private:
+  void run_chunk(uint64_t first, uint64_t end, void* scratch) {
+    const auto narrow = [](auto number) { return static_cast<int32_t>(number); };
+    const auto width = static_cast<uint64_t>(grid_[0]);
+    while (first < end) {
+      const uint64_t x = first % width;
+      const auto row = static_cast<int64_t>(first / width);
+      const uint64_t count = std::min(end - first, width - x);
+      const int64_t y = row % grid_[1];
+      const int64_t z = row / grid_[1];
+      FaultRecord record; // NOLINT(*-member-init): filled in only on a fault
+      if (function_.entry(arguments_, scratch, &record, narrow(grid_[0]), narrow(grid_[1]),
+                          narrow(grid_[2]), narrow(x), narrow(x + count), narrow(y),
+                          narrow(z)) != 0)
+        return report({record, {record.block_x, y, z}}, first);
+      first += count;
+    }
+  }
+
+  void report(const Fault& fault, uint64_t order) {
+    const std::scoped_lock lock(mutex_);
+    has_failed_ = true;
+    if (fault_ && fault_order_ < order) return;
+    fault_ = fault;
+    fault_order_ = order;
+  }
+
+  const CpuFunction& function_;
+  Dim3 grid_;
+  const uint64_t* arguments_;
+  uint64_t blocks_;
+  uint64_t chunk_;
+  std::atomic<uint64_t> next_ = 0;
+  std::atomic<bool> has_failed_ = false;
+  std::mutex mutex_;
+  std::optional<Fault> fault_;
+  uint64_t fault_order_ = 0;
+};
+
+} // namespace
+
+std::optional<Fault> launch(const CpuFunction& function, const Dim3& grid,
+                            const uint64_t* arguments, ThreadPool& pool) {
+  // A worker without memory only stays away; the caller has to take part.
+  if (!scratch_memory(function.scratch_bytes)) throw std::bad_alloc();
+  Launch state(function, grid, arguments, pool.threads());
+  pool.run(static_cast<int>(std::min<int64_t>(pool.threads(), volume(grid))) - 1,
+           [&state] { state.work(); });
+  return state.fault();
+}
+
+} // namespace ws::runtime

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "runtime/thread_pool.h"
+#include "types/cpu_abi.h"
+#include "types/launch_shape.h"
+
+#include <optional>
+
+namespace ws::runtime {
+
+struct CpuFunction {
+  CpuEntry entry;
+  int64_t scratch_bytes;
+};
+
+struct Fault {
+  FaultRecord record;
+  Dim3 block;
+};
+
+/// Runs every block of the grid, handing them to the pool's threads in increasing order. After a
+/// fault no more are handed out, and the fault of the lowest block is returned.
+std::optional<Fault> launch(const CpuFunction& function, const Dim3& grid,
+                            const uint64_t* arguments, ThreadPool& pool);
+
+} // namespace ws::runtime

@@ -1,0 +1,22 @@
+#include "runtime/settings.h"
+
+#include "types/text.h"
+
+#include <charconv>
+#include <cstdlib>
+#include <stdexcept>
+
+namespace ws::runtime {
+
+std::optional<int> count_from_environment(const char* name, int limit) {
+  const char* given = std::getenv(name);
+  const std::string_view text = given ? given : "";
+  if (text.empty()) return std::nullopt;
+  int count = 0;
+  if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < 1 ||
+      count > limit)
+    throw std::invalid_argument(concat(name, " must be a whole number from 1 to ", limit));
+  return count;
+}
+
+} // namespace ws::runtime

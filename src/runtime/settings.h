@@ -1,0 +1,11 @@
+#pragma once
+
+#include <optional>
+
+namespace ws::runtime {
+
+/// The value of an environment variable, if set. Throws std::invalid_argument unless it is a whole
+/// number from 1 to `limit`.
+std::optional<int> count_from_environment(const char* name, int limit);
+
+} // namespace ws::runtime

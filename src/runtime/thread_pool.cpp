@@ -1,0 +1,90 @@
+#include "runtime/thread_pool.h"
+
+#include "runtime/settings.h"
+
+#include <atomic>
+#include <pthread.h>
+#include <sched.h>
+
+namespace ws::runtime {
+namespace {
+
+constexpr int max_threads = 4096;
+
+int allowed_cores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+}
+
+} // namespace
+
+struct ThreadPool::Job {
+  const std::function<void()>& work;
+  int vacancies;
+  int running = 0;
+};
+
+ThreadPool::ThreadPool(int threads) {
+  try {
+    while (this->threads() < threads) workers_.emplace_back([this] { serve(); });
+  } catch (const std::system_error&) { // NOLINT(bugprone-empty-catch)
+    // The process may start no more threads. Those that it has will do.
+  }
+}
+
+ThreadPool::~ThreadPool() {
+  {
+    const std::scoped_lock lock(mutex_);
+    is_stopping_ = true;
+  }
+  job_posted_.notify_all();
+  for (std::thread& worker : workers_) worker.join();
+}
+
+ThreadPool& ThreadPool::shared() {
+  // Never destroyed: a launch may still be running at exit, and a child has no workers to join.
+  static std::atomic<ThreadPool*> pool = nullptr;
+  [[maybe_unused]] static const int registered =
+      pthread_atfork(nullptr, nullptr, [] { pool = nullptr; });
+  ThreadPool* current = pool;
+  if (current) return *current;
+  auto fresh = std::make_unique<ThreadPool>(
+      count_from_environment("WARPSMITH_THREADS", max_threads).value_or(allowed_cores()));
+  return pool.compare_exchange_strong(current, fresh.get()) ? *fresh.release() : *current;
+}
+
+void ThreadPool::run(int helpers, const std::function<void()>& work) {
+  if (helpers <= 0) return work();
+  Job job{work, helpers};
+  {
+    const std::scoped_lock lock(mutex_);
+    open_jobs_.push_back(&job);
+  }
+  if (helpers == 1) job_posted_.notify_one();
+  else job_posted_.notify_all();
+  work();
+
+  std::unique_lock lock(mutex_);
+  std::erase(open_jobs_, &job);
+  helper_done_.wait(lock, [&] { return job.running == 0; });
+}
+
+void ThreadPool::serve() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    job_posted_.wait(lock, [this] { return is_stopping_ || !open_jobs_.empty(); });
+    if (is_stopping_) return;
+    Job& job = *open_jobs_.front();
+    ++job.running;
+    if (--job.vacancies == 0) std::erase(open_jobs_, &job);
+    lock.unlock();
+    job.work();
+    lock.lock();
+    // One call returning means that the supply has run out.
+    std::erase(open_jobs_, &job);
+    if (--job.running == 0) helper_done_.notify_all();
+  }
+}
+
+} // namespace ws::runtime

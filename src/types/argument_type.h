@@ -1,0 +1,50 @@
+#pragma once
+
+#include "types/scalar_type.h"
+
+#include <vector>
+
+namespace ws {
+
+/// Which axis of an array, if any, steps by exactly one element.
+enum class Layout : uint8_t { Strided, RowMajor, ColumnMajor };
+
+/// No array has more elements, or a longer axis. Index arithmetic relies on the headroom.
+inline constexpr int64_t max_array_size = int64_t{1} << 48;
+inline constexpr int max_array_rank = 32;
+
+/// What a kernel is specialised on, for one argument.
+///
+/// At launch an argument becomes 8-byte words: a scalar is one, in its low bytes; an array is its
+/// address, its extents, then its byte strides; a tuple is its elements in turn; None is nothing.
+struct ArgumentType {
+  enum class Kind : uint8_t { None, Scalar, Array, Tuple };
+
+  Kind kind = Kind::None;
+  DType dtype = DType::Bool;
+  bool weak = false; ///< A Python int or float, whose type the dialect decides.
+  uint8_t rank = 0;
+  Layout layout = Layout::Strided;
+  bool writable = false;
+  std::vector<ArgumentType> elements = {};
+
+  bool has_unit_stride(int axis) const {
+    return (layout == Layout::RowMajor && axis == rank - 1) ||
+           (layout == Layout::ColumnMajor && axis == 0);
+  }
+
+  bool operator==(const ArgumentType&) const = default;
+};
+
+using Signature = std::vector<ArgumentType>;
+
+/// Whether any of the arguments is, or holds, a float64 that is not a Python float.
+inline bool has_strong_float64(const Signature& signature) {
+  for (const ArgumentType& argument : signature)
+    if ((argument.dtype == DType::Float64 && !argument.weak) ||
+        has_strong_float64(argument.elements))
+      return true;
+  return false;
+}
+
+} // namespace ws

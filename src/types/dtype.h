@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace ws {
+
+/// Holds every int64 and uint64 value, and their sums, without wrapping.
+using Int128 = __int128;
+
+std::string to_string(Int128 value);
+
+enum class DType : uint8_t {
+  Bool,
+  Int8,
+  Int16,
+  Int32,
+  Int64,
+  UInt8,
+  UInt16,
+  UInt32,
+  UInt64,
+  Float32,
+  Float64,
+};
+
+enum class DTypeKind : uint8_t { Bool, Signed, Unsigned, Float };
+
+struct DTypeInfo {
+  DType dtype;
+  std::string_view name; ///< As NumPy spells it.
+  DTypeKind kind;
+  int bits;
+};
+
+inline constexpr auto dtype_table = std::to_array<DTypeInfo>({
+    {DType::Bool, "bool", DTypeKind::Bool, 1},
+    {DType::Int8, "int8", DTypeKind::Signed, 8},
+    {DType::Int16, "int16", DTypeKind::Signed, 16},
+    {DType::Int32, "int32", DTypeKind::Signed, 32},
+    {DType::Int64, "int64", DTypeKind::Signed, 64},
+    {DType::UInt8, "uint8", DTypeKind::Unsigned, 8},
+    {DType::UInt16, "uint16", DTypeKind::Unsigned, 16},
+    {DType::UInt32, "uint32", DTypeKind::Unsigned, 32},
+    {DType::UInt64, "uint64", DTypeKind::Unsigned, 64},
+    {DType::Float32, "float32", DTypeKind::Float, 32},
+    {DType::Float64, "float64", DTypeKind::Float, 64},
+});
+
+constexpr const DTypeInfo& info(DType dtype) { return dtype_table[static_cast<size_t>(dtype)]; }
+constexpr std::string_view name_of(DType dtype) { return info(dtype).name; }
+constexpr int bits_of(DType dtype) { return info(dtype).bits; }
+constexpr int size_of(DType dtype) { return (bits_of(dtype) + 7) / 8; }
+constexpr bool is_signed(DType dtype) { return info(dtype).kind == DTypeKind::Signed; }
+constexpr bool is_unsigned(DType dtype) { return info(dtype).kind == DTypeKind::Unsigned; }
+constexpr bool is_integer(DType dtype) { return is_signed(dtype) || is_unsigned(dtype); }
+constexpr bool is_float(DType dtype) { return info(dtype).kind == DTypeKind::Float; }
+
+/// The limits of an integer or bool dtype.
+constexpr Int128 min_of(DType dtype) {
+  return is_signed(dtype) ? -(Int128{1} << (bits_of(dtype) - 1)) : 0;
+}
+constexpr Int128 max_of(DType dtype) { return min_of(dtype) + (Int128{1} << bits_of(dtype)) - 1; }
+constexpr bool holds(DType dtype, Int128 value) {
+  return min_of(dtype) <= value && value <= max_of(dtype);
+}
+
+/// `value` modulo 2^bits, within the dtype's limits.
+constexpr Int128 wrap_to(DType dtype, Int128 value) {
+  const Int128 modulus = Int128{1} << bits_of(dtype);
+  const Int128 low_bits = value & (modulus - 1);
+  return low_bits > max_of(dtype) ? low_bits - modulus : low_bits;
+}
+
+std::optional<DType> find_dtype(std::string_view name);
+std::optional<DType> find_dtype(DTypeKind kind, int bits);
+
+/// The narrowest dtype that holds all values of two integer or bool dtypes. There is none for
+/// uint64 with a signed one.
+std::optional<DType> common_integer(DType a, DType b);
+
+} // namespace ws

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <stdexcept>
+
+namespace ws {
+
+/// Extents or positions along x, y and z.
+using Dim3 = std::array<int64_t, 3>;
+
+constexpr int64_t volume(const Dim3& extents) { return extents[0] * extents[1] * extents[2]; }
+
+// CUDA's limits hold on every target, so that a kernel that runs on one runs on all.
+inline constexpr int warp_size = 32;
+inline constexpr int64_t max_block_threads = 1024;
+inline constexpr Dim3 max_block{1024, 1024, 64};
+inline constexpr Dim3 max_grid{2147483647, 65535, 65535};
+inline constexpr int64_t max_static_shared_bytes = int64_t{48} * 1024;
+inline constexpr int64_t max_local_bytes = int64_t{512} * 1024;
+
+class LaunchError : public std::runtime_error {
+public:
+  using std::runtime_error::runtime_error;
+};
+
+/// These throw a LaunchError that names the limit broken.
+void check_grid(const Dim3& grid);
+void check_block(const Dim3& block);
+
+} // namespace ws

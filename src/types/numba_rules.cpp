@@ -1,0 +1,97 @@
+// Numba's typing: integer arithmetic is 64-bit, and Python numbers are int64 and float64.
+
+#include "types/typing_rules.h"
+
+#include <algorithm>
+
+namespace ws {
+namespace {
+
+constexpr ScalarType int64{DType::Int64};
+constexpr ScalarType uint64{DType::UInt64};
+constexpr ScalarType float32{DType::Float32};
+constexpr ScalarType float64{DType::Float64};
+
+class NumbaRules final : public TypingRules {
+public:
+  ScalarType python_int() const override { return int64; }
+  ScalarType python_float() const override { return float64; }
+  ScalarType index(DType dtype) const override { return {dtype}; }
+
+  ScalarType adopt(ScalarType type) const override {
+    return type.is_weak() && is_float(type.dtype) ? float64 : ScalarType{type.dtype};
+  }
+
+  ScalarType unify(ScalarType a, ScalarType b) const override {
+    if (!is_float(a.dtype) && !is_float(b.dtype))
+      return {common_integer(a.dtype, b.dtype).value_or(DType::Float64)};
+    const auto exact_in_float32 = [](ScalarType type) {
+      return type == float32 || bits_of(type.dtype) <= 16;
+    };
+    return exact_in_float32(a) && exact_in_float32(b) ? float32 : float64;
+  }
+
+  std::optional<ScalarType> unary(UnaryOperator op, ScalarType operand) const override {
+    if (op == UnaryOperator::Invert && is_float(operand.dtype)) return std::nullopt;
+    if (op == UnaryOperator::Invert && operand.dtype == DType::Bool) return operand;
+    return is_float(operand.dtype) ? operand : widened(operand);
+  }
+
+  std::optional<ScalarType> binary(BinaryOperator op, ScalarType left,
+                                   ScalarType right) const override {
+    if (is_float(left.dtype) || is_float(right.dtype)) return float_binary(op, left, right);
+    if (op == BinaryOperator::Divide) return float64;
+    if (is_shift(op)) return widened(left);
+    if (is_bitwise(op) && left.dtype == DType::Bool && right.dtype == DType::Bool) return left;
+    return is_unsigned(left.dtype) && is_unsigned(right.dtype) ? uint64 : int64;
+  }
+
+  ScalarType inexact(ScalarType type) const override {
+    return is_float(type.dtype) ? type : float64;
+  }
+
+  ScalarType integral(ScalarType type) const override {
+    return is_integer(type.dtype) ? type : int64;
+  }
+
+  ScalarType rounded(ScalarType type) const override { return inexact(type); }
+
+  ScalarType shuffled(ScalarType type) const override {
+    if (type.dtype == DType::UInt32) return int64;
+    return bits_of(type.dtype) < 32 ? ScalarType{DType::Int32} : type;
+  }
+
+  ScalarType range_element(std::span<const ScalarType> bounds) const override {
+    const auto fits_int32 = [](ScalarType bound) {
+      return common_integer(bound.dtype, DType::Int32) == DType::Int32;
+    };
+    if (std::ranges::all_of(bounds, fits_int32)) return {DType::Int32};
+    const auto is_unsigned_bound = [](ScalarType bound) { return is_unsigned(bound.dtype); };
+    const bool has_uint64 = std::ranges::find(bounds, uint64) != bounds.end();
+    return has_uint64 && std::ranges::all_of(bounds, is_unsigned_bound) ? uint64 : int64;
+  }
+
+  bool extrema_propagate_nan() const override { return false; }
+  bool allows_negative_powers() const override { return true; }
+
+private:
+  static ScalarType widened(ScalarType type) { return is_unsigned(type.dtype) ? uint64 : int64; }
+
+  std::optional<ScalarType> float_binary(BinaryOperator op, ScalarType left,
+                                         ScalarType right) const {
+    if (is_bitwise(op) || is_shift(op)) return std::nullopt;
+    if (op == BinaryOperator::Power && !is_float(right.dtype)) return left;
+    // Unlike unification, Numba's arithmetic does not count uint16 as exact in float32.
+    if (left.dtype == DType::UInt16 || right.dtype == DType::UInt16) return float64;
+    return unify(left, right);
+  }
+};
+
+} // namespace
+
+const TypingRules& numba_rules() {
+  static const NumbaRules rules;
+  return rules;
+}
+
+} // namespace ws
