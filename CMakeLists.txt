@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(warpsmith LANGUAGES C CXX)
 
-option(WARPSMITH_TESTS "Build the C++ tests, and treat warnings as errors" OFF)
+option(WARPSMITH_TESTS "Define the C++ tests, as the target warpsmith_tests" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -21,8 +21,7 @@ include(cmake/Sleef.cmake)
 add_library(ws_options INTERFACE)
 target_include_directories(ws_options INTERFACE src)
 # Constant folding has to round as kernels do.
-target_compile_options(ws_options INTERFACE -Wall -Wextra -ffp-contract=off -ffunction-sections
-                       $<$<BOOL:${WARPSMITH_TESTS}>:-Werror>)
+target_compile_options(ws_options INTERFACE -Wall -Wextra -ffp-contract=off -ffunction-sections)
 
 # One library for each folder of src. What it links is what it may use.
 function(ws_layer name)
@@ -55,7 +54,9 @@ install(TARGETS _core LIBRARY DESTINATION warpsmith)
 
 if(WARPSMITH_TESTS)
   find_package(GTest REQUIRED)
+  find_package(nlohmann_json REQUIRED)
   file(GLOB test_sources CONFIGURE_DEPENDS tests/cpp/*.cpp)
-  add_executable(warpsmith_tests ${test_sources})
-  target_link_libraries(warpsmith_tests PRIVATE ws_compiler GTest::gmock GTest::gtest_main)
+  add_executable(warpsmith_tests EXCLUDE_FROM_ALL ${test_sources})
+  target_link_libraries(warpsmith_tests PRIVATE ws_compiler GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
+  target_compile_definitions(warpsmith_tests PRIVATE WARPSMITH_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
 endif()

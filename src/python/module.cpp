@@ -58,9 +58,12 @@ void bind_kernels(nb::module_& module) {
   static const std::array<PyType_Slot, 2> slots{
       {{Py_tp_traverse, reinterpret_cast<void*>(&Launcher::traverse)}, {}}};
   nb::class_<Launcher>(module, "Launcher", nb::type_slots(slots.data()))
-      .def("__call__", [](const Launcher& launcher, const nb::args& arguments) {
-        launcher.kernel->launch(launcher.self, launcher.config, arguments);
-      });
+      .def("__call__",
+           [](const Launcher& launcher, const nb::args& arguments, const nb::kwargs& named) {
+             if (named.size() != 0)
+               throw nb::type_error("a kernel takes its arguments by position");
+             launcher.kernel->launch(launcher.self, launcher.config, arguments);
+           });
 
   nb::class_<Kernel>(module, "Kernel")
       .def("__init__", construct_kernel)

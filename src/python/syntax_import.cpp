@@ -36,26 +36,34 @@ const frontend::Number* literal_number(const Expression& expression) {
   return number && !std::holds_alternative<bool>(number->value) ? number : nullptr;
 }
 
+nb::object python_operator(const char* name) { return nb::module_::import_("operator").attr(name); }
+
+nb::object evaluate_in_python(const Expression& expression) {
+  constexpr std::array unary{"neg", "pos", "invert"};
+  constexpr std::array binary{"add", "sub",    "mul",    "truediv", "floordiv", "mod",
+                              "pow", "lshift", "rshift", "and_",    "or_",      "xor"};
+  const frontend::Number& x = *literal_number(expression.operands.front());
+  if (expression.kind == Expression::Kind::Unary)
+    return python_operator(unary.at(static_cast<size_t>(expression.unary)))(to_python(x));
+
+  frontend::Number y = *literal_number(expression.operands.back());
+  const bool grows =
+      expression.binary == BinaryOperator::Power || expression.binary == BinaryOperator::ShiftLeft;
+  // Past 128, only the parity of an exponent can matter to a result that still fits.
+  if (auto* exponent = std::get_if<Int128>(&y.value);
+      grows && exponent && std::holds_alternative<Int128>(x.value))
+    *exponent = std::min(*exponent, 128 + (*exponent & 1));
+  return python_operator(binary.at(static_cast<size_t>(expression.binary)))(to_python(x),
+                                                                            to_python(y));
+}
+
 /// Python folds arithmetic on literals before Numba sees it, so `2**64 - 1` and `10**-3` mean what
 /// they do outside a kernel.
 void fold_literals(Expression& expression) {
   if (!std::ranges::all_of(expression.operands, literal_number)) return;
-  const nb::object x = to_python(*literal_number(expression.operands.front()));
-  const nb::object y = to_python(*literal_number(expression.operands.back()));
-  constexpr std::array unary{"neg", "pos", "invert"};
-  constexpr std::array binary{"add", "sub",    "mul",    "truediv", "floordiv", "mod",
-                              "pow", "lshift", "rshift", "and_",    "or_",      "xor"};
-  const bool is_unary = expression.kind == Expression::Kind::Unary;
-  const bool may_grow = !is_unary && (expression.binary == BinaryOperator::Power ||
-                                      expression.binary == BinaryOperator::ShiftLeft);
   try {
-    if (may_grow && y > nb::int_(1 << 12)) return;
-    const nb::object apply =
-        nb::module_::import_("operator")
-            .attr(is_unary ? unary.at(static_cast<size_t>(expression.unary))
-                           : binary.at(static_cast<size_t>(expression.binary)));
     expression = {.location = expression.location,
-                  .constant = import_literal(is_unary ? apply(x) : apply(x, y))};
+                  .constant = import_literal(evaluate_in_python(expression))};
   } catch (const nb::python_error&) { // NOLINT(bugprone-empty-catch)
     // `1 // 0` and the like are left to the kernel's own rules.
   }

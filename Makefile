@@ -1,0 +1,63 @@
+# Every target sets up what it needs: Debian packages, the virtual environment and the build.
+
+PYTHON ?= python3
+BUILD := build/dev
+BIN := .venv/bin
+CXX_FILES = $(shell find src tests/cpp -name '*.cpp' -o -name '*.h')
+
+.PHONY: demo test bench lint format wheel check-wheel build clean
+
+demo: build
+	$(BIN)/python examples/demo.py
+
+test: build .venv/has-test
+	cmake --build $(BUILD) --target warpsmith_tests -j $$(nproc)
+	$(BUILD)/warpsmith_tests --gtest_brief=1
+	$(BIN)/pytest -q -n auto
+
+# As in: make bench ARGS="matmul --repeat 21"
+bench: build .venv/has-bench
+	scripts/install-system-packages bench
+	cd benchmarks && ../$(BIN)/python -m workloads $(ARGS)
+
+lint: build .venv/has-lint
+	scripts/install-system-packages lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	@clang-format-22 --dry-run --Werror $(CXX_FILES)
+	@printf '%s\n' $(filter %.cpp,$(CXX_FILES)) | xargs -P $$(nproc) -n 1 clang-tidy-22 -p $(BUILD) --quiet
+
+format: .venv/has-lint
+	scripts/install-system-packages lint
+	$(BIN)/ruff check --select I --fix
+	$(BIN)/ruff format
+	@clang-format-22 -i $(CXX_FILES)
+
+# With PYTHON at 3.12 or later, the wheel serves every Python from 3.12 on.
+wheel:
+	scripts/install-system-packages build
+	rm -rf dist
+	$(PYTHON) -m venv --clear build/wheel-env
+	build/wheel-env/bin/pip wheel --no-deps -w dist -C 'build-dir=build/{wheel_tag}' .
+
+check-wheel: wheel
+	scripts/check-wheel $(PYTHON) dist/*.whl
+
+build: .venv/has-build
+	scripts/install-system-packages build
+	@echo "Building. The first time, this takes a few minutes."
+	$(BIN)/pip install -q --no-build-isolation -e . -C build-dir=$(BUILD) -C cmake.define.WARPSMITH_TESTS=ON
+
+clean:
+	rm -rf .venv build dist
+
+.venv/created:
+	scripts/install-system-packages build
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q 'pip>=25.1'
+	@touch $@
+
+.venv/has-%: pyproject.toml .venv/created
+	$(BIN)/pip install -q --group $*
+	@touch $@

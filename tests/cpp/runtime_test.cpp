@@ -1,0 +1,68 @@
+#include "runtime/cpu_launch.h"
+
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <barrier>
+
+namespace ws::runtime {
+namespace {
+
+/// Counts the visits to each block, and faults in every block from `first_bad` on.
+struct Visits {
+  std::vector<std::atomic<int>> counts;
+  int64_t first_bad;
+
+  static int32_t entry(const uint64_t* arguments, void* /*scratch*/, FaultRecord* fault,
+                       int32_t grid_x, int32_t grid_y, int32_t /*grid_z*/, int32_t first_x,
+                       int32_t end_x, int32_t y, int32_t z) {
+    Visits& visits = *std::bit_cast<Visits*>(arguments[0]);
+    for (fault->block_x = first_x; fault->block_x < end_x; ++fault->block_x) {
+      const int64_t block = fault->block_x + int64_t{grid_x} * (y + grid_y * z);
+      if (block >= visits.first_bad) return 1;
+      ++visits.counts.at(block);
+    }
+    return 0;
+  }
+};
+
+constexpr Dim3 grid{37, 11, 5};
+
+std::optional<Fault> visit(Visits& visits, ThreadPool& pool) {
+  const auto argument = std::bit_cast<uint64_t>(&visits);
+  return launch({Visits::entry, scratch_alignment}, grid, &argument, pool);
+}
+
+TEST(ThreadPool, EveryThreadJoinsIn) {
+  ThreadPool pool(4);
+  std::barrier all_here(4);
+  std::atomic<int> calls = 0;
+  pool.run(3, [&] {
+    ++calls;
+    all_here.arrive_and_wait();
+  });
+  EXPECT_EQ(calls, 4);
+}
+
+TEST(CpuLaunch, ConcurrentLaunchesRunEachBlockOnce) {
+  ThreadPool pool(3);
+  const auto launch_repeatedly = [&] {
+    Visits visits{std::vector<std::atomic<int>>(volume(grid)), volume(grid)};
+    for (int round = 0; round < 100; ++round) EXPECT_FALSE(visit(visits, pool));
+    for (const std::atomic<int>& count : visits.counts) ASSERT_EQ(count, 100);
+  };
+  const std::jthread other(launch_repeatedly);
+  launch_repeatedly();
+}
+
+TEST(CpuLaunch, ReportsTheLowestFaultingBlock) {
+  ThreadPool pool(4);
+  for (int round = 0; round < 100; ++round) {
+    Visits visits{std::vector<std::atomic<int>>(volume(grid)), 5 + 37 * (2 + 11 * 3)};
+    EXPECT_THAT(visit(visits, pool),
+                testing::Optional(testing::Field(&Fault::block, Dim3{5, 2, 3})));
+  }
+}
+
+} // namespace
+} // namespace ws::runtime

@@ -1,0 +1,137 @@
+"""`ws.compile`: PTX that ptxas accepts, and CPU code that is really vectorised."""
+
+import re
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import warpsmith as ws
+from random_kernels import INPUT_SHAPE, OUTPUTS, generate
+from support import FLOATS, INTEGERS, define
+from test_math import BINARY, UNARY
+from workloads import cuda_kernels
+from workloads.cases import CASES
+
+(PTXAS,) = Path(sysconfig.get_path("platlib")).glob("nvidia/*/bin/ptxas")
+
+
+@pytest.fixture
+def assemble(tmp_path):
+    """Compiles to PTX, has ptxas assemble that, and returns it."""
+
+    def run(kernel, arguments, target="sm_90", block=None):
+        ptx = ws.compile(kernel, arguments, target, block).asm
+        (tmp_path / "kernel.ptx").write_text(ptx)
+        command = [PTXAS, f"-arch={target}", "--warning-as-error", "kernel.ptx"]
+        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
+        assert ".extern" not in ptx
+        return ptx
+
+    return run
+
+
+def workload(name):
+    case = CASES[name](np.random.default_rng(0), 1e-4)
+    return getattr(cuda_kernels, name), case.arguments(), case.block
+
+
+@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("decorate", [ws.jit, ws.cuda.jit], ids=["ws", "cuda"])
+def test_workloads_assemble_without_float64(assemble, decorate, name):
+    kernel, arguments, block = workload(name)
+    for shape in (None, block):
+        assert "f64" not in assemble(decorate(kernel.py_func), arguments, block=shape)
+
+
+@pytest.mark.parametrize(
+    ("name", "instructions"),
+    [
+        ("saxpy", [r"ld\.global\.", r"st\.global\.", r"fma\.rn\.f32"]),
+        ("matmul", [r"\.shared \.align 4 \.b8", r"ld\.shared\.", r"barrier\.sync\s+0"]),
+        ("warp_sum", [r"shfl\.sync\.down\.b32\s.*, 16, 31, -1"]),
+        ("histogram", [r"atom\.[\w.]*shared\.add\.u32", r"atom\.[\w.]*global\.add\.u32"]),
+        ("nbody", [r"sqrt\.rn\.f32", r"(div|rcp)\.rn\.f32"]),
+    ],
+)
+def test_instructions(name, instructions):
+    kernel, arguments, _ = workload(name)
+    ptx = ws.compile(kernel, arguments, "sm_90").asm
+    for instruction in instructions:
+        assert re.search(instruction, ptx), instruction
+
+
+@pytest.mark.parametrize("target", ["sm_75", "sm_80", "sm_100", "sm_120"])
+def test_other_architectures(assemble, target):
+    for name in ("warp_sum", "histogram", "black_scholes"):
+        assert f".target {target}" in assemble(*workload(name)[:2], target)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_every_math_function_links(assemble, dtype):
+    calls = [f"math.{name}(a[1])" for name in UNARY] + [
+        f"math.{name}(a[1], a[2])" for name in BINARY
+    ]
+    kernel = define(f"def kernel(a):\n    a[0] = {' + '.join(calls)} + a[1] // a[2] + a[1] ** a[2]")
+    assert ".entry ws_kernel(" in assemble(ws.jit(kernel), (np.zeros(3, dtype),))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_kernels_assemble(assemble, seed):
+    kernel = generate(seed, "cuda", barriers=seed % 2 == 0)
+    function = define(kernel.source, cuda=ws.cuda, **{name: getattr(np, name) for name in INTEGERS})
+    arguments = (np.zeros(INPUT_SHAPE, kernel.table_dtype), np.zeros((OUTPUTS, 1), np.int64))
+    assert "st.global" in assemble(ws.cuda.jit(function), arguments)
+
+
+def test_python_floats_bring_no_float64_under_ws_jit(assemble):
+    kernel = define("""
+        def kernel(a, factor, flag):
+            i = ws.grid(1)
+            total = 0.0
+            for k in range(i):
+                total += a[k] * factor + k / 3 + math.exp(1.0) * 2**0.5
+            a[i] = total if flag else math.sqrt(i) / a.size
+    """)
+    arguments = (np.zeros(4, np.float32), 5.0, True)
+    assert "f64" not in assemble(ws.jit(kernel), arguments)
+    assert "f64" in assemble(ws.cuda.jit(kernel), arguments)
+
+
+def test_unfused_ptx_forbids_ptxas_to_fuse():
+    kernel, arguments, _ = workload("saxpy")
+    ptx = ws.compile(ws.jit(fuse=False)(kernel.py_func), arguments, "sm_90").asm
+    assert re.findall(r"(?:fma|mul|add)[.\w]*\.f32", ptx) == ["mul.rn.f32", "add.rn.f32"]
+
+
+def test_libdevice_is_read_only_when_needed(monkeypatch, tmp_path):
+    monkeypatch.setattr(ws._compile, "_libdevice_candidates", lambda: [tmp_path / "libdevice.bc"])
+    assert ws.compile(*workload("nbody")[:2], "sm_90").name == "ws_nbody"
+    with pytest.raises(RuntimeError, match="pip install nvidia-nvvm"):
+        ws.compile(*workload("black_scholes")[:2], "sm_90")
+    for content in (b"", b"BC\xc0\xde damaged"):
+        (tmp_path / "libdevice.bc").write_bytes(content)
+        with pytest.raises(RuntimeError, match="not a usable libdevice"):
+            ws.compile(*workload("black_scholes")[:2], "sm_90")
+
+
+def test_bad_requests():
+    kernel, arguments, _ = workload("saxpy")
+    with pytest.raises(ValueError, match=r"unknown target 'sm_9'.* cpu, .*sm_90"):
+        ws.compile(kernel, arguments, "sm_9")
+    with pytest.raises(ws.LaunchError, match="between 1 and 1024"):
+        ws.compile(kernel, arguments, "sm_90", block=2048)
+    with pytest.raises(TypeError, match="decorated with jit"):
+        ws.compile(kernel.py_func, arguments, "sm_90")
+
+
+def test_cpu_code_is_vectorised_unless_switched_off(device):
+    kernel, arguments, block = workload("nbody")
+    compiled = ws.compile(ws.jit(kernel.py_func), arguments, "cpu", block)
+    assert compiled.binary.startswith(b"\x7fELF")
+    assert set(re.findall(r"sqrt[ps]s", compiled.asm)) == {
+        "sqrtps" if device == "cpu" else "sqrtss"
+    }
