@@ -3,6 +3,8 @@
 #include "codegen/emitter.h"
 #include "ir/errors.h"
 
+#include <llvm/CodeGen/MachineModuleInfo.h>
+#include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/IR/LegacyPassManager.h>
@@ -42,7 +44,23 @@ void optimize(llvm::Module& module, const Target& target) {
   passes.run(module, modules);
 }
 
-std::string write(llvm::Module& module, llvm::TargetMachine& machine, Output output) {
+/// What `addPassesToEmitFile` does, with a say for the target in between.
+void add_code_generator(llvm::legacy::PassManager& passes, const Target& target,
+                        llvm::raw_pwrite_stream& stream, llvm::CodeGenFileType type) {
+  llvm::TargetMachine& machine = target.machine();
+  llvm::TargetPassConfig* config = machine.createPassConfig(passes);
+  auto* machine_module = new llvm::MachineModuleInfoWrapperPass(&machine);
+  passes.add(config);
+  passes.add(machine_module);
+  config->setDisableVerify(true);
+  target.adjust_code_generator(*config);
+  config->addISelPasses();
+  config->addMachinePasses();
+  config->setInitialized();
+  machine.addAsmPrinter(passes, stream, nullptr, type, machine_module->getMMI().getContext());
+}
+
+std::string write(llvm::Module& module, const Target& target, Output output) {
   llvm::SmallString<0> code;
   llvm::raw_svector_ostream stream(code);
   if (output == Output::Llvm) {
@@ -50,9 +68,9 @@ std::string write(llvm::Module& module, llvm::TargetMachine& machine, Output out
   } else {
     using llvm::CodeGenFileType;
     llvm::legacy::PassManager passes;
-    machine.addPassesToEmitFile(passes, stream, nullptr,
-                                output == Output::Object ? CodeGenFileType::ObjectFile
-                                                         : CodeGenFileType::AssemblyFile);
+    add_code_generator(passes, target, stream,
+                       output == Output::Object ? CodeGenFileType::ObjectFile
+                                                : CodeGenFileType::AssemblyFile);
     passes.run(module);
   }
   return std::string(code);
@@ -98,7 +116,7 @@ std::string generate(const ir::Function& function, Target& target, Output output
   if (llvm::verifyModule(module, &error_stream)) throw InternalError(errors);
   target.link_libraries(module);
   optimize(module, target);
-  std::string code = write(module, target.machine(), output);
+  std::string code = write(module, target, output);
   if (!errors.empty()) throw InternalError(errors);
   return code;
 }

@@ -3,6 +3,8 @@
 #include "types/text.h"
 
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/CodeGen/Passes.h>
+#include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/TargetParser/Host.h>
 
 namespace ws::codegen {
@@ -45,11 +47,15 @@ public:
 
   /// The code is vectorised already, so most of -O2 would only cost time.
   std::string pipeline() const override {
-    if (const char* p = getenv("WS_PIPE")) return p;
     return "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,"
            "correlated-propagation,simplifycfg,loop-mssa(loop-rotate,licm),"
-           "loop(indvars,loop-deletion,loop-unroll-full),sroa,early-cse<memssa>,"
-           "instcombine<no-verify-fixpoint>,simplifycfg,adce)";
+           "loop(indvars,loop-deletion),loop-unroll<O3;no-partial;no-peeling;no-runtime>,"
+           "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
+  }
+
+  /// Sinking moves arithmetic down past every bounds check, which keeps all its operands alive.
+  void adjust_code_generator(llvm::TargetPassConfig& config) const override {
+    config.disablePass(&llvm::MachineSinkingLegacyID);
   }
 
   void declare_entry(llvm::Function& function) const override {

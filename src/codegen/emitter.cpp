@@ -118,7 +118,7 @@ private:
   void emit_terminator(const ir::Op& op, llvm::ArrayRef<Value*> operands) {
     if (op.opcode == Opcode::Repeat) {
       llvm::Instruction* latch = jump(headers_[op.enclosing()->id], operands);
-      if (op.enclosing()->imm<ir::Hint>() == ir::Hint::KeepRolled) forbid_unrolling(*latch);
+      advise_unrolling(*latch, op.enclosing()->imm<ir::Hint>());
     } else if (op.opcode != Opcode::Exit) {
       b_.CreateUnreachable();
     } else if (op.target != &source_.root()) {
@@ -128,9 +128,11 @@ private:
     }
   }
 
-  void forbid_unrolling(llvm::Instruction& latch) {
-    llvm::Metadata* option =
-        llvm::MDNode::get(context_, llvm::MDString::get(context_, "llvm.loop.unroll.disable"));
+  void advise_unrolling(llvm::Instruction& latch, ir::Hint hint) {
+    if (hint == ir::Hint::None) return;
+    const char* advice =
+        hint == ir::Hint::Unroll ? "llvm.loop.unroll.full" : "llvm.loop.unroll.disable";
+    llvm::Metadata* option = llvm::MDNode::get(context_, llvm::MDString::get(context_, advice));
     llvm::MDNode* loop = llvm::MDNode::getDistinct(context_, {nullptr, option});
     loop->replaceOperandWith(0, loop);
     latch.setMetadata(llvm::LLVMContext::MD_loop, loop);
@@ -143,7 +145,9 @@ private:
       // Reading stack memory that nothing wrote must give some value, not an undefined one.
       const ir::Allocation* allocation = ir::allocation_of(op.operands[0]);
       Value* value = load(type, operands[0]);
-      return allocation && allocation->count > 1 ? b_.CreateFreeze(value) : value;
+      const bool may_be_unset =
+          allocation && allocation->space != ir::Allocation::Space::Shared && allocation->count > 1;
+      return may_be_unset ? b_.CreateFreeze(value) : value;
     }
     case Opcode::Store: return store(type, operands[0], operands.back());
     case Opcode::Atomic:
@@ -164,9 +168,7 @@ private:
     case Opcode::Pack:
       return b_.CreateZExt(b_.CreateBitCast(operands[0], b_.getIntNTy(op.operands[0]->type.lanes)),
                            b_.getInt32Ty());
-    case Opcode::Unpack:
-      return b_.CreateBitCast(b_.CreateTrunc(operands[0], b_.getIntNTy(type.lanes)),
-                              llvm_type(context_, type));
+    case Opcode::Unpack: return unpack(operands[0], type.lanes);
     case Opcode::LoadStrided: return load_strided(type, operands[0], operands[1]);
     case Opcode::StoreStrided: return store_strided(type, operands[0], operands[1], operands[2]);
     case Opcode::StoreMasked:
@@ -174,6 +176,14 @@ private:
                                   alignment(type), operands[1]);
     default: return target_.emit_thread_op(b_, op, operands);
     }
+  }
+
+  /// Not a bitcast: without AVX-512, LLVM often takes that apart one bit at a time.
+  Value* unpack(Value* bits, unsigned lanes) {
+    llvm::SmallVector<uint32_t> lane_bits;
+    for (unsigned lane = 0; lane < lanes; ++lane) lane_bits.push_back(1U << lane);
+    Value* own_bit = llvm::ConstantDataVector::get(context_, lane_bits);
+    return b_.CreateICmpEQ(b_.CreateAnd(b_.CreateVectorSplat(lanes, bits), own_bit), own_bit);
   }
 
   /// A bool is a byte in memory.

@@ -78,6 +78,7 @@ LoadedCode::LoadedCode(const std::string& object) : library_(&new_library()) {
   entry_ = address.toPtr<CpuEntry>();
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only on running out of memory
 LoadedCode::~LoadedCode() { unload(*library_); }
 
 } // namespace ws::codegen

@@ -8,7 +8,8 @@
 
 namespace llvm {
 class TargetMachine;
-}
+class TargetPassConfig;
+} // namespace llvm
 
 namespace ws::codegen {
 
@@ -22,6 +23,7 @@ public:
   virtual llvm::TargetMachine& machine() const = 0;
   /// The optimisation pipeline, in the syntax of `opt -passes`.
   virtual std::string pipeline() const = 0;
+  virtual void adjust_code_generator(llvm::TargetPassConfig& /*config*/) const {}
 
   /// Names the function and sets its calling convention and attributes.
   virtual void declare_entry(llvm::Function& function) const = 0;

@@ -25,7 +25,7 @@ std::optional<Int128> integer_result(Opcode opcode, Int128 a, Int128 b, int bits
   switch (opcode) {
   case Opcode::Add: return a + b;
   case Opcode::Sub: return a - b;
-  case Opcode::Mul: return Int128{static_cast<uint64_t>(a) * static_cast<uint64_t>(b)};
+  case Opcode::Mul: return static_cast<Int128>(static_cast<__uint128_t>(a) * b);
   case Opcode::FloorDiv: return b == 0 ? 0 : floor_divide(a, b);
   case Opcode::FloorMod: return b == 0 ? 0 : a - floor_divide(a, b) * b;
   case Opcode::And: return a & b;

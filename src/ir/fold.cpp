@@ -115,11 +115,18 @@ Value* fold_convert(Builder& b, Value* x, Type to) {
                                                                : nullptr;
 }
 
-Value* fold_unpack(Builder& b, Value* bits, Type type) {
+/// The bool vector that `bits` was packed from, through any bitwise logic; or null.
+Value* fold_unpack(Builder& b, Value* bits, Type type, int depth = 0) {
   if (bits->is(0)) return b.constant(type, 0);
   if (bits->is((Int128{1} << type.lanes) - 1)) return b.constant(type, 1);
-  const Op* pack = defined_by(bits, Opcode::Pack);
-  return pack && pack->operands[0]->type == type ? pack->operands[0] : nullptr;
+  const Op* op = bits->op;
+  if (!op || depth == 4) return nullptr;
+  if (op->opcode == Opcode::Pack) return op->operands[0]->type == type ? op->operands[0] : nullptr;
+  if (op->opcode != Opcode::And && op->opcode != Opcode::Or && op->opcode != Opcode::Xor)
+    return nullptr;
+  Value* left = fold_unpack(b, op->operands[0], type, depth + 1);
+  Value* right = left ? fold_unpack(b, op->operands[1], type, depth + 1) : nullptr;
+  return right ? b.binary(op->opcode, left, right) : nullptr;
 }
 
 } // namespace

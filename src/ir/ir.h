@@ -92,7 +92,7 @@ struct OpcodeInfo {
 const OpcodeInfo& info(Opcode opcode);
 
 /// Advice to the code generator on an If or a Loop.
-enum class Hint : uint8_t { None, Likely, Unlikely, KeepRolled };
+enum class Hint : uint8_t { None, Likely, Unlikely, KeepRolled, Unroll };
 
 enum class AtomicKind : uint8_t { Add };
 enum class ShuffleMode : uint8_t { Index, Up, Down, Xor };

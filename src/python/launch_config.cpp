@@ -19,7 +19,7 @@ Dim3 parse_extents(nb::handle object, const char* what) {
   if (!PyTuple_Check(object.ptr()) && !PyList_Check(object.ptr()))
     return {parse_count(object, what), 1, 1};
   const nb::tuple given(object);
-  if (given.size() < 1 || given.size() > 3)
+  if (given.empty() || given.size() > 3)
     throw LaunchError(concat("the ", what, " must have 1 to 3 dimensions, not ", given.size()));
   Dim3 extents{1, 1, 1};
   for (size_t axis = 0; axis < given.size(); ++axis)

@@ -60,8 +60,7 @@ void bind_kernels(nb::module_& module) {
   nb::class_<Launcher>(module, "Launcher", nb::type_slots(slots.data()))
       .def("__call__",
            [](const Launcher& launcher, const nb::args& arguments, const nb::kwargs& named) {
-             if (named.size() != 0)
-               throw nb::type_error("a kernel takes its arguments by position");
+             if (!named.empty()) throw nb::type_error("a kernel takes its arguments by position");
              launcher.kernel->launch(launcher.self, launcher.config, arguments);
            });
 

@@ -7,7 +7,18 @@ from dataclasses import dataclass
 from python_model import OPERATORS, result_dtype
 from support import INTEGERS
 
-BLOCKS = [(32, 1, 1), (64, 1, 1), (20, 1, 1), (7, 5, 3), (16, 4, 1), (8, 2, 2), (33, 2, 1), (1, 40, 1), (2, 9, 1), (4, 4, 2)]  # fmt: skip
+BLOCKS = [
+    (32, 1, 1),
+    (64, 1, 1),
+    (20, 1, 1),
+    (7, 5, 3),
+    (16, 4, 1),
+    (8, 2, 2),
+    (33, 2, 1),
+    (1, 40, 1),
+    (2, 9, 1),
+    (4, 4, 2),
+]
 GRID = (2, 1, 1)
 INPUT_SHAPE = (9, 150)
 VARIABLES = 5

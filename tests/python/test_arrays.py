@@ -122,10 +122,26 @@ def test_arrays_in_variables(jit):
 
 @pytest.mark.parametrize(
     "index",
-    ["i * n % 200", "(i + n) % 200", "min(i + n, 99)", "max(i - n, 0)", "i // 64", "i // n", "99 - i", "-i",
-     "np.int32(i) + np.int32(n)", "np.int8(i + 100)", "np.uint8(i + 230) // 2", "i & 63", "i >> 5", "i ^ 1",
-     "i if i < 70 else n", "i - 50", "np.uint64(i)"],
-)  # fmt: skip
+    [
+        "i * n % 200",
+        "(i + n) % 200",
+        "min(i + n, 99)",
+        "max(i - n, 0)",
+        "i // 64",
+        "i // n",
+        "99 - i",
+        "-i",
+        "np.int32(i) + np.int32(n)",
+        "np.int8(i + 100)",
+        "np.uint8(i + 230) // 2",
+        "i & 63",
+        "i >> 5",
+        "i ^ 1",
+        "i if i < 70 else n",
+        "i - 50",
+        "np.uint64(i)",
+    ],
+)
 def test_index_patterns(jit, index):
     kernel = define(f"""
         def kernel(out, data, n):
@@ -231,7 +247,8 @@ def test_an_index_error_names_the_thread_and_the_call_chain(jit):
         kernel[(2, 3), (7, 5, 3)](np.zeros((6, 2)))
     first = get.py_func.__code__.co_firstlineno
     assert str(error.value).splitlines() == [
-        "index (6, 1) is out of bounds for an array of shape (6, 2), in thread (6, 3, 2) of block (0, 1, 0)",
+        "index (6, 1) is out of bounds for an array of shape (6, 2), "
+        "in thread (6, 3, 2) of block (0, 1, 0)",
         f'  File "{__file__}", line {first + 7}, in kernel',
         "    a[0, 0] = get(a, ws.threadIdx.x)",
         "              ^^^^^^^^^^^^^^^^^^^^^^",

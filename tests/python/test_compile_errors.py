@@ -9,7 +9,7 @@ import pytest
 import warpsmith as ws
 from support import define
 
-# The statement, what the carets point at, and patterns for the problem and the remedy.
+# The statement, the part that the carets point at, and patterns for the problem and the remedy.
 CASES = [
     ("a[i] = typo + 1", "typo", "name 'typo' is not defined", "spelling"),
     ("a[i] = ws.threadIdx.w", "ws.threadIdx.w", "no attribute 'w'", "spelling"),
@@ -56,12 +56,12 @@ CASES = [
     ("x = np.float16(1)", "np.float16", "dtype float16 is not supported", "float32"),
     ("x = plain(1)", "plain", "cannot call the Python function", "decorated with jit"),
     ("x = table[0]", "table", "cannot capture an array", "argument"),
-    ("x = ws.shared.array(ws.blockDim.x, np.int32)", "ws.shared.array(ws.blockDim.x, np.int32)", "integer constants", "blockDim"),
-    ("x = ws.local.array(-1, np.int32)", "ws.local.array(-1, np.int32)", "extent of -1", "at least 1"),
-    ("x = ws.local.array(4, 4)", "ws.local.array(4, 4)", "must be a dtype", "np.float32"),
-    ("x = ws.shared.array(9000, float)", "ws.shared.array(9000, float)", "72000 bytes; the limit is 49152", "smaller"),
-    ("ws.atomic.add(ws.shared.array(1, 'int8'), 0, 1)", "ws.atomic.add(ws.shared.array(1, 'int8'), 0, 1)", "not defined for int8", "32-bit"),
-]  # fmt: skip
+    ("ws.shared.array(ws.blockDim.x, int)", None, "integer constants", "blockDim"),
+    ("ws.local.array(-1, np.int32)", None, "extent of -1", "at least 1"),
+    ("ws.local.array(4, 4)", None, "must be a dtype", "np.float32"),
+    ("ws.shared.array(9000, float)", None, "72000 bytes; the limit is 49152", "smaller"),
+    ("ws.atomic.add(ws.shared.array(1, 'int8'), 0, 1)", None, "not defined for int8", "32-bit"),
+]
 
 
 def refusal(kernel, *arguments):
@@ -83,7 +83,7 @@ def test_refusal(decorate, statement, culprit, problem, remedy):
     assert where == f'  File "{function.__code__.co_filename}", line 3, in kernel'
     assert (error.filename, error.lineno) == (function.__code__.co_filename, 3)
     assert quoted == f"    {statement}"
-    assert quoted[carets.index("^") : len(carets)] == culprit
+    assert quoted[carets.index("^") : len(carets)] == (culprit or statement)
     assert re.search(remedy, advised)
 
 

@@ -26,13 +26,11 @@ public:
     if (op_.opcode != Opcode::Atomic && std::ranges::all_of(op_.operands, is_uniform))
       return once();
 
-    Value* result = nullptr;
-    const bool has_uniform_address =
-        std::all_of(op_.operands.begin(), op_.operands.end() - 1, is_uniform);
-    if (op_.opcode == Opcode::Atomic || (access_.value && has_uniform_address))
-      result = lane_by_lane();
-    else if (plan(gang_.lanes) || plan(gang_.layout.lanes_per_line())) result = tested();
-    else result = lane_by_lane();
+    const bool stores_to_one_place =
+        access_.value && std::all_of(op_.operands.begin(), op_.operands.end() - 1, is_uniform);
+    const bool has_runs = op_.opcode != Opcode::Atomic && !stores_to_one_place &&
+                          (plan(gang_.lanes) || plan(gang_.layout.lanes_per_line()));
+    Value* result = has_runs ? tested() : lane_by_lane();
     return result ? gang_.hold(result) : nullptr;
   }
 
@@ -44,7 +42,7 @@ private:
     Value* step;
   };
 
-  Value* scalar_access(Values operands, Value* lane) {
+  Value* scalar_access(const Values& operands, Value* lane) {
     Access access = Access::of(op_.opcode, operands);
     access.lane = lane;
     Op* twin = b_.append(op_.opcode, access.operands(), op_.attributes);

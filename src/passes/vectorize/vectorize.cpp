@@ -17,6 +17,16 @@ namespace {
 
 using namespace ir;
 
+/// Whether the loop is little more than a shuffle by a changing distance, as in a warp reduction.
+/// Unrolled, each such shuffle is one fixed permutation.
+bool has_stepping_shuffle(const Op& loop) {
+  constexpr size_t max_ops = 24;
+  const std::vector<Op*>& ops = loop.body().ops;
+  return ops.size() <= max_ops && std::ranges::any_of(ops, [&](const Op* op) {
+           return op->opcode == Opcode::Shuffle && op->operands[2]->region == &loop.body();
+         });
+}
+
 class Vectorizer final : public Rewriter {
 public:
   Vectorizer(const Function& source, Builder& builder, const GangLayout& layout,
@@ -78,7 +88,8 @@ private:
   Op* open_like(const Op& op) {
     if (op.opcode != Opcode::Loop)
       return b.open(op.opcode, lookup_all(op.operands), op.imm<Hint>());
-    return b.open(Opcode::Loop, carried(op, op.operands), op.imm<Hint>());
+    const Hint hint = has_stepping_shuffle(op) ? Hint::Unroll : op.imm<Hint>();
+    return b.open(Opcode::Loop, carried(op, op.operands), hint);
   }
 
   void rewrite_region(const Region& region, Region& twin, Value* mask) {
