@@ -16,6 +16,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL
 endif()
 
 include(cmake/Llvm.cmake)
+include(cmake/Ocml.cmake)
 include(cmake/Sleef.cmake)
 
 add_library(ws_options INTERFACE)
@@ -41,7 +42,8 @@ ws_layer(runtime ws_types Threads::Threads)
 ws_layer(compiler ws_frontend ws_passes ws_codegen ws_runtime)
 
 target_link_libraries(ws_codegen PRIVATE ws_llvm ${CMAKE_DL_LIBS})
-target_compile_definitions(ws_codegen PRIVATE WARPSMITH_SLEEF_FILE="${WARPSMITH_SLEEF_FILE}")
+target_compile_definitions(ws_codegen PRIVATE WARPSMITH_SLEEF_FILE="${WARPSMITH_SLEEF_FILE}"
+                                              WARPSMITH_OCML_FILE="${WARPSMITH_OCML_FILE}")
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 find_package(nanobind CONFIG REQUIRED)

@@ -5,7 +5,7 @@ BUILD := build/dev
 BIN := .venv/bin
 CXX_FILES = $(shell find src tests/cpp -name '*.cpp' -o -name '*.h')
 
-.PHONY: demo test bench lint format wheel check-wheel build clean
+.PHONY: demo test bench lint reference format wheel check-wheel build clean
 
 demo: build
 	$(BIN)/python examples/demo.py
@@ -22,11 +22,15 @@ bench: build .venv/has-bench
 
 lint: build .venv/has-lint
 	scripts/install-system-packages lint
+	$(BIN)/python scripts/generate_reference.py --check
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	@clang-format-22 --dry-run --Werror $(CXX_FILES)
 	@printf '%s\n' $(filter %.cpp,$(CXX_FILES)) | xargs -P $$(nproc) -n 1 clang-tidy-22 -p $(BUILD) --quiet
+
+reference: build
+	$(BIN)/python scripts/generate_reference.py
 
 format: .venv/has-lint
 	scripts/install-system-packages lint

@@ -1,10 +1,15 @@
 """CUDA-style kernels in Python, for GPUs and for the CPU at SIMD speed."""
 
+from typing import TYPE_CHECKING
+
 from . import _intrinsics, cuda
 from ._compile import CompiledKernel, compile
 from ._errors import CompileError, LaunchError
 from ._kernel import Decorator as _Decorator
 from ._kernel import Kernel
+
+if TYPE_CHECKING:
+    from ._intrinsic_names import *  # noqa: F403
 
 __version__ = "0.1.0"
 

@@ -18,9 +18,9 @@ class CompiledKernel:
     name: str
     """The symbol of its entry point."""
     asm: str = field(repr=False)
-    """PTX, or the CPU's assembly."""
+    """PTX, or the machine's assembly."""
     binary: bytes = field(repr=False)
-    """What a loader takes: the PTX again, or an ELF object."""
+    """What a loader takes: the PTX again, an AMD code object, or an ELF object for the CPU."""
 
 
 def _libdevice_candidates() -> Iterator[Path]:
@@ -44,8 +44,8 @@ def compile(
 ) -> CompiledKernel:
     """Compile `kernel` for arguments of the same types as `example_args`. This needs no GPU.
 
-    `target` is "cpu" or an NVIDIA architecture such as "sm_90". With `block`, the code is for that
-    block shape alone. Without it, PTX is for any shape, and CPU code for 256 threads.
+    `target` is "cpu" or a GPU architecture such as "sm_90" or "gfx942". With `block`, the code is
+    for that block shape alone. Without it, GPU code is for any shape, and CPU code for 256 threads.
     """
     if not isinstance(kernel, Kernel):
         raise TypeError(f"compile takes a function decorated with jit, not {type(kernel).__name__}")
@@ -53,7 +53,7 @@ def compile(
         raise TypeError(f"example_args must be a tuple, not {type(example_args).__name__}")
     if not isinstance(target, str):
         raise TypeError(f'target must be a string such as "sm_90", not {type(target).__name__}')
-    libdevice = b"" if target == "cpu" else _find_libdevice()
+    libdevice = _find_libdevice() if target.startswith("sm_") else b""
     return CompiledKernel(
         target, *_core.compile(kernel, tuple(example_args), target, block, libdevice)
     )

@@ -13,6 +13,7 @@ inline constexpr std::string_view device_module = "warpsmith";
 struct Builtin {
   enum class Form : uint8_t {
     Function,
+    Optional, ///< Its last parameter may be left out.
     Variadic, ///< Takes any number of positional arguments after its parameters.
     Variable, ///< Read without a call, as `threadIdx.x` is.
   };

@@ -78,6 +78,11 @@ std::string write(llvm::Module& module, const Target& target, Output output) {
 
 } // namespace
 
+std::shared_mutex& llvm_options_lock() {
+  static std::shared_mutex lock;
+  return lock;
+}
+
 void initialize_llvm() {
   static std::once_flag once;
   std::call_once(once, [] {
@@ -87,11 +92,16 @@ void initialize_llvm() {
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
     LLVMInitializeNVPTXAsmPrinter();
+    LLVMInitializeAMDGPUTargetInfo();
+    LLVMInitializeAMDGPUTarget();
+    LLVMInitializeAMDGPUTargetMC();
+    LLVMInitializeAMDGPUAsmPrinter();
   });
 }
 
 std::unique_ptr<llvm::TargetMachine>
 make_machine(const std::string& triple, llvm::StringRef processor, llvm::StringRef features) {
+  const std::shared_lock lock(llvm_options_lock());
   initialize_llvm();
   std::string error;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(llvm::Triple(triple), error);
@@ -103,6 +113,7 @@ make_machine(const std::string& triple, llvm::StringRef processor, llvm::StringR
 }
 
 std::string generate(const ir::Function& function, Target& target, Output output) {
+  const std::shared_lock lock(llvm_options_lock());
   std::string errors;
   llvm::LLVMContext context;
   context.setDiagnosticHandlerCallBack(collect_error, &errors);

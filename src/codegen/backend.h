@@ -5,6 +5,8 @@
 
 #include <llvm/Target/TargetMachine.h>
 
+#include <shared_mutex>
+
 namespace ws::codegen {
 
 /// Registers LLVM's targets, the first time it is called.
@@ -12,6 +14,9 @@ void initialize_llvm();
 
 std::unique_ptr<llvm::TargetMachine>
 make_machine(const std::string& triple, llvm::StringRef processor, llvm::StringRef features);
+
+/// lld resets LLVM's process-wide options, so it runs alone. Compilations share this lock.
+std::shared_mutex& llvm_options_lock();
 
 /// Emits, optimises and generates code for one function.
 std::string generate(const ir::Function& function, Target& target, Output output);

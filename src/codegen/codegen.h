@@ -24,15 +24,25 @@ bool cpu_has_fma();
 /// Compiles a scheduled kernel for this machine.
 std::string compile_for_cpu(const ir::Function& entry, Output output);
 
-struct NvptxOptions {
+enum class Vendor : uint8_t { Nvidia, Amd };
+
+/// Throws std::invalid_argument, listing the known architectures, unless this is one of them.
+Vendor vendor_of(const std::string& architecture);
+
+struct GpuOptions {
   std::string architecture;
   std::optional<Dim3> block = {};
   std::string libdevice_path = {}; ///< Empty if there is none; read only if the kernel needs it.
 };
 
-/// The kernel's name in PTX, which allows fewer names than Python does.
-std::string ptx_entry_name(const std::string& kernel_name);
+struct GpuCode {
+  std::string assembly;
+  std::string binary; ///< What the driver loads: PTX, or a linked AMD code object.
+};
 
-std::string compile_to_ptx(const ir::Function& kernel, const NvptxOptions& options);
+/// The kernel's symbol. PTX allows fewer names than Python does.
+std::string gpu_entry_name(const std::string& kernel_name);
+
+GpuCode compile_for_gpu(const ir::Function& kernel, const GpuOptions& options);
 
 } // namespace ws::codegen

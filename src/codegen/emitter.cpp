@@ -224,7 +224,7 @@ private:
         entry.CreateAlloca(llvm::ArrayType::get(entry.getInt8Ty(), allocation.bytes()));
     memory->setAlignment(
         llvm::Align(std::min<uint64_t>(32, llvm::bit_floor<uint64_t>(allocation.bytes()))));
-    return address = memory;
+    return address = entry.CreateAddrSpaceCast(memory, entry.getPtrTy());
   }
 
   const ir::Function& source_;

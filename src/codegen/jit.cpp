@@ -1,6 +1,7 @@
 #include "codegen/jit.h"
 
 #include "codegen/backend.h"
+#include "codegen/bundled_files.h"
 #include "ir/errors.h"
 #include "types/text.h"
 
@@ -9,21 +10,16 @@
 
 #include <atomic>
 #include <dlfcn.h>
-#include <filesystem>
 
 namespace ws::codegen {
 namespace {
 
 namespace orc = llvm::orc;
 
-/// Our copy lies beside this binary, and is opened privately so that PyTorch keeps its own.
+/// Our copy is opened privately so that PyTorch keeps its own.
 void* sleef() {
-  static void* const library = [] {
-    Dl_info self{};
-    dladdr(reinterpret_cast<void*>(&sleef), &self);
-    const auto path = std::filesystem::path(self.dli_fname).replace_filename(WARPSMITH_SLEEF_FILE);
-    return dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
-  }();
+  static void* const library =
+      dlopen(bundled_file(WARPSMITH_SLEEF_FILE).c_str(), RTLD_LAZY | RTLD_LOCAL);
   return library;
 }
 

@@ -7,6 +7,7 @@
 #include "passes/exchange_shuffles.h"
 #include "passes/fix_block_shape.h"
 #include "passes/fuse_multiply_add.h"
+#include "passes/index_shuffles.h"
 #include "passes/inline_calls.h"
 #include "passes/lower_accesses.h"
 #include "passes/memory_limits.h"
@@ -20,12 +21,8 @@ using ir::FunctionPtr;
 
 namespace {
 
-/// The last steps that the CPU and the GPUs have in common.
-FunctionPtr prepare(Stages& stages, const ir::Function& kernel, bool fuse,
-                    const std::optional<Dim3>& block) {
-  FunctionPtr code =
-      fuse ? stages.after("fuse_multiply_add", fuse_multiply_add(kernel)) : simplify(kernel);
-  return block ? stages.after("fix_block_shape", fix_block_shape(*code, *block)) : std::move(code);
+FunctionPtr prepare(Stages& stages, const ir::Function& kernel, bool fuse) {
+  return fuse ? stages.after("fuse_multiply_add", fuse_multiply_add(kernel)) : simplify(kernel);
 }
 
 } // namespace
@@ -47,7 +44,8 @@ CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, con
   const GangLayout layout = GangLayout::choose(block, shuffles, options.max_lanes);
   const bool vectorizes = layout.lanes > 1;
 
-  FunctionPtr code = prepare(stages, kernel, options.fuse && codegen::cpu_has_fma(), block);
+  FunctionPtr code = prepare(stages, kernel, options.fuse && codegen::cpu_has_fma());
+  code = stages.after("fix_block_shape", fix_block_shape(*code, block));
   code = stages.after("assign_gangs", simplify(*assign_gangs(*code, layout)));
   if (shuffles && !(vectorizes && shuffles_converge(*code, layout.lanes)))
     code = stages.after("exchange_shuffles", simplify(*exchange_shuffles(*code, layout)));
@@ -83,14 +81,17 @@ std::string generate_for_cpu(const CpuProgram& program, codegen::Output output) 
   return code;
 }
 
-std::string compile_to_ptx(const ir::Function& kernel, const Options& options,
-                           const codegen::NvptxOptions& target) {
+codegen::GpuCode compile_for_gpu(const ir::Function& kernel, const Options& options,
+                                 const codegen::GpuOptions& target) {
   Stages stages;
-  FunctionPtr code = prepare(stages, kernel, options.fuse, target.block);
+  FunctionPtr code = prepare(stages, kernel, options.fuse);
+  if (codegen::vendor_of(target.architecture) == codegen::Vendor::Amd)
+    code = stages.after("index_shuffles", index_shuffles(*code));
+  if (target.block) code = stages.after("fix_block_shape", fix_block_shape(*code, *target.block));
   code = stages.after("lower_accesses", simplify(*lower_accesses(*code, Checks::None)));
-  std::string ptx = codegen::compile_to_ptx(*code, target);
-  stages.after_text("LLVM's optimiser and code generator", ptx);
-  return ptx;
+  codegen::GpuCode result = codegen::compile_for_gpu(*code, target);
+  stages.after_text("LLVM's optimiser and code generator", result.assembly);
+  return result;
 }
 
 } // namespace ws::compiler

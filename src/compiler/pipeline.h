@@ -24,7 +24,7 @@ struct CpuProgram {
 CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Dim3& block);
 std::string generate_for_cpu(const CpuProgram& program, codegen::Output output);
 
-std::string compile_to_ptx(const ir::Function& kernel, const Options& options,
-                           const codegen::NvptxOptions& target);
+codegen::GpuCode compile_for_gpu(const ir::Function& kernel, const Options& options,
+                                 const codegen::GpuOptions& target);
 
 } // namespace ws::compiler

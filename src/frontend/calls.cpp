@@ -11,7 +11,7 @@ using builtins::Builtin;
 struct Callable {
   std::string_view name;
   const std::vector<std::string>& parameters;
-  bool is_variadic = false;
+  Builtin::Form form = Builtin::Form::Function;
 };
 
 /// The arguments in the order of the parameters. The last `keywords.size()` given are named.
@@ -19,10 +19,12 @@ std::vector<Value> match_arguments(const Context& context, const Callable& calle
                                    std::vector<Value> given,
                                    const std::vector<std::string>& keywords) {
   const std::vector<std::string>& parameters = callee.parameters;
+  const bool is_variadic = callee.form == Builtin::Form::Variadic;
+  const size_t required = parameters.size() - (callee.form == Builtin::Form::Optional ? 1 : 0);
   const std::string usage =
       concat("Call it as ", callee.name, "(", comma_separated(parameters, std::identity{}),
-             callee.is_variadic ? ", ...)." : ").");
-  if (given.size() < parameters.size() || (given.size() > parameters.size() && !callee.is_variadic))
+             is_variadic ? ", ...)." : ").");
+  if (given.size() < required || (given.size() > parameters.size() && !is_variadic))
     context.fail(concat(callee.name, " takes ", counted(parameters.size(), "argument", "arguments"),
                         ", not ", given.size()),
                  usage);
@@ -32,7 +34,7 @@ std::vector<Value> match_arguments(const Context& context, const Callable& calle
   for (size_t at = 0; at < keywords.size(); ++at) {
     const auto index =
         static_cast<size_t>(std::ranges::find(parameters, keywords[at]) - parameters.begin());
-    if (index == parameters.size() || index < positional || callee.is_variadic)
+    if (index >= given.size() || index < positional || is_variadic)
       context.fail(
           concat(callee.name, " got an unexpected or repeated argument '", keywords[at], "'"),
           usage);
@@ -51,8 +53,8 @@ Value FunctionLowering::call(const Expression& expression) {
   };
   if (const auto* entry = callee.as_static<const Builtin*>()) {
     const Builtin& builtin = **entry;
-    const bool is_variadic = builtin.form == Builtin::Form::Variadic;
-    return builtin.expand(context_, arguments_for({builtin.name, builtin.parameters, is_variadic}));
+    return builtin.expand(context_,
+                          arguments_for({builtin.name, builtin.parameters, builtin.form}));
   }
   if (const auto* dtype = callee.as_static<DType>()) {
     const std::vector<Value> arguments = arguments_for({name_of(*dtype), {"x"}});

@@ -66,9 +66,9 @@ nb::tuple Kernel::compile(nb::handle self, const nb::tuple& arguments, const std
                           std::optional<Dim3> block, const std::string& libdevice_path) {
   const ir::Function& code = *specialize(self, pack(arguments).signature()).code;
   if (target != "cpu") {
-    const std::string ptx = without_gil(
-        [&] { return compile_to_ptx(code, options_, {target, block, libdevice_path}); });
-    return compiled(codegen::ptx_entry_name(code.name()), ptx, ptx);
+    const codegen::GpuCode gpu = without_gil(
+        [&] { return compile_for_gpu(code, options_, {target, block, libdevice_path}); });
+    return compiled(codegen::gpu_entry_name(code.name()), gpu.assembly, gpu.binary);
   }
   const auto [assembly, object] = without_gil([&] {
     const compiler::CpuProgram program =

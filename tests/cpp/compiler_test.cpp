@@ -44,7 +44,7 @@ TEST_F(Compiler, ReportsAFault) {
 }
 
 TEST_F(Compiler, EmitsPtxFromTheSameIr) {
-  const std::string ptx = compile_to_ptx(kernel, Options{}, {"sm_90", Dim3{64, 2, 1}});
+  const std::string ptx = compile_for_gpu(kernel, Options{}, {"sm_90", Dim3{64, 2, 1}}).assembly;
   for (const char* expected : {".entry ws_kernel(", ".reqntid 64, 2, 1", "%tid.x", "barrier.sync"})
     EXPECT_THAT(ptx, HasSubstr(expected));
 }

@@ -1,37 +1,16 @@
-"""`ws.compile`: PTX that ptxas accepts, and CPU code that is really vectorised."""
+"""`ws.compile`: GPU code that assembles and links, and CPU code that is really vectorised."""
 
 import re
-import subprocess
-import sysconfig
-from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 import warpsmith as ws
 from random_kernels import INPUT_SHAPE, OUTPUTS, generate
-from support import FLOATS, INTEGERS, define
-from test_math import BINARY, UNARY
+from support import INTEGERS, define
 from workloads import cuda_kernels
 from workloads.cases import CASES
-
-(PTXAS,) = Path(sysconfig.get_path("platlib")).glob("nvidia/*/bin/ptxas")
-
-
-@pytest.fixture
-def assemble(tmp_path):
-    """Compiles to PTX, has ptxas assemble that, and returns it."""
-
-    def run(kernel, arguments, target="sm_90", block=None):
-        ptx = ws.compile(kernel, arguments, target, block).asm
-        (tmp_path / "kernel.ptx").write_text(ptx)
-        command = [PTXAS, f"-arch={target}", "--warning-as-error", "kernel.ptx"]
-        result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert result.returncode == 0, result.stderr
-        assert ".extern" not in ptx
-        return ptx
-
-    return run
 
 
 def workload(name):
@@ -64,19 +43,12 @@ def test_instructions(name, instructions):
         assert re.search(instruction, ptx), instruction
 
 
-@pytest.mark.parametrize("target", ["sm_75", "sm_80", "sm_100", "sm_120"])
+@pytest.mark.parametrize(
+    "target", ["sm_75", "sm_80", "sm_100", "sm_120", "gfx90a", "gfx942", "gfx1100"]
+)
 def test_other_architectures(assemble, target):
-    for name in ("warp_sum", "histogram", "black_scholes"):
-        assert f".target {target}" in assemble(*workload(name)[:2], target)
-
-
-@pytest.mark.parametrize("dtype", FLOATS)
-def test_every_math_function_links(assemble, dtype):
-    calls = [f"math.{name}(a[1])" for name in UNARY] + [
-        f"math.{name}(a[1], a[2])" for name in BINARY
-    ]
-    kernel = define(f"def kernel(a):\n    a[0] = {' + '.join(calls)} + a[1] // a[2] + a[1] ** a[2]")
-    assert ".entry ws_kernel(" in assemble(ws.jit(kernel), (np.zeros(3, dtype),))
+    for name in CASES:
+        assert target in assemble(*workload(name)[:2], target)
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -85,6 +57,7 @@ def test_random_kernels_assemble(assemble, seed):
     function = define(kernel.source, cuda=ws.cuda, **{name: getattr(np, name) for name in INTEGERS})
     arguments = (np.zeros(INPUT_SHAPE, kernel.table_dtype), np.zeros((OUTPUTS, 1), np.int64))
     assert "st.global" in assemble(ws.cuda.jit(function), arguments)
+    assert "global_store" in assemble(ws.cuda.jit(function), arguments, "gfx942")
 
 
 def test_python_floats_bring_no_float64_under_ws_jit(assemble):
@@ -118,9 +91,17 @@ def test_libdevice_is_read_only_when_needed(monkeypatch, tmp_path):
             ws.compile(*workload("black_scholes")[:2], "sm_90")
 
 
+def test_threads_link_amd_code_while_others_compile():
+    kernel, arguments, _ = workload("black_scholes")
+    targets = ["gfx942", "cpu", "sm_90"] * 6
+    with ThreadPoolExecutor(4) as pool:
+        binaries = list(pool.map(lambda t: ws.compile(kernel, arguments, t).binary, targets))
+    assert binaries == binaries[:3] * 6
+
+
 def test_bad_requests():
     kernel, arguments, _ = workload("saxpy")
-    with pytest.raises(ValueError, match=r"unknown target 'sm_9'.* cpu, .*sm_90"):
+    with pytest.raises(ValueError, match=r"unknown target 'sm_9'.* cpu, .*sm_90.*gfx942"):
         ws.compile(kernel, arguments, "sm_9")
     with pytest.raises(ws.LaunchError, match="between 1 and 1024"):
         ws.compile(kernel, arguments, "sm_90", block=2048)

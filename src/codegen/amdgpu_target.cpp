@@ -1,0 +1,127 @@
+// A warp is 32 lanes here too. A 64-lane wavefront holds two, and warp ops stay within their half.
+
+#include "codegen/bundled_files.h"
+#include "codegen/gpu_target.h"
+#include "codegen/lld.h"
+#include "ir/errors.h"
+#include "types/text.h"
+
+#include <llvm/TargetParser/TargetParser.h>
+
+namespace ws::codegen {
+namespace {
+
+using ir::Opcode;
+using llvm::Value;
+
+constexpr unsigned code_object_version = 600;
+// Offsets in the hidden kernel arguments of code objects from version 5 on.
+constexpr int64_t block_count_offset = 0;
+constexpr int64_t group_size_offset = 12;
+
+Value* amdgcn(LlvmBuilder& b, const std::string& name, llvm::ArrayRef<Value*> arguments = {}) {
+  return b.CreateIntrinsic(llvm::Intrinsic::lookupIntrinsicID("llvm.amdgcn." + name), {},
+                           arguments);
+}
+
+Value* read_launch_field(LlvmBuilder& b, const char* table, int64_t offset, unsigned bytes) {
+  Value* address = b.CreateInBoundsPtrAdd(amdgcn(b, table), b.getInt64(offset));
+  return b.CreateZExt(b.CreateAlignedLoad(b.getIntNTy(8 * bytes), address, llvm::Align(bytes)),
+                      b.getInt32Ty());
+}
+
+/// 0 or 32: where the thread's warp starts in its wavefront.
+Value* warp_start(LlvmBuilder& b) {
+  Value* low = amdgcn(b, "mbcnt.lo", {b.getInt32(~0U), b.getInt32(0)});
+  return b.CreateAnd(amdgcn(b, "mbcnt.hi", {b.getInt32(~0U), low}), warp_size);
+}
+
+/// The hardware's barriers order no memory by themselves.
+Value* fenced_barrier(LlvmBuilder& b, const char* name, llvm::StringRef scope) {
+  const llvm::SyncScope::ID id = b.getContext().getOrInsertSyncScopeID(scope);
+  b.CreateFence(llvm::AtomicOrdering::Release, id);
+  amdgcn(b, name);
+  return b.CreateFence(llvm::AtomicOrdering::Acquire, id);
+}
+
+class AmdgpuTarget final : public GpuTarget {
+public:
+  explicit AmdgpuTarget(const GpuOptions& options) : GpuTarget(options, "amdgcn-amd-amdhsa") {}
+
+  void declare_entry(llvm::Function& function) const override {
+    function.setName(gpu_entry_name(function.getName().str()));
+    function.setCallingConv(llvm::CallingConv::AMDGPU_KERNEL);
+    function.setConvergent();
+    function.addFnAttr("uniform-work-group-size", "true");
+    function.addFnAttr("amdgpu-flat-work-group-size",
+                       concat("1,", options.block ? volume(*options.block) : max_block_threads));
+    function.getParent()->addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version",
+                                        code_object_version);
+  }
+
+  Value* call_math(LlvmBuilder& b, const ir::MathFunctionInfo& function,
+                   llvm::ArrayRef<Value*> arguments) const override {
+    return call_pure(
+        b, concat("__ocml_", function.name, "_f", arguments[0]->getType()->getScalarSizeInBits()),
+        arguments);
+  }
+
+  llvm::StringRef atomic_scope() const override { return "agent"; }
+
+  Value* emit_thread_op(LlvmBuilder& b, const ir::Op& op,
+                        llvm::ArrayRef<Value*> operands) override {
+    switch (op.opcode) {
+    case Opcode::ThreadIdx: return amdgcn(b, concat("workitem.id.", "xyz"[op.imm()]));
+    case Opcode::BlockIdx: return amdgcn(b, concat("workgroup.id.", "xyz"[op.imm()]));
+    case Opcode::BlockDim:
+      return read_launch_field(b, "implicitarg.ptr", group_size_offset + 2 * op.imm(), 2);
+    case Opcode::GridDim:
+      return read_launch_field(b, "implicitarg.ptr", block_count_offset + 4 * op.imm(), 4);
+    case Opcode::Address: return shared_address(b, *op.attributes.allocation);
+    case Opcode::Barrier: return fenced_barrier(b, "s.barrier", "workgroup");
+    case Opcode::Shuffle: {
+      // Every shuffle names its source lane by now.
+      Value* byte = b.CreateShl(b.CreateOr(first_lane(b), operands[2]), 2);
+      return word_by_word(b, operands[1],
+                          [&](Value* word) { return amdgcn(b, "ds.bpermute", {byte, word}); });
+    }
+    default: throw InternalError(concat(info(op.opcode).name, " reached the AMD code generator"));
+    }
+  }
+
+  void link_libraries(llvm::Module& module) const override {
+    link(module, {"OCML", "__ocml_", bundled_file(WARPSMITH_OCML_FILE), "Reinstall Warpsmith."});
+    const llvm::AMDGPU::IsaVersion isa = llvm::AMDGPU::getIsaVersion(options.architecture);
+    const std::map<std::string, unsigned> settings{
+        {"__oclc_ISA_version", 1000 * isa.Major + 100 * isa.Minor + isa.Stepping},
+        {"__oclc_correctly_rounded_sqrt32", 1},
+        {"__oclc_daz_opt", 0},
+        {"__oclc_finite_only_opt", 0},
+        {"__oclc_unsafe_math_opt", 0}};
+    for (const auto& [name, value] : settings) {
+      llvm::GlobalVariable* setting = module.getNamedGlobal(name);
+      if (!setting) continue;
+      setting->setInitializer(llvm::ConstantInt::get(setting->getValueType(), value));
+      setting->setLinkage(llvm::GlobalValue::InternalLinkage);
+      setting->setConstant(true);
+    }
+  }
+
+private:
+  bool has_wide_wavefronts() const { return options.architecture.starts_with("gfx9"); }
+  Value* first_lane(LlvmBuilder& b) const {
+    return has_wide_wavefronts() ? warp_start(b) : b.getInt32(0);
+  }
+};
+
+} // namespace
+
+GpuCode compile_for_amd(const ir::Function& kernel, const GpuOptions& options) {
+  const auto generate_as = [&](Output output) {
+    AmdgpuTarget target(options);
+    return generate(kernel, target, output);
+  };
+  return {generate_as(Output::Assembly), link_shared_object(generate_as(Output::Object))};
+}
+
+} // namespace ws::codegen

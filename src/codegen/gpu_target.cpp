@@ -1,0 +1,89 @@
+#include "codegen/gpu_target.h"
+
+#include "types/text.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Support/SourceMgr.h>
+
+namespace ws::codegen {
+namespace {
+
+constexpr unsigned shared_address_space = 3;
+constexpr auto architectures = std::to_array<std::string_view>(
+    {"sm_70", "sm_72", "sm_75", "sm_80", "sm_86", "sm_87", "sm_89", "sm_90", "sm_100", "sm_103",
+     "sm_110", "sm_120", "sm_121", "gfx90a", "gfx942", "gfx1100"});
+
+} // namespace
+
+void GpuTarget::link(llvm::Module& module, const MathLibrary& library) {
+  const auto is_wanted = [&](const llvm::Function& function) {
+    return function.isDeclaration() && function.getName().starts_with(library.prefix);
+  };
+  if (llvm::none_of(module, is_wanted)) return;
+  if (library.path.empty())
+    throw ToolchainError(
+        concat("this kernel needs ", library.name, ", which was not found. ", library.remedy));
+
+  llvm::SMDiagnostic problem;
+  std::unique_ptr<llvm::Module> code =
+      llvm::getLazyIRFileModule(library.path, problem, module.getContext());
+  if (code) {
+    code->setTargetTriple(module.getTargetTriple());
+    code->setDataLayout(module.getDataLayout());
+  }
+  const llvm::Function& kernel = *module.begin();
+  if (!code || llvm::Linker::linkModules(module, std::move(code), llvm::Linker::LinkOnlyNeeded) ||
+      llvm::any_of(module, is_wanted))
+    throw ToolchainError(concat(library.path, " is not a usable ", library.name, ". ",
+                                library.remedy, " ", problem.getMessage().str()));
+  for (llvm::Function& function : module)
+    if (!function.isDeclaration() && &function != &kernel)
+      function.setLinkage(llvm::GlobalValue::InternalLinkage);
+}
+
+llvm::Value* GpuTarget::word_by_word(LlvmBuilder& b, llvm::Value* value,
+                                     llvm::function_ref<llvm::Value*(llvm::Value*)> move) {
+  const unsigned count = value->getType()->getScalarSizeInBits() / 32;
+  llvm::Value* words = b.CreateBitCast(value, llvm::FixedVectorType::get(b.getInt32Ty(), count));
+  for (uint64_t at = 0; at < count; ++at)
+    words = b.CreateInsertElement(words, move(b.CreateExtractElement(words, at)), at);
+  return b.CreateBitCast(words, value->getType());
+}
+
+llvm::Value* GpuTarget::shared_address(LlvmBuilder& b, const ir::Allocation& allocation) {
+  llvm::GlobalVariable*& variable = shared_[&allocation];
+  if (!variable) {
+    auto* type = llvm::ArrayType::get(b.getInt8Ty(), allocation.bytes());
+    variable = new llvm::GlobalVariable(
+        *b.GetInsertBlock()->getModule(), type, false, llvm::GlobalValue::InternalLinkage,
+        llvm::PoisonValue::get(type), concat("shared_", shared_.size()), nullptr,
+        llvm::GlobalValue::NotThreadLocal, shared_address_space);
+    variable->setAlignment(llvm::Align(allocation.element_bytes));
+  }
+  return b.CreateAddrSpaceCast(variable, b.getPtrTy());
+}
+
+std::string gpu_entry_name(const std::string& kernel_name) {
+  std::string name = "ws_";
+  for (const char byte : kernel_name)
+    name += llvm::isAlnum(byte) || byte == '_' ? std::string(1, byte)
+                                               : "$" + llvm::toHex(llvm::StringRef(&byte, 1));
+  return name;
+}
+
+Vendor vendor_of(const std::string& architecture) {
+  if (!llvm::is_contained(architectures, architecture))
+    throw std::invalid_argument(concat("unknown target '", architecture,
+                                       "'; the known ones are cpu, ",
+                                       comma_separated(architectures, std::identity{})));
+  return architecture.starts_with("gfx") ? Vendor::Amd : Vendor::Nvidia;
+}
+
+GpuCode compile_for_gpu(const ir::Function& kernel, const GpuOptions& options) {
+  return vendor_of(options.architecture) == Vendor::Amd ? compile_for_amd(kernel, options)
+                                                        : compile_for_nvidia(kernel, options);
+}
+
+} // namespace ws::codegen

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "codegen/backend.h"
+
+namespace ws::codegen {
+
+/// What NVIDIA and AMD have in common.
+class GpuTarget : public Target {
+public:
+  GpuTarget(const GpuOptions& options, const std::string& triple)
+      : options(options), machine_(make_machine(triple, options.architecture, "")) {}
+
+  llvm::TargetMachine& machine() const final { return *machine_; }
+  std::string pipeline() const final { return "default<O2>"; }
+
+protected:
+  struct MathLibrary {
+    std::string name;
+    std::string prefix; ///< Of its functions' names.
+    std::string path;
+    std::string remedy;
+  };
+
+  /// Links in those of the library's functions that the module calls, reading no others.
+  static void link(llvm::Module& module, const MathLibrary& library);
+
+  /// Applies `move` to each 32-bit word of `value`.
+  static llvm::Value* word_by_word(LlvmBuilder& b, llvm::Value* value,
+                                   llvm::function_ref<llvm::Value*(llvm::Value*)> move);
+
+  llvm::Value* shared_address(LlvmBuilder& b, const ir::Allocation& allocation);
+
+  const GpuOptions& options;
+
+private:
+  std::unique_ptr<llvm::TargetMachine> machine_;
+  std::map<const ir::Allocation*, llvm::GlobalVariable*> shared_;
+};
+
+GpuCode compile_for_nvidia(const ir::Function& kernel, const GpuOptions& options);
+GpuCode compile_for_amd(const ir::Function& kernel, const GpuOptions& options);
+
+} // namespace ws::codegen

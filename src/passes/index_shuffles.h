@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ir/ir.h"
+
+namespace ws::passes {
+
+/// For AMD, whose only general lane exchange reads from a lane given by number: makes every shuffle
+/// name its source lane, from 0 to 31.
+ir::FunctionPtr index_shuffles(const ir::Function& kernel);
+
+} // namespace ws::passes

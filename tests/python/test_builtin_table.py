@@ -1,0 +1,73 @@
+"""Every entry of the compiler's table, at every dtype that it accepts, for every target."""
+
+import re
+
+import numpy as np
+import pytest
+
+import warpsmith as ws
+from support import FLOATS, INTEGERS, define
+
+ENTRIES = {f"{entry.module}.{entry.name}": entry for entry in ws._core.builtin_table()}
+TARGETS = ["cpu", "sm_75", "sm_90", "sm_120", "gfx90a", "gfx942", "gfx1100"]
+
+# What to pass for a parameter of each name. Any other gets an element of the array `a`.
+ARGUMENTS = {"ary": "a", "idx": "i", "shape": "64", "dtype": "a.dtype", "ndim": "1", "mask": "-1"}
+ARGUMENTS |= {"src_lane": "i", "delta": "1", "lane_mask": "1"}
+
+# The statements for entries that do not simply give a number.
+STATEMENTS = {
+    "builtins.len": "a[i] = len(a)",
+    "builtins.range": "for k in range(a[i]): a[k] = k",
+    "warpsmith.local.array": "b = {call}; b[i] = a[i]; a[i] = b[-i]",
+    "warpsmith.shared.array": "b = {call}; b[i] = a[i]; a[i] = b[-i]",
+}
+
+# Patterns for the instruction that an entry must produce, on NVIDIA and on AMD.
+INSTRUCTIONS = {
+    "syncthreads": (r"barrier\.sync", "s_barrier"),
+    "shfl_sync": (r"shfl\.sync\.idx", "ds_bpermute"),
+    "shfl_up_sync": (r"shfl\.sync\.up", "ds_bpermute"),
+    "shfl_down_sync": (r"shfl\.sync\.down", "ds_bpermute"),
+    "shfl_xor_sync": (r"shfl\.sync\.bfly", "ds_bpermute"),
+    "atomic.add": (r"atom\S*\.add\.f32", "global_atomic_add"),
+}
+
+
+def statement(name):
+    entry = ENTRIES[name]
+    call = name.replace("warpsmith.", "ws.").replace("builtins.", "")
+    if entry.form != "variable":
+        parameters = entry.parameters + ["more"] * (entry.form == "variadic")
+        arguments = [ARGUMENTS.get(p, f"a[i + {at}]") for at, p in enumerate(parameters)]
+        call += f"({', '.join(arguments)})"
+    plain = "r = {call}; a[i] = 0 if r is None else r"
+    return STATEMENTS.get(name, plain).format(call=call)
+
+
+def accepts(decorate, function, array):
+    try:
+        decorate(function)[1, 1](array)
+    except ws.CompileError:
+        return False
+    return True
+
+
+@pytest.mark.parametrize("name", ENTRIES)
+@pytest.mark.parametrize("decorate", [ws.jit, ws.cuda.jit], ids=["ws", "cuda"])
+def test_entry_compiles_everywhere(assemble, decorate, name):
+    use = define(f"def kernel(a):\n    i = ws.grid(1)\n    {statement(name)}")
+    candidates = [np.zeros(8, dtype) for dtype in ["bool", *INTEGERS, *FLOATS]]
+    arrays = tuple(array for array in candidates if accepts(decorate, use, array))
+    assert arrays, "no dtype is accepted; does the entry need a line in ARGUMENTS or STATEMENTS?"
+
+    calls = "; ".join(f"use(arrays[{at}])" for at in range(len(arrays)))
+    kernel = decorate(define(f"def kernel(arrays):\n    {calls}", use=decorate(use)))
+    code = {target: assemble(kernel, (arrays,), target) for target in TARGETS}
+    patterns = INSTRUCTIONS.get(name.removeprefix("warpsmith."), ("", ""))
+    for target in TARGETS[1:]:
+        assert re.search(patterns[target.startswith("gfx")], code[target]), target
+
+
+def test_the_tables_above_name_real_entries():
+    assert {*STATEMENTS, *(f"warpsmith.{name}" for name in INSTRUCTIONS)} <= ENTRIES.keys()
