@@ -41,22 +41,133 @@ warpsize: int
 class shared:
     @staticmethod
     def array(shape: Any, dtype: Any) -> Any:
-        """An uninitialised array, of constant shape, that the threads of a block share."""
+        """An uninitialised array, of constant shape, that the threads of a block share. A shape
+        of 0 gives the launch's dynamic shared memory."""
 class local:
     @staticmethod
     def array(shape: Any, dtype: Any) -> Any:
         """An uninitialised array, of constant shape, that is private to the thread."""
+class const:
+    @staticmethod
+    def array_like(ary: Any) -> Any:
+        """`ary`, read-only. Any captured array is a constant even without this call."""
 def syncthreads() -> Any:
     """Waits until every thread of the block has reached a barrier or has returned."""
+def syncthreads_count(predicate: Any) -> Any:
+    """A barrier that returns, as int32, for how many threads `predicate` holds."""
+def syncthreads_and(predicate: Any) -> Any:
+    """A barrier that returns 1 if `predicate` holds for every thread, else 0."""
+def syncthreads_or(predicate: Any) -> Any:
+    """A barrier that returns 1 if `predicate` holds for some thread, else 0."""
+def threadfence_block() -> Any:
+    """Orders the thread's earlier memory accesses before its later ones, for its block."""
+def threadfence() -> Any:
+    """The same, for the whole device."""
+def threadfence_system() -> Any:
+    """The same, for the host and other devices too."""
+def nanosleep(ns: Any) -> Any:
+    """May pause the thread, for up to about twice `ns` nanoseconds."""
+def syncwarp(mask: Any = ...) -> Any:
+    """Waits for the lanes of `mask`, by default all, and orders their memory accesses."""
+def activemask() -> Any:
+    """The lanes that make this call together, as uint32. They may be fewer than took the
+    branch."""
+def lanemask_lt() -> Any:
+    """The lanes below the caller's, as uint32."""
 def shfl_sync(mask: Any, value: Any, src_lane: Any) -> Any:
-    """`value` as lane `src_lane` of the warp has it."""
+    """`value` as lane `src_lane % 32` of the warp has it."""
 def shfl_up_sync(mask: Any, value: Any, delta: Any) -> Any:
-    """`value` as the lane `delta` below has it; the caller's own if there is none."""
+    """`value` as the lane `delta % 32` below has it; the caller's own if there is none."""
 def shfl_down_sync(mask: Any, value: Any, delta: Any) -> Any:
-    """`value` as the lane `delta` above has it; the caller's own if there is none."""
+    """`value` as the lane `delta % 32` above has it; the caller's own if there is none."""
 def shfl_xor_sync(mask: Any, value: Any, lane_mask: Any) -> Any:
-    """`value` as lane `laneid ^ lane_mask` has it."""
+    """`value` as lane `(laneid ^ lane_mask) % 32` has it."""
+def shfl_sync_intrinsic(mask: Any, mode: Any, value: Any, delta: Any, clamp: Any) -> Any:
+    """PTX's `shfl.sync`, as `(value, in_range)`. The constant `mode` is 0 for index, 1 up,
+    2 down or 3 xor."""
+def all_sync(mask: Any, predicate: Any) -> Any:
+    """Whether `predicate` holds in every lane of `mask`."""
+def any_sync(mask: Any, predicate: Any) -> Any:
+    """Whether `predicate` holds in some lane of `mask`."""
+def eq_sync(mask: Any, predicate: Any) -> Any:
+    """Whether `predicate` is the same in every lane of `mask`."""
+def ballot_sync(mask: Any, predicate: Any) -> Any:
+    """The lanes of `mask` in which `predicate` holds, as a signed int32."""
+def vote_sync_intrinsic(mask: Any, mode: Any, predicate: Any) -> Any:
+    """A vote, as `(ballot, truth)`. The constant `mode` is 0 for all, 1 any, 2 equal or 3
+    ballot."""
+def match_any_sync(mask: Any, value: Any) -> Any:
+    """The lanes of `mask` whose `value` has the same bits as the caller's, as int32."""
+def match_all_sync(mask: Any, value: Any) -> Any:
+    """`(mask, True)` if `value` has the same bits in every lane of `mask`, else `(0,
+    False)`."""
 class atomic:
     @staticmethod
     def add(ary: Any, idx: Any, val: Any) -> Any:
-        """Adds `val` to `ary[idx]` in one indivisible step, and returns the old element."""
+        """Adds `val`, indivisibly. Returns the old element. For 32-bit or 64-bit integers or
+        floats."""
+    @staticmethod
+    def sub(ary: Any, idx: Any, val: Any) -> Any:
+        """Subtracts `val`, indivisibly. Returns the old element. For 32-bit or 64-bit integers
+        or floats."""
+    @staticmethod
+    def and_(ary: Any, idx: Any, val: Any) -> Any:
+        """Stores `old & val`, indivisibly. Returns the old element. For 32-bit or 64-bit
+        integers."""
+    @staticmethod
+    def or_(ary: Any, idx: Any, val: Any) -> Any:
+        """Stores `old | val`, indivisibly. Returns the old element. For 32-bit or 64-bit
+        integers."""
+    @staticmethod
+    def xor(ary: Any, idx: Any, val: Any) -> Any:
+        """Stores `old ^ val`, indivisibly. Returns the old element. For 32-bit or 64-bit
+        integers."""
+    @staticmethod
+    def exch(ary: Any, idx: Any, val: Any) -> Any:
+        """Stores `val`, indivisibly. Returns the old element. For 32-bit or 64-bit integers."""
+    @staticmethod
+    def inc(ary: Any, idx: Any, val: Any) -> Any:
+        """Stores 0 if `old >= val`, else `old + 1`, indivisibly. Returns the old element. For
+        32-bit or 64-bit unsigned integers."""
+    @staticmethod
+    def dec(ary: Any, idx: Any, val: Any) -> Any:
+        """Stores `val` if `old == 0 or old > val`, else `old - 1`, indivisibly. Returns the old
+        element. For 32-bit or 64-bit unsigned integers."""
+    @staticmethod
+    def max(ary: Any, idx: Any, val: Any) -> Any:
+        """Stores `val` if `val > old`, indivisibly. Returns the old element. For 32-bit or
+        64-bit integers or floats."""
+    @staticmethod
+    def min(ary: Any, idx: Any, val: Any) -> Any:
+        """Stores `val` if `val < old`, indivisibly. Returns the old element. For 32-bit or
+        64-bit integers or floats."""
+    @staticmethod
+    def nanmax(ary: Any, idx: Any, val: Any) -> Any:
+        """Stores `val` if `val > old`, or if only `old` is NaN, indivisibly. Returns the old
+        element. For 32-bit or 64-bit integers or floats."""
+    @staticmethod
+    def nanmin(ary: Any, idx: Any, val: Any) -> Any:
+        """Stores `val` if `val < old`, or if only `old` is NaN, indivisibly. Returns the old
+        element. For 32-bit or 64-bit integers or floats."""
+    @staticmethod
+    def cas(ary: Any, idx: Any, expected: Any, val: Any) -> Any:
+        """Stores `val` if `old == expected`, indivisibly. Returns the old element. For 32-bit
+        or 64-bit integers."""
+    @staticmethod
+    def compare_and_swap(ary: Any, expected: Any, val: Any) -> Any:
+        """`cas` on the first element of a 1-d array, indivisibly. Returns the old element. For
+        32-bit or 64-bit integers."""
+def popc(x: Any) -> Any:
+    """The number of set bits, at the width of `x`."""
+def clz(x: Any) -> Any:
+    """The number of leading zeros, at the width of `x`."""
+def ffs(x: Any) -> Any:
+    """The position of the lowest set bit, from 1, as uint32; 0 if none."""
+def brev(x: Any) -> Any:
+    """The bits of `x` in reverse, as uint64 if it has 64, else as uint32."""
+def selp(predicate: Any, a: Any, b: Any) -> Any:
+    """`a` if `predicate`, else `b`. Both are evaluated."""
+def fma(a: Any, b: Any, c: Any) -> Any:
+    """`a * b + c`, rounded once."""
+def cbrt(x: Any) -> Any:
+    """The real cube root."""

@@ -49,15 +49,7 @@ ir::Value* integer_power(ir::Builder& b, ir::Value* base, ir::Value* exponent) {
   if (exponent->is_constant() && exponent->integer() >= 0)
     return unrolled_power(b, base, exponent->integer());
 
-  const auto square_and_multiply = [&](ir::Op& loop, const ir::Values& state) {
-    ir::Value* product = state[0];
-    ir::Value* factor = state[1];
-    ir::Value* rest = state[2];
-    b.exit_if(b.le(rest, 0), loop, {product});
-    return ir::Values{b.select(is_odd(b, rest), b.mul(product, factor), product),
-                      b.mul(factor, factor), b.shr(rest, 1)};
-  };
-  ir::Value* power = b.loop({b.constant(base->type, 1), base, exponent}, square_and_multiply)[0];
+  ir::Value* power = power_by_squaring(b, base, exponent);
 
   // A negative power truncates to 0, unless the base is 1 or -1.
   ir::Value* is_unit = b.eq(base, 1);
@@ -148,6 +140,18 @@ Scalar scalar_binary(const Context& context, BinaryOperator op, const Scalar& le
 }
 
 } // namespace
+
+ir::Value* power_by_squaring(ir::Builder& b, ir::Value* base, ir::Value* exponent) {
+  const auto square_and_multiply = [&](ir::Op& loop, const ir::Values& state) {
+    ir::Value* product = state[0];
+    ir::Value* factor = state[1];
+    ir::Value* rest = state[2];
+    b.exit_if(b.le(rest, 0), loop, {product});
+    return ir::Values{b.select(is_odd(b, rest), b.mul(product, factor), product),
+                      b.mul(factor, factor), b.shr(rest, 1)};
+  };
+  return b.loop({b.constant(base->type, 1), base, exponent}, square_and_multiply)[0];
+}
 
 bool overflows(const Scalar& scalar, ScalarType type) {
   return scalar.is_constant && scalar.type.is_weak() && is_integer(scalar.type.dtype) &&

@@ -5,29 +5,97 @@
 namespace ws::builtins {
 namespace {
 
-Value atomic_add(const Context& context, const Arguments& arguments) {
-  const Array& array = context.array(arguments[0], "the first argument of atomic.add");
-  if (bits_of(array.dtype) < 32)
-    context.fail(concat("atomic.add is not defined for ", name_of(array.dtype), " arrays"),
-                 "Use an array of 32-bit or 64-bit integers or floats.");
+using ir::AtomicKind;
+
+/// The 32-bit and 64-bit dtypes that an operation is defined for.
+enum class Domain : uint8_t { Unsigned, Integers, Numbers };
+
+struct Operation {
+  std::string_view name;
+  AtomicKind kind;
+  Domain domain;
+  std::string_view effect;
+  bool negates = false;
+};
+
+constexpr auto operations = std::to_array<Operation>({
+    {"add", AtomicKind::Add, Domain::Numbers, "Adds `val`"},
+    {"sub", AtomicKind::Add, Domain::Numbers, "Subtracts `val`", true},
+    {"and_", AtomicKind::And, Domain::Integers, "Stores `old & val`"},
+    {"or_", AtomicKind::Or, Domain::Integers, "Stores `old | val`"},
+    {"xor", AtomicKind::Xor, Domain::Integers, "Stores `old ^ val`"},
+    {"exch", AtomicKind::Exchange, Domain::Integers, "Stores `val`"},
+    {"inc", AtomicKind::Increment, Domain::Unsigned, "Stores 0 if `old >= val`, else `old + 1`"},
+    {"dec", AtomicKind::Decrement, Domain::Unsigned,
+     "Stores `val` if `old == 0 or old > val`, else `old - 1`"},
+    {"max", AtomicKind::Max, Domain::Numbers, "Stores `val` if `val > old`"},
+    {"min", AtomicKind::Min, Domain::Numbers, "Stores `val` if `val < old`"},
+    {"nanmax", AtomicKind::NanMax, Domain::Numbers,
+     "Stores `val` if `val > old`, or if only `old` is NaN"},
+    {"nanmin", AtomicKind::NanMin, Domain::Numbers,
+     "Stores `val` if `val < old`, or if only `old` is NaN"},
+});
+constexpr Operation cas{"cas", AtomicKind::CompareAndSwap, Domain::Integers,
+                        "Stores `val` if `old == expected`"};
+constexpr Operation compare_and_swap{"compare_and_swap", cas.kind, cas.domain,
+                                     "`cas` on the first element of a 1-d array"};
+
+std::string describe(Domain domain) {
+  return concat("32-bit or 64-bit ",
+                std::array{"unsigned integers", "integers", "integers or floats"}.at(
+                    static_cast<size_t>(domain)));
+}
+
+bool covers(Domain domain, DType dtype) {
+  if (bits_of(dtype) < 32) return false;
+  return domain == Domain::Numbers ||
+         (domain == Domain::Integers ? is_integer(dtype) : is_unsigned(dtype));
+}
+
+Value update(const Context& context, const Operation& operation, const Value& target,
+             const Value& index, const Value& value, const Value* expected = nullptr) {
+  const std::string name = concat("atomic.", operation.name);
+  const Array& array = context.array(target, "the first argument of " + name);
+  if (!covers(operation.domain, array.dtype))
+    context.fail(concat(name, " is not defined for ", name_of(array.dtype), " arrays"),
+                 concat("Use an array of ", describe(operation.domain), "."));
   const ir::Allocation* allocation = ir::allocation_of(array.data);
   if (allocation && allocation->space == ir::Allocation::Space::Local)
-    context.fail("atomic.add is not defined for local arrays",
-                 "No other thread sees a local array: use += instead.");
-  const ir::Access access = write_access(context, array, arguments[1], arguments[2]);
-  return Scalar{context.b.emit(ir::Opcode::Atomic, array.dtype, access.operands(),
-                               ir::Attributes::of(ir::AtomicKind::Add)),
-                {array.dtype}};
+    context.fail(name + " is not defined for local arrays",
+                 "No other thread sees a local array: assign to it instead.");
+
+  ir::Access access = write_access(context, array, index, value);
+  if (operation.negates) access.value = context.b.negate(access.value);
+  if (expected)
+    access.expected = context.as(context.scalar(*expected, "the expected value"), array.dtype);
+  return Scalar{context.b.atomic(operation.kind, access), {array.dtype}};
+}
+
+void add_operation(BuiltinTable& table, const Operation& operation,
+                   std::vector<std::string> parameters, Builtin::Expand expand) {
+  add_intrinsic(table, concat("atomic.", operation.name), std::move(parameters), std::move(expand),
+                concat(operation.effect, ", indivisibly. Returns the old element. For ",
+                       describe(operation.domain), "."));
 }
 
 } // namespace
 
 void add_atomics(BuiltinTable& table) {
-  table.push_back({device_module,
-                   "atomic.add",
-                   {"ary", "idx", "val"},
-                   "Adds `val` to `ary[idx]` in one indivisible step, and returns the old element.",
-                   atomic_add});
+  for (const Operation& operation : operations) {
+    add_operation(table, operation, {"ary", "idx", "val"},
+                  [&operation](const Context& context, const Arguments& given) {
+                    return update(context, operation, given[0], given[1], given[2]);
+                  });
+  }
+  add_operation(table, cas, {"ary", "idx", "expected", "val"},
+                [](const Context& context, const Arguments& given) {
+                  return update(context, cas, given[0], given[1], given[3], &given[2]);
+                });
+  add_operation(table, compare_and_swap, {"ary", "expected", "val"},
+                [](const Context& context, const Arguments& given) {
+                  return update(context, compare_and_swap, given[0], context.python_int(0),
+                                given[2], &given[1]);
+                });
 }
 
 } // namespace ws::builtins

@@ -5,12 +5,18 @@ namespace ws::builtins {
 const BuiltinTable& builtin_table() {
   static const BuiltinTable table = [] {
     BuiltinTable entries;
-    for (const auto add :
-         {add_positions, add_memory, add_synchronization, add_atomics, add_math, add_python})
+    for (const auto add : {add_positions, add_memory, add_synchronization, add_warps, add_atomics,
+                           add_bits, add_math, add_python, add_rounding})
       add(entries);
     return entries;
   }();
   return table;
+}
+
+void add_intrinsic(BuiltinTable& table, std::string name, std::vector<std::string> parameters,
+                   Builtin::Expand expand, std::string doc, Builtin::Form form) {
+  table.push_back({device_module, std::move(name), std::move(parameters), std::move(doc),
+                   std::move(expand), form});
 }
 
 const Builtin* find_builtin(std::string_view module, std::string_view name) {

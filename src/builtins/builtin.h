@@ -11,6 +11,8 @@ inline constexpr std::string_view device_module = "warpsmith";
 
 /// One name that kernels can use: its documentation, its typing and its expansion into IR.
 struct Builtin {
+  using Expand = std::function<Value(const Context&, const Arguments&)>;
+
   enum class Form : uint8_t {
     Function,
     Optional, ///< Its last parameter may be left out.
@@ -22,7 +24,7 @@ struct Builtin {
   std::string name; ///< Dotted, within the module.
   std::vector<std::string> parameters;
   std::string doc;
-  std::function<Value(const Context&, const Arguments&)> expand;
+  Expand expand;
   Form form = Form::Function;
 };
 
@@ -31,12 +33,20 @@ using BuiltinTable = std::vector<Builtin>;
 const BuiltinTable& builtin_table();
 const Builtin* find_builtin(std::string_view module, std::string_view name);
 
+/// Adds an entry of `device_module`.
+void add_intrinsic(BuiltinTable& table, std::string name, std::vector<std::string> parameters,
+                   Builtin::Expand expand, std::string doc,
+                   Builtin::Form form = Builtin::Form::Function);
+
 // The families, one per file.
 void add_atomics(BuiltinTable& table);
+void add_bits(BuiltinTable& table);
 void add_math(BuiltinTable& table);
 void add_memory(BuiltinTable& table);
 void add_positions(BuiltinTable& table);
 void add_python(BuiltinTable& table);
+void add_rounding(BuiltinTable& table);
 void add_synchronization(BuiltinTable& table);
+void add_warps(BuiltinTable& table);
 
 } // namespace ws::builtins

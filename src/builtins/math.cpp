@@ -1,9 +1,11 @@
-// Python's `math` module.
+// Python's `math` module, and CUDA's `fma` and `cbrt`.
 
+#include "builtins/arithmetic.h"
 #include "builtins/builtin.h"
 #include "types/text.h"
 
 #include <limits>
+#include <numbers>
 
 namespace ws::builtins {
 namespace {
@@ -35,6 +37,28 @@ Value apply(const Context& context, const ir::MathFunctionInfo& entry, const Arg
   return context.result(context.b.math(entry.function, operands), type, from_constants);
 }
 
+Value fused_multiply_add(const Context& context, const Arguments& arguments) {
+  ScalarType type;
+  for (const Value& argument : arguments)
+    type = context.rules.unify(type, context.scalar(argument, "an argument of fma").type);
+  type = context.rules.inexact(type);
+  ir::Values operands;
+  for (const Value& argument : arguments)
+    operands.push_back(context.as(*argument.as<Scalar>(), type.dtype));
+  return Scalar{context.b.emit(ir::Opcode::Fma, type.dtype, operands), type};
+}
+
+void add_scaling(BuiltinTable& table, const std::string& name, const std::string& doc,
+                 double factor) {
+  const auto expand = [=](const Context& context, const Arguments& arguments) {
+    const ScalarType type =
+        context.rules.inexact(context.scalar(arguments[0], "the argument of math." + name).type);
+    return binary(context, BinaryOperator::Multiply, context.cast(*arguments[0].as<Scalar>(), type),
+                  context.cast(context.python_float(factor), type));
+  };
+  table.push_back({"math", name, {"x"}, doc, expand});
+}
+
 /// Adds a test that compares a magnitude with infinity.
 void add_predicate(BuiltinTable& table, const std::string& name, const std::string& doc,
                    ir::Opcode comparison, bool is_negated) {
@@ -54,6 +78,7 @@ void add_predicate(BuiltinTable& table, const std::string& name, const std::stri
 
 void add_math(BuiltinTable& table) {
   for (const ir::MathFunctionInfo& entry : ir::math_functions) {
+    if (entry.function == MathFunction::Rint) continue;
     std::vector<std::string> parameters{"x", "y"};
     parameters.resize(entry.arity);
     table.push_back({"math", std::string(entry.name), parameters,
@@ -62,6 +87,15 @@ void add_math(BuiltinTable& table) {
                        return apply(context, entry, arguments);
                      }});
   }
+  add_intrinsic(table, "fma", {"a", "b", "c"}, fused_multiply_add, "`a * b + c`, rounded once.");
+  add_intrinsic(
+      table, "cbrt", {"x"},
+      [](const Context& context, const Arguments& arguments) {
+        return apply(context, info(MathFunction::Cbrt), arguments);
+      },
+      "The real cube root.");
+  add_scaling(table, "radians", "`x` degrees in radians.", std::numbers::pi / 180);
+  add_scaling(table, "degrees", "`x` radians in degrees.", 180 / std::numbers::pi);
   add_predicate(table, "isnan", "Whether `x` is NaN.", ir::Opcode::Le, true);
   add_predicate(table, "isinf", "Whether `x` is infinite.", ir::Opcode::Eq, false);
   add_predicate(table, "isfinite", "Whether `x` is neither infinite nor NaN.", ir::Opcode::Lt,

@@ -1,4 +1,4 @@
-// Shared and local arrays.
+// Shared, local and constant arrays.
 
 #include "builtins/builtin.h"
 #include "types/argument_type.h"
@@ -23,6 +23,23 @@ DType element_dtype(const Context& context, const Value& value) {
                "Use a NumPy type such as np.float32.");
 }
 
+Array dynamic_shared_array(ir::Builder& b, DType dtype) {
+  static const auto memory =
+      std::make_shared<const ir::Allocation>(ir::Allocation{Space::DynamicShared, 16, 0});
+  ir::Value* bytes = b.convert(b.emit(ir::Opcode::DynamicSharedBytes, DType::Int32), DType::Int64);
+  return {dtype,
+          true,
+          b.address(memory),
+          {b.floor_div(bytes, size_of(dtype))},
+          {b.int64(size_of(dtype))}};
+}
+
+Value constant_like(const Context& context, const Arguments& arguments) {
+  Array array = context.array(arguments[0], "the argument of const.array_like");
+  array.writable = false;
+  return array;
+}
+
 template <Space space> Value allocate(const Context& context, const Arguments& arguments) {
   constexpr const char* kind = space == Space::Shared ? "shared" : "local";
   constexpr int64_t limit = space == Space::Shared ? max_static_shared_bytes : max_local_bytes;
@@ -32,6 +49,8 @@ template <Space space> Value allocate(const Context& context, const Arguments& a
     context.fail(concat("an array can have at most ", max_array_rank, " axes"), "Merge some axes.");
 
   ir::Builder& b = context.b;
+  if (space == Space::Shared && shape.size() == 1 && constant_integer(shape[0]) == 0)
+    return dynamic_shared_array(b, dtype);
   ir::Value* interleave =
       space == Space::Local ? b.emit(ir::Opcode::LocalInterleave, DType::Int64) : b.int64(1);
   Array array{dtype, true, nullptr, ir::Values(shape.size()), ir::Values(shape.size())};
@@ -62,16 +81,13 @@ template <Space space> Value allocate(const Context& context, const Arguments& a
 } // namespace
 
 void add_memory(BuiltinTable& table) {
-  table.push_back({device_module,
-                   "shared.array",
-                   {"shape", "dtype"},
-                   "An uninitialised array, of constant shape, that the threads of a block share.",
-                   allocate<Space::Shared>});
-  table.push_back({device_module,
-                   "local.array",
-                   {"shape", "dtype"},
-                   "An uninitialised array, of constant shape, that is private to the thread.",
-                   allocate<Space::Local>});
+  add_intrinsic(table, "shared.array", {"shape", "dtype"}, allocate<Space::Shared>,
+                "An uninitialised array, of constant shape, that the threads of a block share. A "
+                "shape of 0 gives the launch's dynamic shared memory.");
+  add_intrinsic(table, "local.array", {"shape", "dtype"}, allocate<Space::Local>,
+                "An uninitialised array, of constant shape, that is private to the thread.");
+  add_intrinsic(table, "const.array_like", {"ary"}, constant_like,
+                "`ary`, read-only. Any captured array is a constant even without this call.");
 }
 
 } // namespace ws::builtins

@@ -36,17 +36,21 @@ template <auto along> Value for_each_axis(const Context& context, const Argument
   return axes == 1 ? values.elements[0] : values;
 }
 
+Value laneid(const Context& context, const Arguments& /*arguments*/) {
+  return context.index(ir::lane_in_warp(context.b));
+}
+
+Value warpsize(const Context& context, const Arguments& /*arguments*/) {
+  return context.index(context.b.constant(DType::Int32, warp_size), true);
+}
+
 void add_triple(BuiltinTable& table, std::string_view name, Opcode position, std::string_view doc) {
   for (int axis = 0; axis < 3; ++axis) {
     const auto expand = [=](const Context& context, const Arguments&) {
       return context.index(read(context.b, position, axis, DType::Int32));
     };
-    table.push_back({device_module,
-                     concat(name, ".", "xyz"[axis]),
-                     {},
-                     concat(doc, " along ", "xyz"[axis], "."),
-                     expand,
-                     Builtin::Form::Variable});
+    add_intrinsic(table, concat(name, ".", "xyz"[axis]), {}, expand,
+                  concat(doc, " along ", "xyz"[axis], "."), Builtin::Form::Variable);
   }
 }
 
@@ -57,32 +61,14 @@ void add_positions(BuiltinTable& table) {
   add_triple(table, "blockIdx", Opcode::BlockIdx, "The block's position in the grid");
   add_triple(table, "blockDim", Opcode::BlockDim, "The number of threads in a block");
   add_triple(table, "gridDim", Opcode::GridDim, "The number of blocks in the grid");
-  table.push_back({device_module,
-                   "grid",
-                   {"ndim"},
-                   "The thread's position in the whole grid: an integer, or a tuple of 2 or 3.",
-                   for_each_axis<global_position>});
-  table.push_back({device_module,
-                   "gridsize",
-                   {"ndim"},
-                   "The number of threads in the whole grid: an integer, or a tuple of 2 or 3.",
-                   for_each_axis<global_extent>});
-  table.push_back({device_module,
-                   "laneid",
-                   {},
-                   "The thread's position in its warp, 0 to 31.",
-                   [](const Context& context, const Arguments&) {
-                     return context.index(ir::lane_in_warp(context.b));
-                   },
-                   Builtin::Form::Variable});
-  table.push_back({device_module,
-                   "warpsize",
-                   {},
-                   "The number of threads in a warp: always 32.",
-                   [](const Context& context, const Arguments&) {
-                     return context.index(context.b.constant(DType::Int32, warp_size), true);
-                   },
-                   Builtin::Form::Variable});
+  add_intrinsic(table, "grid", {"ndim"}, for_each_axis<global_position>,
+                "The thread's position in the whole grid: an integer, or a tuple of 2 or 3.");
+  add_intrinsic(table, "gridsize", {"ndim"}, for_each_axis<global_extent>,
+                "The number of threads in the whole grid: an integer, or a tuple of 2 or 3.");
+  add_intrinsic(table, "laneid", {}, laneid, "The thread's position in its warp, 0 to 31.",
+                Builtin::Form::Variable);
+  add_intrinsic(table, "warpsize", {}, warpsize, "The number of threads in a warp: always 32.",
+                Builtin::Form::Variable);
 }
 
 } // namespace ws::builtins

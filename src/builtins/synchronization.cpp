@@ -1,55 +1,71 @@
-// Barriers and warp shuffles.
+// Block barriers, fences and sleeping.
 
 #include "builtins/builtin.h"
+#include "builtins/comparisons.h"
 
 namespace ws::builtins {
 namespace {
 
-using ir::ShuffleMode;
+using ir::FenceScope;
+using ir::Opcode;
 
 Value syncthreads(const Context& context, const Arguments& /*arguments*/) {
-  context.b.append(ir::Opcode::Barrier, {}, ir::Attributes::of(ir::WaitKind::Block));
+  context.b.append(Opcode::Barrier, {}, ir::Attributes::of(ir::WaitKind::Block));
   return None{};
 }
 
-template <ShuffleMode mode> Value shuffle(const Context& context, const Arguments& arguments) {
-  ir::Value* mask = context.as(context.integer(arguments[0], "the mask"), DType::UInt32);
-  const Scalar& value = context.scalar(arguments[1], "the value to shuffle");
-  ir::Value* lane = context.as(context.integer(arguments[2], "the lane"), DType::Int32);
-  const DType moved = bits_of(value.type.dtype) < 32 ? DType::Int32 : value.type.dtype;
-  ir::Value* result = context.b.emit(
-      ir::Opcode::Shuffle, moved, {mask, context.as(value, moved), lane}, ir::Attributes::of(mode));
-  return context.result(result, context.rules.shuffled(value.type), false);
+ir::Value* count_threads(const Context& context, const Scalar& predicate) {
+  return context.b.emit(Opcode::BarrierCount, DType::Int32, {predicate.value});
+}
+
+Value as_int32(const Context& context, ir::Value* value) {
+  return context.result(value, {DType::Int32}, false);
+}
+
+Value syncthreads_count(const Context& context, const Arguments& arguments) {
+  return as_int32(context, count_threads(context, truth(context, arguments[0])));
+}
+
+Value syncthreads_and(const Context& context, const Arguments& arguments) {
+  return as_int32(context,
+                  context.b.eq(count_threads(context, logical_not(context, arguments[0])), 0));
+}
+
+Value syncthreads_or(const Context& context, const Arguments& arguments) {
+  return as_int32(context, context.b.ne(count_threads(context, truth(context, arguments[0])), 0));
+}
+
+template <FenceScope scope> Value fence(const Context& context, const Arguments& /*arguments*/) {
+  context.b.append(Opcode::Fence, {}, ir::Attributes::of(scope));
+  return None{};
+}
+
+Value nanosleep(const Context& context, const Arguments& arguments) {
+  context.b.append(Opcode::Sleep,
+                   {context.as(context.integer(arguments[0], "the time"), DType::UInt32)});
+  return None{};
 }
 
 } // namespace
 
 void add_synchronization(BuiltinTable& table) {
-  table.push_back({device_module,
-                   "syncthreads",
-                   {},
-                   "Waits until every thread of the block has reached a barrier or has returned.",
-                   syncthreads});
-  table.push_back({device_module,
-                   "shfl_sync",
-                   {"mask", "value", "src_lane"},
-                   "`value` as lane `src_lane` of the warp has it.",
-                   shuffle<ShuffleMode::Index>});
-  table.push_back({device_module,
-                   "shfl_up_sync",
-                   {"mask", "value", "delta"},
-                   "`value` as the lane `delta` below has it; the caller's own if there is none.",
-                   shuffle<ShuffleMode::Up>});
-  table.push_back({device_module,
-                   "shfl_down_sync",
-                   {"mask", "value", "delta"},
-                   "`value` as the lane `delta` above has it; the caller's own if there is none.",
-                   shuffle<ShuffleMode::Down>});
-  table.push_back({device_module,
-                   "shfl_xor_sync",
-                   {"mask", "value", "lane_mask"},
-                   "`value` as lane `laneid ^ lane_mask` has it.",
-                   shuffle<ShuffleMode::Xor>});
+  add_intrinsic(table, "syncthreads", {}, syncthreads,
+                "Waits until every thread of the block has reached a barrier or has returned.");
+  add_intrinsic(table, "syncthreads_count", {"predicate"}, syncthreads_count,
+                "A barrier that returns, as int32, for how many threads `predicate` holds.");
+  add_intrinsic(table, "syncthreads_and", {"predicate"}, syncthreads_and,
+                "A barrier that returns 1 if `predicate` holds for every thread, else 0.");
+  add_intrinsic(table, "syncthreads_or", {"predicate"}, syncthreads_or,
+                "A barrier that returns 1 if `predicate` holds for some thread, else 0.");
+  add_intrinsic(
+      table, "threadfence_block", {}, fence<FenceScope::Block>,
+      "Orders the thread's earlier memory accesses before its later ones, for its block.");
+  add_intrinsic(table, "threadfence", {}, fence<FenceScope::Device>,
+                "The same, for the whole device.");
+  add_intrinsic(table, "threadfence_system", {}, fence<FenceScope::System>,
+                "The same, for the host and other devices too.");
+  add_intrinsic(table, "nanosleep", {"ns"}, nanosleep,
+                "May pause the thread, for up to about twice `ns` nanoseconds.");
 }
 
 } // namespace ws::builtins

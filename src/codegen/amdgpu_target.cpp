@@ -18,6 +18,8 @@ constexpr unsigned code_object_version = 600;
 // Offsets in the hidden kernel arguments of code objects from version 5 on.
 constexpr int64_t block_count_offset = 0;
 constexpr int64_t group_size_offset = 12;
+// In the dispatch packet.
+constexpr int64_t group_segment_size_offset = 28;
 
 Value* amdgcn(LlvmBuilder& b, const std::string& name, llvm::ArrayRef<Value*> arguments = {}) {
   return b.CreateIntrinsic(llvm::Intrinsic::lookupIntrinsicID("llvm.amdgcn." + name), {},
@@ -40,7 +42,7 @@ Value* warp_start(LlvmBuilder& b) {
 Value* fenced_barrier(LlvmBuilder& b, const char* name, llvm::StringRef scope) {
   const llvm::SyncScope::ID id = b.getContext().getOrInsertSyncScopeID(scope);
   b.CreateFence(llvm::AtomicOrdering::Release, id);
-  amdgcn(b, name);
+  keep_single(amdgcn(b, name));
   return b.CreateFence(llvm::AtomicOrdering::Acquire, id);
 }
 
@@ -79,6 +81,18 @@ public:
       return read_launch_field(b, "implicitarg.ptr", block_count_offset + 4 * op.imm(), 4);
     case Opcode::Address: return shared_address(b, *op.attributes.allocation);
     case Opcode::Barrier: return fenced_barrier(b, "s.barrier", "workgroup");
+    case Opcode::DynamicSharedBytes:
+      return b.CreateSub(read_launch_field(b, "dispatch.ptr", group_segment_size_offset, 4),
+                         amdgcn(b, "groupstaticsize"));
+    case Opcode::Fence:
+      return b.CreateFence(
+          llvm::AtomicOrdering::SequentiallyConsistent,
+          b.getContext().getOrInsertSyncScopeID(std::array{"workgroup", "agent", ""}.at(op.imm())));
+    // The shortest sleep: the instruction takes only a constant.
+    case Opcode::Sleep: return amdgcn(b, "s.sleep", {b.getInt32(1)});
+    case Opcode::ActiveMask: return ballot(b, b.getTrue());
+    case Opcode::SyncWarp: return fenced_barrier(b, "wave.barrier", "wavefront");
+    case Opcode::Ballot: return b.CreateAnd(ballot(b, operands[1]), operands[0]);
     case Opcode::Shuffle: {
       // Every shuffle names its source lane by now.
       Value* byte = b.CreateShl(b.CreateOr(first_lane(b), operands[2]), 2);
@@ -109,6 +123,14 @@ public:
 
 private:
   bool has_wide_wavefronts() const { return options.architecture.starts_with("gfx9"); }
+
+  Value* ballot(LlvmBuilder& b, Value* predicate) const {
+    llvm::Type* type = b.getIntNTy(has_wide_wavefronts() ? 64 : 32);
+    Value* lanes = b.CreateIntrinsic(llvm::Intrinsic::lookupIntrinsicID("llvm.amdgcn.ballot"),
+                                     {type}, {predicate});
+    return b.CreateTrunc(b.CreateLShr(lanes, b.CreateZExt(first_lane(b), type)), b.getInt32Ty());
+  }
+
   Value* first_lane(LlvmBuilder& b) const {
     return has_wide_wavefronts() ? warp_start(b) : b.getInt32(0);
   }

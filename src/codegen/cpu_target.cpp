@@ -99,8 +99,17 @@ public:
 
   llvm::StringRef atomic_scope() const override { return ""; }
 
-  llvm::Value* emit_thread_op(LlvmBuilder& /*builder*/, const ir::Op& op,
+  unsigned global_address_space() const override { return 0; }
+
+  /// Passes have removed all but fences and sleeps.
+  llvm::Value* emit_thread_op(LlvmBuilder& b, const ir::Op& op,
                               llvm::ArrayRef<llvm::Value*> /*operands*/) override {
+    const bool is_fence = op.opcode == ir::Opcode::Fence;
+    // A block runs on one thread, and a sleep only has to make a polling loop read again.
+    const bool orders_cores = is_fence && op.imm<ir::FenceScope>() != ir::FenceScope::Block;
+    if (is_fence || op.opcode == ir::Opcode::Sleep)
+      return b.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent,
+                           orders_cores ? llvm::SyncScope::System : llvm::SyncScope::SingleThread);
     throw InternalError(concat(info(op.opcode).name, " reached the CPU's code generator"));
   }
 

@@ -129,6 +129,9 @@ Value* emit_integer_op(LlvmBuilder& b, const ir::Op& op, Value* x, Value* y) {
   case Opcode::Max:
     return b.CreateBinaryIntrinsic(has_sign ? intrinsic::smax : intrinsic::umax, x, y);
   case Opcode::TrailingZeros: return b.CreateBinaryIntrinsic(intrinsic::cttz, x, b.getFalse());
+  case Opcode::LeadingZeros: return b.CreateBinaryIntrinsic(intrinsic::ctlz, x, b.getFalse());
+  case Opcode::PopCount: return b.CreateUnaryIntrinsic(intrinsic::ctpop, x);
+  case Opcode::BitReverse: return b.CreateUnaryIntrinsic(intrinsic::bitreverse, x);
   case Opcode::Eq: return b.CreateICmpEQ(x, y);
   case Opcode::Ne: return b.CreateICmpNE(x, y);
   case Opcode::Lt: return has_sign ? b.CreateICmpSLT(x, y) : b.CreateICmpULT(x, y);
@@ -145,6 +148,8 @@ Value* emit_arithmetic(LlvmBuilder& b, const Target& target, const ir::Op& op,
   switch (op.opcode) {
   case Opcode::Assume: return operands[0];
   case Opcode::Select: return b.CreateSelect(operands[0], operands[1], operands[2]);
+  case Opcode::Bitcast:
+    return b.CreateBitCast(operands[0], llvm_type(b.getContext(), op.result()->type));
   case Opcode::Offset: return b.CreatePtrAdd(operands[0], operands[1]);
   case Opcode::Convert: return emit_conversion(b, op, operands[0]);
   case Opcode::Math: return emit_math(b, target, op, operands);

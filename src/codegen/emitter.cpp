@@ -3,6 +3,7 @@
 #include "codegen/emitter.h"
 
 #include "ir/access.h"
+#include "types/text.h"
 
 #include <llvm/IR/MDBuilder.h>
 
@@ -17,6 +18,24 @@ using llvm::Value;
 ir::Type moved_type(const ir::Op& op) {
   if (!op.results.empty()) return op.result()->type;
   return op.operands.empty() ? ir::Type() : op.operands.back()->type;
+}
+
+llvm::AtomicRMWInst::BinOp atomic_operation(ir::AtomicKind kind, DType dtype) {
+  using Kind = ir::AtomicKind;
+  using llvm::AtomicRMWInst;
+  switch (kind) {
+  case Kind::Add: return is_float(dtype) ? AtomicRMWInst::FAdd : AtomicRMWInst::Add;
+  case Kind::And: return AtomicRMWInst::And;
+  case Kind::Or: return AtomicRMWInst::Or;
+  case Kind::Xor: return AtomicRMWInst::Xor;
+  case Kind::Increment: return AtomicRMWInst::UIncWrap;
+  case Kind::Decrement: return AtomicRMWInst::UDecWrap;
+  case Kind::Max:
+  case Kind::NanMax: return is_signed(dtype) ? AtomicRMWInst::Max : AtomicRMWInst::UMax;
+  case Kind::Min:
+  case Kind::NanMin: return is_signed(dtype) ? AtomicRMWInst::Min : AtomicRMWInst::UMin;
+  default: return AtomicRMWInst::Xchg;
+  }
 }
 
 class Emitter {
@@ -145,20 +164,15 @@ private:
       // Reading stack memory that nothing wrote must give some value, not an undefined one.
       const ir::Allocation* allocation = ir::allocation_of(op.operands[0]);
       Value* value = load(type, operands[0]);
-      const bool may_be_unset =
-          allocation && allocation->space != ir::Allocation::Space::Shared && allocation->count > 1;
+      const bool may_be_unset = allocation && !allocation->is_shared() &&
+                                allocation->contents.empty() && allocation->count > 1;
       return may_be_unset ? b_.CreateFreeze(value) : value;
     }
     case Opcode::Store: return store(type, operands[0], operands.back());
-    case Opcode::Atomic:
-      return b_.CreateAtomicRMW(
-          type.is_float() ? llvm::AtomicRMWInst::FAdd : llvm::AtomicRMWInst::Add, operands[0],
-          operands.back(), alignment(type), llvm::AtomicOrdering::Monotonic,
-          context_.getOrInsertSyncScopeID(target_.atomic_scope()));
+    case Opcode::Atomic: return atomic(op.imm<ir::AtomicKind>(), type, operands);
     case Opcode::Address:
-      if (op.attributes.allocation->space != ir::Allocation::Space::Shared)
-        return stack_address(*op.attributes.allocation);
-      return target_.emit_thread_op(b_, op, operands);
+      return op.attributes.allocation->is_shared() ? target_.emit_thread_op(b_, op, operands)
+                                                   : address_of(*op.attributes.allocation);
     case Opcode::LocalInterleave: return b_.getInt64(1);
     case Opcode::Splat: return b_.CreateVectorSplat(type.lanes, operands[0]);
     case Opcode::Iota: return b_.CreateStepVector(llvm_type(context_, type));
@@ -176,6 +190,17 @@ private:
                                   alignment(type), operands[1]);
     default: return target_.emit_thread_op(b_, op, operands);
     }
+  }
+
+  Value* atomic(ir::AtomicKind kind, ir::Type type, llvm::ArrayRef<Value*> operands) {
+    constexpr llvm::AtomicOrdering relaxed = llvm::AtomicOrdering::Monotonic;
+    const llvm::SyncScope::ID scope = context_.getOrInsertSyncScopeID(target_.atomic_scope());
+    if (kind != ir::AtomicKind::CompareAndSwap)
+      return b_.CreateAtomicRMW(atomic_operation(kind, type.dtype), operands[0], operands[2],
+                                alignment(type), relaxed, scope);
+    return b_.CreateExtractValue(b_.CreateAtomicCmpXchg(operands[0], operands[2], operands[3],
+                                                        alignment(type), relaxed, relaxed, scope),
+                                 0);
   }
 
   /// Not a bitcast: without AVX-512, LLVM often takes that apart one bit at a time.
@@ -216,15 +241,32 @@ private:
     return nullptr;
   }
 
-  Value* stack_address(const ir::Allocation& allocation) {
-    Value*& address = stack_[&allocation];
-    if (address) return address;
+  Value* address_of(const ir::Allocation& allocation) {
+    Value*& address = addresses_[&allocation];
+    if (!address)
+      address = allocation.space == ir::Allocation::Space::Constant ? constant_memory(allocation)
+                                                                    : stack_memory(allocation);
+    return address;
+  }
+
+  Value* constant_memory(const ir::Allocation& allocation) {
+    llvm::Constant* contents =
+        llvm::ConstantDataArray::getString(context_, allocation.contents, false);
+    auto* memory = new llvm::GlobalVariable(
+        module_, contents->getType(), true, llvm::GlobalValue::InternalLinkage, contents,
+        concat("constant_", addresses_.size()), nullptr, llvm::GlobalValue::NotThreadLocal,
+        target_.global_address_space());
+    memory->setAlignment(llvm::Align(allocation.element_bytes));
+    return b_.CreateAddrSpaceCast(memory, b_.getPtrTy());
+  }
+
+  Value* stack_memory(const ir::Allocation& allocation) {
     LlvmBuilder entry(&function_->getEntryBlock(), function_->getEntryBlock().begin());
     llvm::AllocaInst* memory =
         entry.CreateAlloca(llvm::ArrayType::get(entry.getInt8Ty(), allocation.bytes()));
     memory->setAlignment(
         llvm::Align(std::min<uint64_t>(32, llvm::bit_floor<uint64_t>(allocation.bytes()))));
-    return address = entry.CreateAddrSpaceCast(memory, entry.getPtrTy());
+    return entry.CreateAddrSpaceCast(memory, entry.getPtrTy());
   }
 
   const ir::Function& source_;
@@ -236,7 +278,7 @@ private:
   std::vector<Value*> values_;
   std::vector<BasicBlock*> ends_;
   std::vector<BasicBlock*> headers_;
-  std::map<const ir::Allocation*, Value*> stack_;
+  std::map<const ir::Allocation*, Value*> addresses_;
 };
 
 } // namespace

@@ -56,10 +56,13 @@ llvm::Value* GpuTarget::shared_address(LlvmBuilder& b, const ir::Allocation& all
   llvm::GlobalVariable*& variable = shared_[&allocation];
   if (!variable) {
     auto* type = llvm::ArrayType::get(b.getInt8Ty(), allocation.bytes());
+    // Drivers take an external array of no size to be the dynamic shared memory.
+    const bool is_dynamic = allocation.space == ir::Allocation::Space::DynamicShared;
     variable = new llvm::GlobalVariable(
-        *b.GetInsertBlock()->getModule(), type, false, llvm::GlobalValue::InternalLinkage,
-        llvm::PoisonValue::get(type), concat("shared_", shared_.size()), nullptr,
-        llvm::GlobalValue::NotThreadLocal, shared_address_space);
+        *b.GetInsertBlock()->getModule(), type, false,
+        is_dynamic ? llvm::GlobalValue::ExternalLinkage : llvm::GlobalValue::InternalLinkage,
+        is_dynamic ? nullptr : llvm::PoisonValue::get(type), concat("shared_", shared_.size()),
+        nullptr, llvm::GlobalValue::NotThreadLocal, shared_address_space);
     variable->setAlignment(llvm::Align(allocation.element_bytes));
   }
   return b.CreateAddrSpaceCast(variable, b.getPtrTy());

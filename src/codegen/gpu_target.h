@@ -12,6 +12,7 @@ public:
 
   llvm::TargetMachine& machine() const final { return *machine_; }
   std::string pipeline() const final { return "default<O2>"; }
+  unsigned global_address_space() const final { return 1; }
 
 protected:
   struct MathLibrary {
@@ -36,6 +37,12 @@ private:
   std::unique_ptr<llvm::TargetMachine> machine_;
   std::map<const ir::Allocation*, llvm::GlobalVariable*> shared_;
 };
+
+/// Stops LLVM from copying a barrier: threads that should meet could end up at different copies.
+inline llvm::Value* keep_single(llvm::Value* barrier) {
+  llvm::cast<llvm::CallInst>(barrier)->setCannotDuplicate();
+  return barrier;
+}
 
 GpuCode compile_for_nvidia(const ir::Function& kernel, const GpuOptions& options);
 GpuCode compile_for_amd(const ir::Function& kernel, const GpuOptions& options);

@@ -46,7 +46,19 @@ public:
     case Opcode::GridDim: return read_position(b, "nctaid", op);
     case Opcode::Address: return shared_address(b, *op.attributes.allocation);
     // Not the .aligned form, which is undefined unless a whole warp arrives together.
-    case Opcode::Barrier: return nvvm(b, "barrier.cta.sync.all", {b.getInt32(0)});
+    case Opcode::Barrier: return keep_single(nvvm(b, "barrier.cta.sync.all", {b.getInt32(0)}));
+    case Opcode::BarrierCount:
+      return keep_single(nvvm(b, "barrier.cta.red.popc.all", {b.getInt32(0), operands[0]}));
+    case Opcode::DynamicSharedBytes: return nvvm(b, "read.ptx.sreg.dynamic_smem_size");
+    case Opcode::Fence:
+      return nvvm(b, std::array{"membar.cta", "membar.gl", "membar.sys"}.at(op.imm()));
+    case Opcode::Sleep: return nvvm(b, "nanosleep", operands);
+    case Opcode::ActiveMask: return nvvm(b, "activemask");
+    case Opcode::SyncWarp: return nvvm(b, "bar.warp.sync", operands);
+    case Opcode::Ballot: return nvvm(b, "vote.ballot.sync", operands);
+    case Opcode::Match:
+      return nvvm(b, concat("match.any.sync.i", operands[1]->getType()->getScalarSizeInBits()),
+                  operands);
     case Opcode::Shuffle: return shuffle(b, op.imm<ir::ShuffleMode>(), operands);
     default: throw InternalError(concat(info(op.opcode).name, " reached the PTX code generator"));
     }

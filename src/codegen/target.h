@@ -30,9 +30,10 @@ public:
   /// A math function that has no exact LLVM intrinsic.
   virtual llvm::Value* call_math(LlvmBuilder& builder, const ir::MathFunctionInfo& function,
                                  llvm::ArrayRef<llvm::Value*> arguments) const = 0;
+  virtual unsigned global_address_space() const = 0;
   /// The sync scope that covers every thread of a launch.
   virtual llvm::StringRef atomic_scope() const = 0;
-  /// Positions, shared memory, barriers and shuffles. Passes have removed them all for the CPU.
+  /// Positions, shared memory, and the ops by which threads work together.
   virtual llvm::Value* emit_thread_op(LlvmBuilder& builder, const ir::Op& op,
                                       llvm::ArrayRef<llvm::Value*> operands) = 0;
   virtual void link_libraries(llvm::Module& /*module*/) const {}

@@ -23,7 +23,7 @@ std::string describe(const passes::FaultSite& site, const FaultRecord& record) {
   case ir::FaultKind::ZeroStep: return "the step of a range is zero";
   case ir::FaultKind::RangeBound:
     return concat("the range bound ", values[0], " does not fit in int64");
-  default: return "the lanes of a warp wait for each other at shuffles with different masks";
+  default: return "the lanes of a warp wait for each other at calls with different masks";
   }
 }
 
@@ -38,9 +38,9 @@ CpuKernel::CpuKernel(const CpuProgram& program)
       fault_sites_(program.kernel.fault_sites),
       code_(generate_for_cpu(program, codegen::Output::Object)) {}
 
-void CpuKernel::launch(const Dim3& grid, const uint64_t* arguments) const {
+void CpuKernel::launch(const LaunchShape& shape, const uint64_t* arguments) const {
   const std::optional<runtime::Fault> fault = runtime::launch(
-      {code_.entry(), scratch_bytes_}, grid, arguments, runtime::ThreadPool::shared());
+      {code_.entry(), scratch_bytes_}, shape, arguments, runtime::ThreadPool::shared());
   if (!fault) return;
   const passes::FaultSite& site = fault_sites_.at(fault->record.site);
   throw KernelFault(site.kind,

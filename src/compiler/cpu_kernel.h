@@ -25,7 +25,7 @@ public:
   const Dim3& block() const { return layout_.block; }
 
   /// Returns once every block has finished. Throws KernelFault.
-  void launch(const Dim3& grid, const uint64_t* arguments) const;
+  void launch(const LaunchShape& shape, const uint64_t* arguments) const;
 
 private:
   explicit CpuKernel(const CpuProgram& program);

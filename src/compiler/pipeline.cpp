@@ -3,16 +3,20 @@
 #include "compiler/pipeline.h"
 
 #include "compiler/stages.h"
+#include "ir/warps.h"
 #include "passes/assign_gangs.h"
-#include "passes/exchange_shuffles.h"
+#include "passes/exchange_warp_calls.h"
+#include "passes/expand_atomics.h"
+#include "passes/expand_barrier_counts.h"
+#include "passes/expand_warp_calls.h"
 #include "passes/fix_block_shape.h"
 #include "passes/fuse_multiply_add.h"
-#include "passes/index_shuffles.h"
 #include "passes/inline_calls.h"
 #include "passes/lower_accesses.h"
 #include "passes/memory_limits.h"
 #include "passes/simplify.h"
 #include "passes/vectorize/vectorize.h"
+#include "passes/yield_when_polling.h"
 
 namespace ws::compiler {
 
@@ -23,6 +27,11 @@ namespace {
 
 FunctionPtr prepare(Stages& stages, const ir::Function& kernel, bool fuse) {
   return fuse ? stages.after("fuse_multiply_add", fuse_multiply_add(kernel)) : simplify(kernel);
+}
+
+FunctionPtr lower_memory(Stages& stages, const ir::Function& function, Checks checks) {
+  const FunctionPtr code = stages.after("lower_accesses", lower_accesses(function, checks));
+  return stages.after("expand_atomics", expand_atomics(*code));
 }
 
 } // namespace
@@ -40,15 +49,17 @@ FunctionPtr specialize(const frontend::SourceFunction& kernel, const Signature& 
 
 CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Dim3& block) {
   Stages stages;
-  const bool shuffles = contains(kernel.root(), ir::Opcode::Shuffle);
-  const GangLayout layout = GangLayout::choose(block, shuffles, options.max_lanes);
+  const bool has_warp_ops = contains_if(kernel.root(), ir::is_warp_op);
+  const GangLayout layout = GangLayout::choose(block, has_warp_ops, options.max_lanes);
   const bool vectorizes = layout.lanes > 1;
 
   FunctionPtr code = prepare(stages, kernel, options.fuse && codegen::cpu_has_fma());
   code = stages.after("fix_block_shape", fix_block_shape(*code, block));
+  code = stages.after("expand_barrier_counts", expand_barrier_counts(*code));
+  code = stages.after("yield_when_polling", yield_when_polling(*code));
   code = stages.after("assign_gangs", simplify(*assign_gangs(*code, layout)));
-  if (shuffles && !(vectorizes && shuffles_converge(*code, layout.lanes)))
-    code = stages.after("exchange_shuffles", simplify(*exchange_shuffles(*code, layout)));
+  if (has_warp_ops && !(vectorizes && warp_calls_converge(*code, layout.lanes)))
+    code = stages.after("exchange_warp_calls", simplify(*exchange_warp_calls(*code, layout)));
 
   Phases phases = split_into_phases(*code);
   for (Phase& phase : phases)
@@ -63,8 +74,7 @@ CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, con
     }
   }
   const Checks checks = options.boundscheck ? Checks::All : Checks::NoIndices;
-  for (Phase& phase : phases)
-    phase.function = stages.after("lower_accesses", lower_accesses(*phase.function, checks));
+  for (Phase& phase : phases) phase.function = lower_memory(stages, *phase.function, checks);
 
   ScheduledKernel scheduled = schedule(phases, layout, block_convergence);
   scheduled.entry = stages.after("schedule", simplify(*scheduled.entry));
@@ -85,10 +95,12 @@ codegen::GpuCode compile_for_gpu(const ir::Function& kernel, const Options& opti
                                  const codegen::GpuOptions& target) {
   Stages stages;
   FunctionPtr code = prepare(stages, kernel, options.fuse);
-  if (codegen::vendor_of(target.architecture) == codegen::Vendor::Amd)
-    code = stages.after("index_shuffles", index_shuffles(*code));
+  if (codegen::vendor_of(target.architecture) == codegen::Vendor::Amd) {
+    code = stages.after("expand_barrier_counts", expand_barrier_counts(*code));
+    code = stages.after("expand_warp_calls", expand_warp_calls(*code));
+  }
   if (target.block) code = stages.after("fix_block_shape", fix_block_shape(*code, *target.block));
-  code = stages.after("lower_accesses", simplify(*lower_accesses(*code, Checks::None)));
+  code = simplify(*lower_memory(stages, *code, Checks::None));
   codegen::GpuCode result = codegen::compile_for_gpu(*code, target);
   stages.after_text("LLVM's optimiser and code generator", result.assembly);
   return result;

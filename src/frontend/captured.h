@@ -12,8 +12,15 @@ struct Number {
   std::optional<DType> dtype = {}; ///< Of a NumPy scalar; none for a Python number.
 };
 
-/// A literal or a captured object: a number, a tuple, or a value with no run-time part.
-struct Captured : std::variant<builtins::Value, Number, std::vector<Captured>> {
+/// A copy of a captured array, in row-major order.
+struct ConstantArray {
+  DType dtype;
+  std::vector<int64_t> shape;
+  std::shared_ptr<const ir::Allocation> memory;
+};
+
+/// A literal or a captured object: a number, an array, a tuple, or a value with no run-time part.
+struct Captured : std::variant<builtins::Value, Number, ConstantArray, std::vector<Captured>> {
   using variant::variant;
 };
 

@@ -15,6 +15,16 @@ builtins::Scalar number_value(const Context& context, const Number& number) {
   return number.dtype ? context.cast(python, {*number.dtype}) : python;
 }
 
+builtins::Array array_value(ir::Builder& b, const ConstantArray& constant) {
+  builtins::Array array{
+      constant.dtype, false, b.address(constant.memory), {}, ir::Values(constant.shape.size())};
+  for (const int64_t extent : constant.shape) array.extents.push_back(b.int64(extent));
+  ir::Value* stride = b.int64(size_of(constant.dtype));
+  for (size_t axis = constant.shape.size(); axis-- > 0; stride = b.mul(stride, array.extents[axis]))
+    array.strides[axis] = stride;
+  return array;
+}
+
 } // namespace
 
 Value FunctionLowering::evaluate(const Expression& expression) {
@@ -122,6 +132,7 @@ Value FunctionLowering::read_attribute(const Value& owner, const std::string& na
 
 Value FunctionLowering::materialize(const Captured& captured) {
   if (const auto* number = std::get_if<Number>(&captured)) return number_value(context_, *number);
+  if (const auto* array = std::get_if<ConstantArray>(&captured)) return array_value(b_, *array);
   if (const auto* elements = std::get_if<std::vector<Captured>>(&captured)) {
     builtins::Tuple tuple;
     for (const Captured& element : *elements) tuple.elements.push_back(materialize(element));

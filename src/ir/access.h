@@ -16,7 +16,8 @@ struct Access {
   Value* pointer = nullptr;
   Value* lane = nullptr; ///< uint32: which thread of the gang to blame for a bad index.
   std::vector<Axis> axes = {};
-  Value* value = nullptr; ///< Absent from a Load.
+  Value* value = nullptr;    ///< Absent from a Load.
+  Value* expected = nullptr; ///< Only in a compare-and-swap.
 
   static Access of(const Op& op) { return of(op.opcode, op.operands); }
 
@@ -25,12 +26,14 @@ struct Access {
     for (size_t at = 2; at + 3 <= operands.size(); at += 3)
       access.axes.push_back({operands[at], operands[at + 1], operands[at + 2]});
     if (opcode != Opcode::Load) access.value = operands.back();
+    if (operands.size() % 3 == 1) access.expected = operands[operands.size() - 2];
     return access;
   }
 
   Values operands() const {
     Values all{pointer, lane};
     for (const Axis& axis : axes) all.insert(all.end(), {axis.index, axis.extent, axis.stride});
+    if (expected) all.push_back(expected);
     if (value) all.push_back(value);
     return all;
   }

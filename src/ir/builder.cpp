@@ -117,6 +117,12 @@ Value* Builder::convert(Value* value, DType dtype) {
   return emit(Opcode::Convert, Type(dtype).with_lanes(value->type.lanes), {value});
 }
 
+Value* Builder::reinterpret(Value* value) {
+  if (!value->type.is_float()) return value;
+  return emit(Opcode::Bitcast, value->type.dtype == DType::Float32 ? DType::UInt32 : DType::UInt64,
+              {value});
+}
+
 Value* Builder::assume(Value* value, Operand low, Operand high) {
   return emit(Opcode::Assume, value->type, {value, beside(value, low), beside(value, high)});
 }

@@ -73,6 +73,8 @@ public:
   Value* negate(Value* a);
   Value* select(Value* condition, Operand if_true, Operand if_false);
   Value* convert(Value* value, DType dtype);
+  /// A float as the unsigned integer of the same bits; anything else as it is.
+  Value* reinterpret(Value* value);
   Value* assume(Value* value, Operand low, Operand high);
   Value* math(MathFunction function, Values operands);
   Value* splat(Value* value, int lanes);
@@ -85,6 +87,9 @@ public:
   Value* load(Type type, Value* pointer) { return load(type, access(pointer)); }
   void store(const Access& to) { append(Opcode::Store, to.operands()); }
   void store(Value* pointer, Value* value) { store(access(pointer, {}, value)); }
+  Value* atomic(AtomicKind kind, const Access& on) {
+    return emit(Opcode::Atomic, on.value->type, on.operands(), Attributes::of(kind));
+  }
   /// Faults unless `condition` holds, on targets that check.
   void check(Value* condition, FaultKind kind, const Values& report = {});
 

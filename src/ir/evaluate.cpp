@@ -47,6 +47,7 @@ std::optional<double> math_result(MathFunction function, double a, double b) {
   case MathFunction::Fabs: return std::fabs(a);
   case MathFunction::Floor: return std::floor(a);
   case MathFunction::Ceil: return std::ceil(a);
+  case MathFunction::Rint: return std::rint(a);
   case MathFunction::Trunc: return std::trunc(a);
   case MathFunction::Copysign: return std::copysign(a, b);
   case MathFunction::Fmod: return std::fmod(a, b);

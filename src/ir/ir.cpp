@@ -74,14 +74,6 @@ Value* Function::real(Type type, double number) {
   return value;
 }
 
-bool contains(const Op& op, Opcode opcode) {
-  if (op.opcode == opcode) return true;
-  for (const Region* region : op.regions)
-    for (const Op* inner : region->ops)
-      if (contains(*inner, opcode)) return true;
-  return false;
-}
-
 std::vector<int> count_uses(const Function& function) {
   std::vector<int> uses(function.value_count());
   walk(function.root(), [&](const Op& op) {

@@ -94,7 +94,23 @@ const OpcodeInfo& info(Opcode opcode);
 /// Advice to the code generator on an If or a Loop.
 enum class Hint : uint8_t { None, Likely, Unlikely, KeepRolled, Unroll };
 
-enum class AtomicKind : uint8_t { Add };
+/// ir/atomics.h says what each stores.
+enum class AtomicKind : uint8_t {
+  Add,
+  And,
+  Or,
+  Xor,
+  Exchange,
+  CompareAndSwap,
+  Increment,
+  Decrement,
+  Max,
+  Min,
+  NanMax,
+  NanMin
+};
+
+enum class FenceScope : uint8_t { Block, Device, System };
 enum class ShuffleMode : uint8_t { Index, Up, Down, Xor };
 
 /// A block barrier ends once no thread can run. A warp wait ends as soon as every thread has
@@ -112,17 +128,21 @@ enum class FaultKind : uint8_t {
 /// Memory that a kernel owns. Its identity is that of this object.
 struct Allocation {
   enum class Space : uint8_t {
-    Shared, ///< One per block.
-    Local,  ///< One per thread.
-    Stack,  ///< The compiler's own temporaries.
+    Shared,        ///< One per block.
+    DynamicShared, ///< The block's one piece of a size that the launch gives.
+    Constant,      ///< Read-only, with `contents`.
+    Local,         ///< One per thread.
+    Stack,         ///< The compiler's own temporaries.
   };
 
   Space space;
   int64_t element_bytes;
   int64_t count = 1;
   bool zeroed = false; ///< At the start of each block.
+  std::string contents = {};
 
   int64_t bytes() const { return element_bytes * count; }
+  bool is_shared() const { return space == Space::Shared || space == Space::DynamicShared; }
 };
 
 struct Attributes {
@@ -213,8 +233,18 @@ template <typename Visit> void walk(const Op& op, const Visit& visit) {
     for (const Op* inner : region->ops) walk(*inner, visit);
 }
 
-/// Whether `op` has the given opcode, or an op inside it has.
-bool contains(const Op& op, Opcode opcode);
+/// Whether `test` holds for `op`, or for an op inside it.
+template <typename Test> bool contains_if(const Op& op, const Test& test) {
+  if (test(op)) return true;
+  for (const Region* region : op.regions)
+    for (const Op* inner : region->ops)
+      if (contains_if(*inner, test)) return true;
+  return false;
+}
+
+inline bool contains(const Op& op, Opcode opcode) {
+  return contains_if(op, [opcode](const Op& candidate) { return candidate.opcode == opcode; });
+}
 
 /// How many times each value is an operand, by id.
 std::vector<int> count_uses(const Function& function);

@@ -10,13 +10,13 @@ namespace ws::ir {
 // clang-format off
 enum class MathFunction : uint8_t {
   Sqrt, Fabs, Floor, Ceil, Trunc, Copysign, Fmod, Exp, Log, Erf, Pow,
-  Sin, Cos, Tan, Tanh, Atan2, Log2, Log10,
+  Sin, Cos, Tan, Tanh, Atan2, Log2, Log10, Cbrt, Rint,
 };
 // clang-format on
 
 struct MathFunctionInfo {
   MathFunction function;
-  std::string_view name; ///< In C, in Python's `math`, in SLEEF and, after `__nv_`, in libdevice.
+  std::string_view name; ///< In C and, between prefixes and suffixes, in the math libraries.
   int arity;
   std::string_view intrinsic; ///< The LLVM intrinsic that is exact on every target, if any.
   std::string_view sleef;     ///< SLEEF's accuracy suffix. With neither, the CPU calls libm.
@@ -42,6 +42,8 @@ inline constexpr auto math_functions = std::to_array<MathFunctionInfo>({
     {MathFunction::Atan2, "atan2", 2, "", "u10"},
     {MathFunction::Log2, "log2", 1, "", "u10"},
     {MathFunction::Log10, "log10", 1, "", "u10"},
+    {MathFunction::Cbrt, "cbrt", 1, "", "u10"},
+    {MathFunction::Rint, "rint", 1, "llvm.rint", ""},
 });
 
 constexpr const MathFunctionInfo& info(MathFunction function) {

@@ -43,8 +43,8 @@ private:
     if (op.opcode == Opcode::Math) return concat(".", info(op.imm<MathFunction>()).name);
     if (given.callee) return concat(" @", given.callee->name());
     if (const Allocation* allocation = given.allocation.get()) {
-      const char* space =
-          std::array{"shared", "local", "stack"}[static_cast<int>(allocation->space)];
+      const char* space = std::array{"shared", "dynamic", "constant", "local",
+                                     "stack"}[static_cast<int>(allocation->space)];
       return concat(" ", space, number(allocations_, allocation), "[", allocation->bytes(), "]");
     }
     if (!given.pattern.empty())

@@ -85,6 +85,9 @@ Range unwrapped_range(Opcode opcode, Type type, const Values& operands, int64_t 
   case Opcode::GangIndex:
   case Opcode::GangLane: return {0, imm - 1};
   case Opcode::Iota: return {0, type.lanes - 1};
+  case Opcode::DynamicSharedBytes: return {0, max_dynamic_shared_bytes};
+  case Opcode::PopCount:
+  case Opcode::LeadingZeros:
   case Opcode::TrailingZeros: return {0, bits_of(type.dtype)};
   case Opcode::Pack: return {0, (Int128{1} << operands[0]->type.lanes) - 1};
   case Opcode::Splat:

@@ -17,7 +17,9 @@ bool same_types(const Values& a, const Values& b) {
 bool is_int64(const Value* value) { return value->type == DType::Int64; }
 
 bool is_well_typed_access(const Op& op) {
-  const size_t fixed = op.opcode == Opcode::Load ? 2 : 3;
+  const bool compares =
+      op.opcode == Opcode::Atomic && op.imm<AtomicKind>() == AtomicKind::CompareAndSwap;
+  const size_t fixed = (op.opcode == Opcode::Load ? 2 : 3) + (compares ? 1 : 0);
   if (op.operands.size() < fixed || (op.operands.size() - fixed) % 3 != 0) return false;
   const Access access = Access::of(op);
   const auto is_well_typed_axis = [](const Axis& axis) {
@@ -51,6 +53,9 @@ bool is_well_typed(const Op& op) {
   case Opcode::FloorMod:
   case Opcode::Shl:
   case Opcode::Shr:
+  case Opcode::LeadingZeros:
+  case Opcode::PopCount:
+  case Opcode::BitReverse:
   case Opcode::TrailingZeros: return homogeneous && result.is_integral() && !result.is_bool();
   case Opcode::And:
   case Opcode::Or:
@@ -73,6 +78,11 @@ bool is_well_typed(const Op& op) {
   case Opcode::Store:
   case Opcode::Atomic: return is_well_typed_access(op);
   case Opcode::Shuffle: return operand(1) == result && bits_of(result.dtype) >= 32;
+  case Opcode::Ballot: return operand(0) == result && operand(1) == DType::Bool;
+  case Opcode::Match: return operand(0) == result && operand(1).is_integral();
+  case Opcode::Bitcast: return operand(0).bytes() == result.bytes();
+  case Opcode::BarrierCount:
+  case Opcode::If: return operand(0) == DType::Bool;
   case Opcode::Splat: return operand(0) == result.scalar();
   case Opcode::Extract: return operand(0).is_vector() && operand(0).scalar() == result;
   case Opcode::Permute:
@@ -80,7 +90,6 @@ bool is_well_typed(const Op& op) {
   case Opcode::Pack: return operand(0).is_bool() && result == DType::UInt32;
   case Opcode::Unpack: return operand(0) == DType::UInt32 && result.is_bool();
   case Opcode::Check: return op.operands.size() >= 2 && operand(0) == DType::Bool;
-  case Opcode::If: return operand(0) == DType::Bool;
   case Opcode::Loop: return same_types(op.operands, op.body().parameters);
   case Opcode::Repeat: return same_types(op.operands, op.parent->parameters);
   case Opcode::Exit: return same_types(op.operands, op.target->results);

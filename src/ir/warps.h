@@ -18,6 +18,25 @@ inline Value* linear_thread(Builder& b) {
 
 inline Value* lane_in_warp(Builder& b) { return b.bit_and(linear_thread(b), warp_size - 1); }
 
+inline bool is_warp_call(const Op& op) {
+  return op.opcode == Opcode::SyncWarp || op.opcode == Opcode::Shuffle ||
+         op.opcode == Opcode::Ballot || op.opcode == Opcode::Match;
+}
+
+/// Whether `op` depends on which threads form a warp.
+inline bool is_warp_op(const Op& op) { return is_warp_call(op) || op.opcode == Opcode::ActiveMask; }
+
+/// The mask of the int32 lanes for which `test` holds, made in a loop.
+inline Value* lanes_where(Builder& b, const std::function<Value*(Value*)>& test) {
+  const auto add_lane = [&](Op& loop, const Values& state) {
+    b.exit_if(b.eq(state[0], warp_size), loop, {state[1]});
+    Value* lane = b.assume(state[0], 0, warp_size - 1);
+    Value* bit = b.convert(test(lane), DType::UInt32);
+    return Values{b.add(lane, 1), b.bit_or(state[1], b.shl(bit, b.convert(lane, DType::UInt32)))};
+  };
+  return b.loop({b.constant(DType::Int32, 0), b.uint32(0)}, add_lane, Hint::KeepRolled)[0];
+}
+
 /// The lane whose value a shuffle gives to `lane`. Only the operand's low five bits count.
 inline Value* shuffle_source(Builder& b, ShuffleMode mode, Value* lane, Value* operand) {
   Value* amount = b.bit_and(operand, warp_size - 1);

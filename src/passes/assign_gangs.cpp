@@ -1,6 +1,7 @@
 #include "passes/assign_gangs.h"
 
 #include "ir/rewriter.h"
+#include "ir/warps.h"
 
 namespace ws::passes {
 namespace {
@@ -15,7 +16,7 @@ public:
   GangAssigner(const Function& source, Builder& builder, const GangLayout& layout)
       : Rewriter(source, builder), layout_(layout),
         gangs_may_wait_(contains(source.root(), Opcode::Barrier) ||
-                        contains(source.root(), Opcode::Shuffle)) {}
+                        contains_if(source.root(), is_warp_call)) {}
 
 private:
   void rewrite(const Op& op) override {

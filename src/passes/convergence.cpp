@@ -1,5 +1,7 @@
 #include "passes/convergence.h"
 
+#include "ir/warps.h"
+
 #include <algorithm>
 
 namespace ws::passes {
@@ -7,15 +9,18 @@ namespace {
 
 using namespace ir;
 
-template <typename Holds> bool holds_at_each(const Function& function, Opcode opcode, Holds holds) {
-  bool all = true;
-  walk(function.root(), [&](const Op& op) { all = all && (op.opcode != opcode || holds(op)); });
-  return all;
+using OpKind = bool (*)(const Op&);
+
+bool is_barrier(const Op& op) { return op.opcode == Opcode::Barrier; }
+bool is_park(const Op& op) { return op.opcode == Opcode::Park; }
+
+template <typename Holds> bool holds_at_each(const Function& function, OpKind kind, Holds holds) {
+  return !contains_if(function.root(), [&](const Op& op) { return kind(op) && !holds(op); });
 }
 
-/// Whether a thread that has just finished `op` can go on to an op of the given opcode.
-bool can_follow(const Op& op, Opcode opcode) {
-  const auto has_one = [opcode](const Op* candidate) { return contains(*candidate, opcode); };
+/// Whether a thread that has just finished `op` can go on to an op of the given kind.
+bool can_follow(const Op& op, OpKind kind) {
+  const auto has_one = [kind](const Op* candidate) { return contains_if(*candidate, kind); };
   for (const Op* at = &op; at->parent; at = at->enclosing()) {
     const std::vector<Op*>& ops = at->parent->ops;
     const bool repeats = at->enclosing()->opcode == Opcode::Loop;
@@ -26,8 +31,8 @@ bool can_follow(const Op& op, Opcode opcode) {
 }
 
 /// Whether, while some lanes are at `op`, the gang's other lanes can reach a `rival` without them.
-bool others_can_reach(const Op& op, Opcode rival, const Uniformity& uniformity) {
-  const auto has_rival = [rival](const Op* candidate) { return contains(*candidate, rival); };
+bool others_can_reach(const Op& op, OpKind rival, const Uniformity& uniformity) {
+  const auto has_rival = [rival](const Op* candidate) { return contains_if(*candidate, rival); };
   for (const Op* at = &op; at->parent; at = at->enclosing()) {
     const Op& outer = *at->enclosing();
     if (!uniformity.is_divergent(outer)) continue;
@@ -65,27 +70,27 @@ template <typename Holds>
 bool holds_at_each_park(const Phases& phases, const std::vector<Uniformity>& results, Holds holds) {
   for (size_t at = 0; at < phases.size(); ++at) {
     const auto holds_here = [&](const Op& park) { return holds(park, results[at]); };
-    if (!holds_at_each(*phases[at].function, Opcode::Park, holds_here)) return false;
+    if (!holds_at_each(*phases[at].function, is_park, holds_here)) return false;
   }
   return true;
 }
 
 } // namespace
 
-bool shuffles_converge(const Function& kernel, int lanes) {
+bool warp_calls_converge(const Function& kernel, int lanes) {
   const Uniformity uniformity(kernel, {lanes});
-  const auto meets_no = [&](Opcode waiting, Opcode rival) {
+  const auto meets_no = [&](OpKind waiting, OpKind rival) {
     return holds_at_each(kernel, waiting,
                          [&](const Op& op) { return !others_can_reach(op, rival, uniformity); });
   };
-  return meets_no(Opcode::Shuffle, Opcode::Shuffle) && meets_no(Opcode::Barrier, Opcode::Shuffle) &&
-         meets_no(Opcode::Barrier, Opcode::Barrier);
+  return meets_no(is_warp_call, is_warp_call) && meets_no(is_barrier, is_warp_call) &&
+         meets_no(is_barrier, is_barrier);
 }
 
 GangConvergence::GangConvergence(const Phases& all, int lanes) {
   phases = analyse(all, {lanes}, slots);
   waits_as_one = holds_at_each_park(all, phases, [](const Op& park, const Uniformity& uniformity) {
-    return !others_can_reach(park, Opcode::Park, uniformity);
+    return !others_can_reach(park, is_park, uniformity);
   });
   if (waits_as_one) return;
   for (auto& [slot, shape] : slots) shape = Shape::varying();

@@ -8,8 +8,8 @@
 
 namespace ws::passes {
 
-/// Whether all lanes that take part in a shuffle are sure to be active when it runs.
-bool shuffles_converge(const ir::Function& kernel, int lanes);
+/// Whether all lanes that take part in a warp call are sure to be active when it runs.
+bool warp_calls_converge(const ir::Function& kernel, int lanes);
 
 /// How values are kept between phases, within each gang.
 struct GangConvergence {

@@ -9,7 +9,7 @@ namespace ws::passes {
 ///
 /// The block's threads, x varying fastest, are cut into rows, and each row into gangs, of which the
 /// last may be partly empty. Normally a row is one line of the block, so that within a gang one
-/// coordinate counts up and the others are uniform. A kernel that shuffles needs its gangs to be
+/// coordinate counts up and the others are uniform. A kernel with warp ops needs its gangs to be
 /// its warps, and then the whole block may have to be a single row.
 struct GangLayout {
   Dim3 block{1, 1, 1};

@@ -36,7 +36,7 @@ private:
     }
     for (const Axis& axis : access.axes) report.push_back(axis.extent);
     if (checks_ == Checks::All) fault_unless(in_bounds, FaultKind::ArrayIndex, report);
-    copy_with(op, b.access(pointer, {}, access.value).operands());
+    copy_with(op, Access{pointer, b.uint32(0), {}, access.value, access.expected}.operands());
   }
 
   void fault_unless(Value* condition, FaultKind kind, const Values& report) {

@@ -14,8 +14,10 @@ void check_memory_limits(const ir::Function& kernel) {
   int64_t local_bytes = 0;
   walk(kernel.root(), [&](const ir::Op& op) {
     const ir::Allocation* allocation = op.attributes.allocation.get();
-    if (!allocation || !seen.insert(allocation).second) return;
-    const bool is_shared = allocation->space == ir::Allocation::Space::Shared;
+    if (!allocation || allocation->space == ir::Allocation::Space::Constant ||
+        !seen.insert(allocation).second)
+      return;
+    const bool is_shared = allocation->is_shared();
     const int64_t total = (is_shared ? shared_bytes : local_bytes) += allocation->bytes();
     const int64_t limit = is_shared ? max_static_shared_bytes : max_local_bytes;
     if (total > limit)

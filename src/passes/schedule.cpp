@@ -7,6 +7,7 @@
 
 #include "passes/schedule.h"
 
+#include "ir/atomics.h"
 #include "ir/rewriter.h"
 #include "passes/scratch.h"
 
@@ -29,6 +30,7 @@ struct Entry {
   Value* first_x;
   Value* end_x;
   std::array<Value*, 3> block;
+  Value* dynamic_shared_bytes;
 
   explicit Entry(Builder& b) {
     const auto parameter = [&](Type type) { return b.function().add_parameter(b.region(), type); };
@@ -41,6 +43,7 @@ struct Entry {
     end_x = bounded(1, max_grid[0]);
     block[0] = first_x;
     for (const int axis : {1, 2}) block.at(axis) = bounded(0, max_grid.at(axis) - 1);
+    dynamic_shared_bytes = bounded(0, max_dynamic_shared_bytes);
   }
 };
 
@@ -92,11 +95,12 @@ private:
   private:
     void rewrite(const Op& op) override {
       const Allocation* allocation = op.attributes.allocation.get();
-      if (allocation && allocation->space == Allocation::Space::Shared)
-        return bind(op.result(),
-                    b.offset(scheduler_.entry_.scratch, scheduler_.allocations_.at(allocation)));
+      if (allocation && allocation->is_shared())
+        return bind(op.result(), scheduler_.address_of(*allocation));
       switch (op.opcode) {
       case Opcode::GangIndex: return bind(op.result(), gang_);
+      case Opcode::DynamicSharedBytes:
+        return bind(op.result(), scheduler_.entry_.dynamic_shared_bytes);
       case Opcode::GangMask: return bind(op.result(), mask_);
       case Opcode::BlockIdx: return bind(op.result(), scheduler_.entry_.block.at(op.imm()));
       case Opcode::GridDim: return bind(op.result(), scheduler_.entry_.grid.at(op.imm()));
@@ -113,7 +117,7 @@ private:
     void update_in_place(const Op& atomic) {
       const Access access = Access::of(atomic.opcode, lookup_all(atomic.operands));
       Value* old = b.load(access.value->type, access.pointer);
-      b.store(access.pointer, b.add(old, access.value));
+      b.store(access.pointer, updated_element(b, atomic.imm<AtomicKind>(), old, access));
       bind(atomic.result(), old);
     }
 
@@ -121,6 +125,12 @@ private:
     Value* gang_;
     Value* mask_;
   };
+
+  /// Dynamic shared memory comes after everything else.
+  Value* address_of(const Allocation& shared) {
+    const bool is_dynamic = shared.space == Allocation::Space::DynamicShared;
+    return b_.offset(entry_.scratch, is_dynamic ? scratch_.allocate(0) : allocations_.at(&shared));
+  }
 
   Value* element(int64_t offset, Value* index, int64_t bytes) {
     return b_.offset(b_.offset(entry_.scratch, offset),

@@ -35,11 +35,6 @@ Layout layout_of(const Py_buffer& view) {
   return is_unit(0) ? Layout::ColumnMajor : Layout::Strided;
 }
 
-bool is_masked(nb::handle array) {
-  return !array.type().is(numpy().ndarray) &&
-         is_instance(array, nb::module_::import_("numpy.ma").attr("MaskedArray"));
-}
-
 } // namespace
 
 void register_device_array(nb::handle type) { device_array_type = type.inc_ref(); }
@@ -126,7 +121,7 @@ ArgumentType PackedArguments::pack_numpy_scalar(nb::handle scalar) {
 }
 
 ArgumentType PackedArguments::pack_array(nb::handle array) {
-  if (is_masked(array))
+  if (is_masked_array(array))
     refuse(PyExc_ValueError,
            "is a masked array, and a kernel would ignore its mask; pass .filled() instead");
   const auto [view, dtype] = view_of(array);

@@ -13,6 +13,9 @@ using builtins::Unusable;
 using builtins::Value;
 using frontend::Captured;
 
+/// The copy becomes part of the compiled code.
+constexpr int64_t max_captured_bytes = int64_t{16} << 20;
+
 std::unordered_map<PyObject*, const builtins::Builtin*>& known_builtins() {
   static std::unordered_map<PyObject*, const builtins::Builtin*> known;
   return known;
@@ -123,14 +126,42 @@ Captured Captures::import(nb::handle object, int depth) {
     const std::optional<DType> dtype = import_dtype(object);
     return dtype ? Value{Static{*dtype}} : unsupported_dtype(object);
   }
-  if (is_instance(object, numpy().ndarray) || is_device_array(object))
-    return Value{Unusable{"a kernel cannot capture an array", "Pass it as an argument."}};
+  if (is_masked_array(object) || is_device_array(object))
+    return Value{Unusable{concat("a kernel cannot capture a ", class_name(object)),
+                          "Pass a plain array, or pass it as an argument."}};
+  if (is_instance(object, numpy().ndarray)) return constant_array(object);
   if (allocates_an_array(object))
     return Value{Unusable{
         concat("np.", attribute_text(object, "__name__"),
                " allocates memory, which a kernel cannot do"),
         "Use local.array(shape, dtype) or shared.array(shape, dtype), and fill it in a loop."}};
   return Value{Static{host_object(object)}};
+}
+
+Captured Captures::constant_array(nb::handle array) {
+  if (const auto known = arrays_.find(array.ptr()); known != arrays_.end())
+    return known->second.second;
+  const std::optional<DType> dtype = import_dtype(array.attr("dtype"));
+  if (!dtype) return unsupported_dtype(array.attr("dtype"));
+  const auto size = nb::cast<int64_t>(array.attr("nbytes"));
+  if (size > max_captured_bytes || nb::cast<int>(array.attr("ndim")) > max_array_rank)
+    return Value{
+        Unusable{concat("a captured array is limited to ", max_captured_bytes, " bytes and ",
+                        max_array_rank, " axes; this one takes ", size, " bytes"),
+                 "Pass it as an argument."}};
+
+  const auto bytes = nb::borrow<nb::bytes>(array.attr("tobytes")());
+  ir::Allocation memory{ir::Allocation::Space::Constant,
+                        size_of(*dtype),
+                        size / size_of(*dtype),
+                        false,
+                        {bytes.c_str(), bytes.size()}};
+  frontend::ConstantArray copy{
+      *dtype, {}, std::make_shared<const ir::Allocation>(std::move(memory))};
+  for (const nb::handle extent : array.attr("shape"))
+    copy.shape.push_back(nb::cast<int64_t>(extent));
+  arrays_.try_emplace(array.ptr(), nb::borrow(array), copy);
+  return copy;
 }
 
 builtins::Host Captures::host_object(nb::handle object) {

@@ -19,10 +19,13 @@ public:
   std::shared_ptr<const frontend::SourceFunction> function(nb::handle kernel);
 
 private:
+  frontend::Captured constant_array(nb::handle array);
   builtins::Host host_object(nb::handle object);
 
   /// One HostObject for each Python object, so that the frontend can compare them by address.
   std::unordered_map<PyObject*, std::pair<nb::object, builtins::Host>> hosts_;
+  /// Each array is copied once, however often it is named.
+  std::unordered_map<PyObject*, std::pair<nb::object, frontend::ConstantArray>> arrays_;
 };
 
 } // namespace ws::python

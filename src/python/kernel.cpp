@@ -56,10 +56,10 @@ const compiler::CpuKernel& Kernel::variant(Specialization& specialization,
   return *specialization.variants.emplace_back(std::move(fresh));
 }
 
-void Kernel::launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments) {
+void Kernel::launch(nb::handle self, const LaunchShape& config, const nb::tuple& arguments) {
   const PackedArguments packed = pack(arguments);
   const compiler::CpuKernel& code = variant(specialize(self, packed.signature()), config.block);
-  without_gil([&] { code.launch(config.grid, packed.words()); });
+  without_gil([&] { code.launch(config, packed.words()); });
 }
 
 nb::tuple Kernel::compile(nb::handle self, const nb::tuple& arguments, const std::string& target,

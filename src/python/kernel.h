@@ -23,7 +23,7 @@ public:
   const std::shared_ptr<const frontend::syntax::Function>& tree() const { return tree_; }
   Dialect dialect() const { return dialect_; }
 
-  void launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments);
+  void launch(nb::handle self, const LaunchShape& config, const nb::tuple& arguments);
 
   /// The entry's name, the assembly and the binary.
   nb::tuple compile(nb::handle self, const nb::tuple& arguments, const std::string& target,

@@ -39,18 +39,19 @@ Dim3 parse_block(nb::handle block) {
   return extents;
 }
 
-LaunchConfig parse_launch_config(nb::handle subscript) {
+LaunchShape parse_launch_config(nb::handle subscript) {
   const size_t count = PyTuple_Check(subscript.ptr()) ? nb::len(subscript) : 1;
   if (count < 2 || count > 4)
     throw LaunchError("a launch needs a grid and a block, as in kernel[blocks, threads](...); a "
                       "stream and a size of dynamic shared memory may follow");
   const auto parts = nb::borrow<nb::tuple>(subscript);
-  const LaunchConfig config{parse_extents(parts[0], "grid"), parse_block(parts[1])};
+  LaunchShape config{parse_extents(parts[0], "grid"), parse_block(parts[1])};
   check_grid(config.grid);
   if (count >= 3 && !is_default_stream(parts[2]))
     throw LaunchError("the stream must be 0, the default one");
-  if (count == 4 && parse_count(parts[3], "size of dynamic shared memory") < 0)
-    throw LaunchError("the size of dynamic shared memory cannot be negative");
+  if (count == 4)
+    config.dynamic_shared_bytes = parse_count(parts[3], "size of dynamic shared memory");
+  check_dynamic_shared(config.dynamic_shared_bytes);
   return config;
 }
 

@@ -5,13 +5,8 @@
 
 namespace ws::python {
 
-struct LaunchConfig {
-  Dim3 grid;
-  Dim3 block;
-};
-
 /// Reads the subscript of `kernel[grid, block, stream, shared_bytes]`. Throws LaunchError.
-LaunchConfig parse_launch_config(nb::handle subscript);
+LaunchShape parse_launch_config(nb::handle subscript);
 Dim3 parse_block(nb::handle block);
 
 } // namespace ws::python

@@ -16,7 +16,7 @@ namespace {
 struct Launcher {
   nb::object self;
   Kernel* kernel;
-  LaunchConfig config;
+  LaunchShape config;
 
   /// A launcher kept in a global is part of a cycle, through its function's globals.
   static int traverse(PyObject* object, visitproc visit, void* arg) {

@@ -26,6 +26,11 @@ bool is_instance(nb::handle object, nb::handle type) {
   return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(type.ptr())) != 0;
 }
 
+bool is_masked_array(nb::handle array) {
+  return is_instance(array, numpy().ndarray) && !array.type().is(numpy().ndarray) &&
+         is_instance(array, nb::module_::import_("numpy.ma").attr("MaskedArray"));
+}
+
 std::optional<Int128> to_int128(nb::handle integer) {
   int overflow = 0;
   const long long small = PyLong_AsLongLongAndOverflow(integer.ptr(), &overflow);

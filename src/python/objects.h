@@ -23,6 +23,7 @@ const NumPy& numpy();
 std::string text_of(nb::handle object);
 std::string class_name(nb::handle object);
 bool is_instance(nb::handle object, nb::handle type);
+bool is_masked_array(nb::handle array);
 
 /// A Python int, if it has at most 120 bits.
 std::optional<Int128> to_int128(nb::handle integer);

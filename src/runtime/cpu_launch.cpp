@@ -15,6 +15,7 @@ void* scratch_memory(int64_t bytes) {
   thread_local std::unique_ptr<void, decltype(&std::free)> memory(nullptr, std::free);
   thread_local int64_t capacity = 0;
   if (bytes > capacity) {
+    bytes += -bytes & (scratch_alignment - 1);
     memory.reset(std::aligned_alloc(scratch_alignment, bytes));
     capacity = memory ? bytes : 0;
   }
@@ -23,12 +24,14 @@ void* scratch_memory(int64_t bytes) {
 
 class Launch {
 public:
-  Launch(const CpuFunction& function, const Dim3& grid, const uint64_t* arguments, int threads)
-      : function_(function), grid_(grid), arguments_(arguments), blocks_(volume(grid)),
+  Launch(const CpuFunction& function, const LaunchShape& shape, const uint64_t* arguments,
+         int threads)
+      : function_(function), grid_(shape.grid), dynamic_shared_bytes_(shape.dynamic_shared_bytes),
+        arguments_(arguments), blocks_(volume(grid_)),
         chunk_(std::max<uint64_t>(1, blocks_ / (chunks_per_thread * threads))) {}
 
   void work() {
-    void* scratch = scratch_memory(function_.scratch_bytes);
+    void* scratch = scratch_memory(function_.scratch_bytes + dynamic_shared_bytes_);
     while (scratch && !has_failed_.load(std::memory_order_relaxed)) {
       const uint64_t first = next_.fetch_add(chunk_, std::memory_order_relaxed);
       if (first >= blocks_) return;
@@ -50,8 +53,8 @@ private:
       const int64_t z = row / grid_[1];
       FaultRecord record; // NOLINT(*-member-init): filled in only on a fault
       if (function_.entry(arguments_, scratch, &record, narrow(grid_[0]), narrow(grid_[1]),
-                          narrow(grid_[2]), narrow(x), narrow(x + count), narrow(y),
-                          narrow(z)) != 0)
+                          narrow(grid_[2]), narrow(x), narrow(x + count), narrow(y), narrow(z),
+                          narrow(dynamic_shared_bytes_)) != 0)
         return report({record, {record.block_x, y, z}}, first);
       first += count;
     }
@@ -67,6 +70,7 @@ private:
 
   const CpuFunction& function_;
   Dim3 grid_;
+  int64_t dynamic_shared_bytes_;
   const uint64_t* arguments_;
   uint64_t blocks_;
   uint64_t chunk_;
@@ -79,12 +83,12 @@ private:
 
 } // namespace
 
-std::optional<Fault> launch(const CpuFunction& function, const Dim3& grid,
+std::optional<Fault> launch(const CpuFunction& function, const LaunchShape& shape,
                             const uint64_t* arguments, ThreadPool& pool) {
   // A worker without memory only stays away; the caller has to take part.
-  if (!scratch_memory(function.scratch_bytes)) throw std::bad_alloc();
-  Launch state(function, grid, arguments, pool.threads());
-  pool.run(static_cast<int>(std::min<int64_t>(pool.threads(), volume(grid))) - 1,
+  if (!scratch_memory(function.scratch_bytes + shape.dynamic_shared_bytes)) throw std::bad_alloc();
+  Launch state(function, shape, arguments, pool.threads());
+  pool.run(static_cast<int>(std::min<int64_t>(pool.threads(), volume(shape.grid))) - 1,
            [&state] { state.work(); });
   return state.fault();
 }

@@ -17,10 +17,11 @@ struct FaultRecord {
 };
 
 /// Runs the blocks first_x <= x < end_x of one row of the grid. Returns nonzero once it has filled
-/// in `fault`. `scratch` belongs to the calling thread and may hold anything.
+/// in `fault`. `scratch` belongs to the calling thread and may hold anything. It is as
+/// large as the kernel asks for, plus the dynamic shared memory.
 using CpuEntry = int32_t (*)(const uint64_t* arguments, void* scratch, FaultRecord* fault,
                              int32_t grid_x, int32_t grid_y, int32_t grid_z, int32_t first_x,
-                             int32_t end_x, int32_t y, int32_t z);
+                             int32_t end_x, int32_t y, int32_t z, int32_t dynamic_shared_bytes);
 
 inline constexpr int64_t scratch_alignment = 64;
 

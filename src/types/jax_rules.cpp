@@ -65,6 +65,7 @@ public:
   }
 
   ScalarType rounded(ScalarType type) const override { return type; }
+  ScalarType nearest(ScalarType type) const override { return type; }
   ScalarType shuffled(ScalarType type) const override { return type; }
 
   ScalarType range_element(std::span<const ScalarType> bounds) const override {

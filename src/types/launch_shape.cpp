@@ -17,6 +17,13 @@ void check_extents(const char* what, const Dim3& extents, const Dim3& limits) {
 
 void check_grid(const Dim3& grid) { check_extents("grid", grid, max_grid); }
 
+void check_dynamic_shared(int64_t bytes) {
+  if (bytes < 0 || bytes > max_dynamic_shared_bytes)
+    throw LaunchError(concat("the launch asks for ", bytes,
+                             " bytes of dynamic shared memory; it must be between 0 and ",
+                             max_dynamic_shared_bytes));
+}
+
 void check_block(const Dim3& block) {
   check_extents("block", block, max_block);
   if (volume(block) > max_block_threads)

@@ -17,7 +17,14 @@ inline constexpr int64_t max_block_threads = 1024;
 inline constexpr Dim3 max_block{1024, 1024, 64};
 inline constexpr Dim3 max_grid{2147483647, 65535, 65535};
 inline constexpr int64_t max_static_shared_bytes = int64_t{48} * 1024;
+inline constexpr int64_t max_dynamic_shared_bytes = int64_t{227} * 1024;
 inline constexpr int64_t max_local_bytes = int64_t{512} * 1024;
+
+struct LaunchShape {
+  Dim3 grid;
+  Dim3 block;
+  int64_t dynamic_shared_bytes = 0;
+};
 
 class LaunchError : public std::runtime_error {
 public:
@@ -26,6 +33,7 @@ public:
 
 /// These throw a LaunchError that names the limit broken.
 void check_grid(const Dim3& grid);
+void check_dynamic_shared(int64_t bytes);
 void check_block(const Dim3& block);
 
 } // namespace ws

@@ -55,6 +55,7 @@ public:
   }
 
   ScalarType rounded(ScalarType type) const override { return inexact(type); }
+  ScalarType nearest(ScalarType /*type*/) const override { return int64; }
 
   ScalarType shuffled(ScalarType type) const override {
     if (type.dtype == DType::UInt32) return int64;

@@ -41,6 +41,8 @@ public:
   virtual ScalarType integral(ScalarType type) const = 0;
   /// The result of `floor`, `ceil` or `trunc`.
   virtual ScalarType rounded(ScalarType type) const = 0;
+  /// The result of `round` with no digits.
+  virtual ScalarType nearest(ScalarType type) const = 0;
   /// The result of a warp shuffle.
   virtual ScalarType shuffled(ScalarType type) const = 0;
   /// The type of the variable of `for ... in range(bounds)`.

@@ -25,7 +25,8 @@ protected:
   std::vector<int64_t> run(std::vector<int64_t> numbers, int64_t threads, int lanes) {
     const std::array<uint64_t, 2> arguments{reinterpret_cast<uint64_t>(numbers.data()),
                                             numbers.size()};
-    CpuKernel(kernel, {.max_lanes = lanes}, {threads, 1, 1}).launch({1, 1, 1}, arguments.data());
+    CpuKernel(kernel, {.max_lanes = lanes}, {threads, 1, 1})
+        .launch({{1, 1, 1}, {threads, 1, 1}}, arguments.data());
     return numbers;
   }
 };

@@ -157,10 +157,10 @@ TEST_F(Passes, ShufflesConvergeUnlessOtherLanesCanReachOne) {
   };
   shuffle();
   b.when(b.lt(thread(), 5), shuffle);
-  EXPECT_TRUE(shuffles_converge(finish(), warp_size));
+  EXPECT_TRUE(warp_calls_converge(finish(), warp_size));
   kernel.root().body().ops.pop_back();
   shuffle();
-  EXPECT_FALSE(shuffles_converge(finish(), warp_size));
+  EXPECT_FALSE(warp_calls_converge(finish(), warp_size));
 }
 
 TEST_F(Passes, ProgressionsBecomeWholeVectorAccesses) {

@@ -15,7 +15,7 @@ struct Visits {
 
   static int32_t entry(const uint64_t* arguments, void* /*scratch*/, FaultRecord* fault,
                        int32_t grid_x, int32_t grid_y, int32_t /*grid_z*/, int32_t first_x,
-                       int32_t end_x, int32_t y, int32_t z) {
+                       int32_t end_x, int32_t y, int32_t z, int32_t /*dynamic_shared_bytes*/) {
     Visits& visits = *std::bit_cast<Visits*>(arguments[0]);
     for (fault->block_x = first_x; fault->block_x < end_x; ++fault->block_x) {
       const int64_t block = fault->block_x + int64_t{grid_x} * (y + grid_y * z);
@@ -30,7 +30,7 @@ constexpr Dim3 grid{37, 11, 5};
 
 std::optional<Fault> visit(Visits& visits, ThreadPool& pool) {
   const auto argument = std::bit_cast<uint64_t>(&visits);
-  return launch({Visits::entry, scratch_alignment}, grid, &argument, pool);
+  return launch({Visits::entry, scratch_alignment}, {grid, {1, 1, 1}}, &argument, pool);
 }
 
 TEST(ThreadPool, EveryThreadJoinsIn) {

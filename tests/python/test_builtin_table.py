@@ -13,24 +13,59 @@ TARGETS = ["cpu", "sm_75", "sm_90", "sm_120", "gfx90a", "gfx942", "gfx1100"]
 
 # What to pass for a parameter of each name. Any other gets an element of the array `a`.
 ARGUMENTS = {"ary": "a", "idx": "i", "shape": "64", "dtype": "a.dtype", "ndim": "1", "mask": "-1"}
-ARGUMENTS |= {"src_lane": "i", "delta": "1", "lane_mask": "1"}
+ARGUMENTS |= {"src_lane": "i", "delta": "1", "lane_mask": "1", "mode": "2", "clamp": "31"}
+ARGUMENTS |= {"ndigits": "i"}
 
 # The statements for entries that do not simply give a number.
 STATEMENTS = {
     "builtins.len": "a[i] = len(a)",
     "builtins.range": "for k in range(a[i]): a[k] = k",
+    "warpsmith.const.array_like": "a[i] = {call}[-i]",
+    "warpsmith.match_all_sync": "a[i], a[-i] = {call}",
+    "warpsmith.shfl_sync_intrinsic": "a[i], a[-i] = {call}",
+    "warpsmith.vote_sync_intrinsic": "a[i], a[-i] = {call}",
     "warpsmith.local.array": "b = {call}; b[i] = a[i]; a[i] = b[-i]",
     "warpsmith.shared.array": "b = {call}; b[i] = a[i]; a[i] = b[-i]",
 }
 
-# Patterns for the instruction that an entry must produce, on NVIDIA and on AMD.
+# Patterns for the instruction that an entry must produce, on NVIDIA and on AMD. There,
+# ordering within a warp or a block takes no instruction of its own.
 INSTRUCTIONS = {
     "syncthreads": (r"barrier\.sync", "s_barrier"),
     "shfl_sync": (r"shfl\.sync\.idx", "ds_bpermute"),
     "shfl_up_sync": (r"shfl\.sync\.up", "ds_bpermute"),
     "shfl_down_sync": (r"shfl\.sync\.down", "ds_bpermute"),
     "shfl_xor_sync": (r"shfl\.sync\.bfly", "ds_bpermute"),
+    "shfl_sync_intrinsic": (r"shfl\.sync", "ds_bpermute"),
+    "syncthreads_count": (r"barrier\.red\.popc", "s_barrier"),
+    "syncthreads_and": (r"barrier\.red\.popc", "s_barrier"),
+    "syncthreads_or": (r"barrier\.red\.popc", "s_barrier"),
+    "threadfence_block": (r"membar\.cta", ""),
+    "threadfence": (r"membar\.gl", "buffer_(wbinvl1|inv|gl1_inv)"),
+    "threadfence_system": (r"membar\.sys", "buffer_(wbl2|gl1_inv)"),
+    "nanosleep": (r"nanosleep\.u32", "s_sleep"),
+    "syncwarp": (r"bar\.warp\.sync", ""),
+    "activemask": (r"activemask\.b32", "exec"),
+    "match_any_sync": (r"match\.any\.sync\.b64", "ds_bpermute|v_readlane"),
+    "match_all_sync": (r"match\.any\.sync\.b64", "ds_bpermute|v_readlane"),
     "atomic.add": (r"atom\S*\.add\.f32", "global_atomic_add"),
+    "atomic.sub": (r"atom\S*\.add\.f64", "global_atomic_(add|sub)"),
+    "atomic.and_": (r"atom\S*\.and\.b64", "global_atomic_and"),
+    "atomic.or_": (r"atom\S*\.or\.b64", "global_atomic_or"),
+    "atomic.xor": (r"atom\S*\.xor\.b64", "global_atomic_xor"),
+    "atomic.exch": (r"atom\S*\.exch\.b64", "global_atomic_swap"),
+    "atomic.inc": (r"atom\S*\.inc\.u32", "global_atomic_inc"),
+    "atomic.dec": (r"atom\S*\.dec\.u32", "global_atomic_dec"),
+    "atomic.max": (r"atom\S*\.max\.s64", "global_atomic_(smax|max_i)"),
+    "atomic.min": (r"atom\S*\.min\.u64", "global_atomic_(umin|min_u)"),
+    "atomic.nanmax": (r"atom\S*\.cas\.b64", "global_atomic_cmpswap"),
+    "atomic.nanmin": (r"atom\S*\.cas\.b32", "global_atomic_cmpswap"),
+    "atomic.cas": (r"atom\S*\.cas\.b64", "global_atomic_cmpswap"),
+    "atomic.compare_and_swap": (r"atom\S*\.cas\.b32", "global_atomic_cmpswap"),
+    **dict.fromkeys(
+        ("all_sync", "any_sync", "eq_sync", "ballot_sync", "vote_sync_intrinsic"),
+        (r"vote\.sync\.ballot", "v_cmp"),
+    ),
 }
 
 
@@ -66,7 +101,11 @@ def test_entry_compiles_everywhere(assemble, decorate, name):
     code = {target: assemble(kernel, (arrays,), target) for target in TARGETS}
     patterns = INSTRUCTIONS.get(name.removeprefix("warpsmith."), ("", ""))
     for target in TARGETS[1:]:
-        assert re.search(patterns[target.startswith("gfx")], code[target]), target
+        pattern = patterns[target.startswith("gfx")]
+        if "atomic" in pattern and target != "gfx942":
+            # The others' own instructions would be wrong on host memory.
+            pattern += "|global_atomic_cmpswap"
+        assert re.search(pattern, code[target]), target
 
 
 def test_the_tables_above_name_real_entries():

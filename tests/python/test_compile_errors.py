@@ -55,7 +55,14 @@ CASES = [
     ("x = np.zeros(4)", "np.zeros", "np.zeros allocates memory", r"local.array\(shape, dtype\)"),
     ("x = np.float16(1)", "np.float16", "dtype float16 is not supported", "float32"),
     ("x = plain(1)", "plain", "cannot call the Python function", "decorated with jit"),
-    ("x = table[0]", "table", "cannot capture an array", "argument"),
+    ("table[0] = 1", "table[0]", "read-only", "writable"),
+    ("x = huge[0]", "huge", "limited to 16777216 bytes", "argument"),
+    ("ws.atomic.inc(a, 0, 1)", None, "atomic.inc is not defined for float32", "unsigned integers"),
+    ("ws.atomic.max(ws.local.array(1, int), 0, 1)", None, "local arrays", "assign"),
+    ("ws.atomic.add(a, (0, 0), 1)", None, "1-d float32 array needs 1 index, not 2", "each axis"),
+    ("ws.popc(a[i])", None, "must be an integer, not float32", "int()"),
+    ("ws.vote_sync_intrinsic(-1, i, True)", None, "constant 0, 1, 2 or 3", "literal"),
+    ("round(ndigits=1)", None, "unexpected or repeated argument 'ndigits'", "round"),
     ("ws.shared.array(ws.blockDim.x, int)", None, "integer constants", "blockDim"),
     ("ws.local.array(-1, np.int32)", None, "extent of -1", "at least 1"),
     ("ws.local.array(4, 4)", None, "must be a dtype", "np.float32"),
@@ -76,7 +83,7 @@ def refusal(kernel, *arguments):
 )
 def test_refusal(decorate, statement, culprit, problem, remedy):
     source = f"def kernel(a):\n    i = ws.grid(1)\n    {statement}"
-    function = define(source, plain=lambda x: x, table=np.zeros(3))
+    function = define(source, plain=lambda x: x, table=np.zeros(3), huge=np.broadcast_to(0, 2**40))
     error = refusal(decorate(function), np.zeros(4, np.float32))
     said, where, quoted, carets, advised = str(error).splitlines()
     assert re.search(problem, said)

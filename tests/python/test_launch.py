@@ -40,7 +40,8 @@ def fill(out, value):
         (32, "needs a grid and a block"),
         ((1, 1, 0, 0, 0), "needs a grid and a block"),
         ((1, 1, "stream"), "stream must be 0"),
-        ((1, 1, 0, -4), "cannot be negative"),
+        ((1, 1, 0, -4), "-4 bytes of dynamic shared memory"),
+        ((1, 1, 0, 300000), "300000 bytes .* between 0 and 232448"),
     ],
     ids=str,
 )

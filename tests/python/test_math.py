@@ -12,6 +12,7 @@ UNARY = {
     "floor": (np.floor, 0),
     "ceil": (np.ceil, 0),
     "trunc": (np.trunc, 0),
+    "cbrt": (np.cbrt, 1),
     "exp": (np.exp, 1),
     "log": (np.log, 1),
     "log2": (np.log2, 1),

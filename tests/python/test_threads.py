@@ -1,4 +1,4 @@
-"""Positions, barriers, shuffles and atomics."""
+"""Positions, barriers, and the memory that a kernel owns."""
 
 import math
 
@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import warpsmith as ws
-from support import FULL_MASK, define
 
 BLOCKS = [
     (7, 5, 3),
@@ -194,116 +193,77 @@ def test_local_arrays_are_private(jit, size):
     np.testing.assert_array_equal(out, np.arange(200) * (np.arange(200) % size))
 
 
-SHUFFLES = {
-    "shfl_sync": lambda lane, n: n % 32,
-    "shfl_up_sync": lambda lane, n: lane - n % 32 if lane >= n % 32 else lane,
-    "shfl_down_sync": lambda lane, n: lane + n % 32 if lane + n % 32 < 32 else lane,
-    "shfl_xor_sync": lambda lane, n: lane ^ n % 32,
-}
-
-
-@pytest.mark.parametrize("name", SHUFFLES)
-@pytest.mark.parametrize(
-    ("block", "dtype"), [((64,), "float32"), ((16, 4), "uint64"), ((2, 32), "int8")], ids=str
-)
-def test_shuffles(jit, name, block, dtype):
-    kernel = define(f"""
-        def kernel(out, values):
-            t = ws.threadIdx.x + ws.blockDim.x * ws.threadIdx.y
-            for n in range(35):
-                out[n, t] = ws.{name}({FULL_MASK}, values[t], n)
-            out[35, t] = ws.{name}(-1, values[t], 5)
-            out[36, t] = ws.{name}(-1, values[t], t * 7)
-    """)
-    values, out = (-1 - np.arange(64)).astype(dtype), np.zeros((37, 64), dtype)
-    jit(kernel)[1, block](out, values)
-    for t in range(64):
-        lanes = [SHUFFLES[name](t % 32, n) for n in [*range(35), 5, t * 7]]
-        np.testing.assert_array_equal(out[:, t], values[t - t % 32 :][lanes])
-
-
-@pytest.mark.parametrize("dtype", ["int32", "float32", "float64"])
-def test_a_warp_sums_its_lanes(jit, dtype):
-    @jit
-    def kernel(values):
-        total = values[ws.laneid]
-        for power in range(4, -1, -1):
-            total += ws.shfl_down_sync(FULL_MASK, total, 1 << power)
-        values[ws.laneid] = total
-
-    values = np.arange(32).astype(dtype)
-    kernel[1, 32](values)
-    assert values[0] == 496
-
-
-def test_shuffles_in_a_partial_warp_and_after_a_return(jit):
+@pytest.mark.parametrize("block", [(7, 5, 3), (64, 1, 1)], ids=str)
+def test_barriers_that_count(jit, block):
     @jit
     def kernel(out):
+        t = thread_number()
+        if t == 0:
+            return
+        out[0, t] = ws.syncthreads_count(t % 3 == 0)
+        out[1, t] = ws.syncthreads_and(t) + 2 * ws.syncthreads_and(t - 5)
+        out[2, t] = ws.syncthreads_or(t == 40) + 2 * ws.syncthreads_or(t == 0)
+
+    threads = math.prod(block)
+    out = np.zeros((3, threads), np.int32)
+    kernel[3, block](out)
+    assert out[:, 1:].T.tolist() == [[(threads - 1) // 3, 1, 1]] * (threads - 1)
+
+
+def test_a_loop_on_syncthreads_or_with_a_continue(jit):
+    @jit
+    def kernel(passes):
+        flag = True
+        while ws.syncthreads_or(flag):
+            flag = False
+            passes[ws.threadIdx.x] += 1
+            if ws.threadIdx.x == 0:
+                continue
+            passes[ws.threadIdx.x] += 10
+
+    passes = np.zeros(40, np.int32)
+    kernel[1, 40](passes)
+    assert passes.tolist() == [1] + [11] * 39
+    assert ws.compile(kernel, (passes,), "sm_90").asm.count("barrier.red") == 1
+
+
+def test_dynamic_shared_memory(jit):
+    @jit
+    def kernel(out, zero):
+        static = ws.shared.array(16, np.int32)
+        words, octets = ws.shared.array(0, np.int32), ws.shared.array((0,), np.uint8)
         t = ws.threadIdx.x
-        if t < out.size:
-            out[t] = ws.shfl_xor_sync(FULL_MASK, t, 1)
+        static[t % 16] = -1
+        words[t] = t + 1
+        ws.syncthreads()
+        out[0, t], out[1, t] = words[31 - t] + static[t % 16], octets[4 * t]
+        out[2, 0], out[2, 1], out[2, 2] = words.size, len(octets), words[zero]
 
-    for threads in (20, 32):
-        out = np.zeros(20, np.int64)
-        kernel[1, threads](out)
-        np.testing.assert_array_equal(out, np.arange(20) ^ 1)
+    for size in (128, 131, 200_000):
+        out = np.zeros((3, 32), np.int32)
+        kernel[4, 32, 0, size](out, 0)
+        assert out[0].tolist() == list(range(31, -1, -1))
+        assert out[1].tolist() == list(range(1, 33))
+        assert out[2, :3].tolist() == [size // 4, size, 1]
+    with pytest.raises(IndexError, match=r"index 0 .* shape \(0,\)"):
+        kernel[1, 32](out, 0)
 
 
-def test_a_shuffle_waits_for_lanes_that_are_elsewhere(jit):
+def test_captured_arrays_are_frozen_constants(jit, assemble):
+    table = np.asfortranarray(np.arange(120, dtype=np.int16).reshape(3, 40))
+    flags, empty = np.array([True, False]), np.zeros(0)
+
     @jit
     def kernel(out):
-        t = ws.threadIdx.x
-        value = t
-        for _ in range(2):
-            if ws.laneid < 16:
-                value = ws.shfl_xor_sync(0xFFFF, value, 1)
-                value = ws.shfl_xor_sync(FULL_MASK, value + 100, 16)
-            else:
-                value = ws.shfl_xor_sync(FULL_MASK, value, 16)
-        out[t] = value
+        i = ws.grid(1)
+        rows = ws.const.array_like(table)
+        out[i] = rows[-1, i] + table[i % 3, 0] + flags[i % 2] + table.shape[0] + empty.size
 
-    out = np.zeros(64, np.int64)
-    kernel[1, 64](out)
-    np.testing.assert_array_equal(out, (np.arange(64) ^ 1) + 100)
-
-
-def test_shuffles_that_wait_for_each_other_raise(jit):
-    kernel = define("""
-        def kernel(out):
-            if ws.laneid < 16:
-                out[0] = ws.shfl_sync(0xFFFFFFFF, 1, 0)
-            else:
-                out[1] = ws.shfl_sync(0xFFFF00FF, 1, 0)
-    """)
-    with pytest.raises(RuntimeError, match=r"shuffles with different masks.*\n.*line 3"):
-        jit(kernel)[1, 32](np.zeros(2))
-
-
-@pytest.mark.parametrize("dtype", ["int32", "uint32", "int64", "uint64", "float32", "float64"])
-def test_atomic_add_loses_nothing(jit, dtype):
-    @jit
-    def kernel(counts, keys):
-        in_block = ws.shared.array(4, counts.dtype)
-        if ws.threadIdx.x < 4:
-            in_block[ws.threadIdx.x] = 0
-        ws.syncthreads()
-        key = keys[ws.grid(1)]
-        ws.atomic.add(in_block, key, 1)
-        ws.atomic.add(counts, (0, key - 4), 1)
-        ws.syncthreads()
-        if ws.threadIdx.x < 4:
-            ws.atomic.add(counts, (1, ws.threadIdx.x), in_block[ws.threadIdx.x])
-
-    keys, counts = np.random.default_rng(0).integers(0, 4, 2000 * 100), np.zeros((2, 4), dtype)
-    kernel[2000, 100](counts, keys)
-    np.testing.assert_array_equal(counts, [np.bincount(keys)] * 2)
-
-
-def test_atomic_add_returns_each_old_value_once(jit):
-    @jit
-    def kernel(counter, tickets):
-        tickets[ws.grid(1)] = ws.atomic.add(counter, 0, 1)
-
-    tickets = np.zeros(500 * 32, np.int32)
-    kernel[500, 32](np.zeros(1, np.int32), tickets)
-    np.testing.assert_array_equal(np.sort(tickets), np.arange(tickets.size))
+    i, out = np.arange(40), np.zeros(40, np.int64)
+    expected = table[-1] + table[i % 3, 0] + flags[i % 2] + 3
+    kernel[1, 40](out)
+    table[:] = 0
+    kernel[2, 20](out)
+    np.testing.assert_array_equal(out, expected)
+    assert "ld.global" in assemble(kernel, (out,), "sm_90")
+    assert "global_load" in assemble(kernel, (out,), "gfx942")

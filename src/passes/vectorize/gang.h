@@ -71,6 +71,6 @@ private:
 // Each gives the op's result as it is held, or null if it has none.
 ir::Value* vectorize_access(const Gang& gang, const ir::Op& op);
 ir::Value* vectorize_arithmetic(const Gang& gang, const ir::Op& op);
-ir::Value* vectorize_shuffle(const Gang& gang, const ir::Op& op);
+ir::Value* vectorize_warp_op(const Gang& gang, const ir::Op& op);
 
 } // namespace ws::passes

@@ -7,6 +7,7 @@
 
 #include "passes/vectorize/vectorize.h"
 
+#include "ir/warps.h"
 #include "passes/vectorize/gang.h"
 
 #include <algorithm>
@@ -52,14 +53,15 @@ private:
     if (op.effect() == Effect::Structured)
       return uniformity_.is_divergent(op) ? rewrite_divergent(op) : rewrite_convergent(op);
     if (op.effect() == Effect::Pure) return bind(op.result(), vectorize_arithmetic(gang_, op));
-    if (is_access(op)) {
-      if (Value* result = vectorize_access(gang_, op)) bind(op.result(), result);
+    if (is_access(op) || is_warp_op(op)) {
+      Value* result = is_access(op) ? vectorize_access(gang_, op) : vectorize_warp_op(gang_, op);
+      if (result) bind(op.result(), result);
       return;
     }
     switch (op.opcode) {
     case Opcode::Exit: return rewrite_exit(op);
     case Opcode::Repeat: return b.repeat(carried(*op.enclosing(), op.operands));
-    case Opcode::Shuffle: return bind(op.result(), vectorize_shuffle(gang_, op));
+    case Opcode::Sleep: return copy_with(op, {b.uint32(0)});
     case Opcode::Check: return rewrite_check(op);
     case Opcode::Save: return rewrite_save(op);
     case Opcode::Restore: return bind(op.result(), restore(op.imm(), op.result()->type));

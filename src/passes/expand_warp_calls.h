@@ -5,7 +5,7 @@
 namespace ws::passes {
 
 /// For AMD, whose only general lane exchange reads from a lane given by number: makes every shuffle
-/// name its source lane, from 0 to 31.
-ir::FunctionPtr index_shuffles(const ir::Function& kernel);
+/// name its source lane, from 0 to 31, and turns a match into such shuffles.
+ir::FunctionPtr expand_warp_calls(const ir::Function& kernel);
 
 } // namespace ws::passes

@@ -1,4 +1,4 @@
-// Shuffles within a gang that is a whole warp.
+// Warp ops within a gang that is a whole warp.
 
 #include "ir/warps.h"
 #include "passes/vectorize/gang.h"
@@ -31,9 +31,7 @@ Value* shuffle_by_uniform(const Gang& gang, ShuffleMode mode, Value* own, Value*
   return b.select(gang.unpack(has_source, warp_size), moved, own);
 }
 
-} // namespace
-
-Value* vectorize_shuffle(const Gang& gang, const Op& op) {
+Value* shuffle(const Gang& gang, const Op& op) {
   Builder& b = gang.b;
   const auto mode = op.imm<ShuffleMode>();
   const Value* value = op.operands[1];
@@ -48,6 +46,38 @@ Value* vectorize_shuffle(const Gang& gang, const Op& op) {
     Value* given = operand_in(lane);
     return value_in(shuffle_source(b, mode, b.convert(lane, DType::Int32), given));
   });
+}
+
+/// Each lane's mask of members, cut down to `lanes`.
+Value* members_among(const Gang& gang, const Op& op, Value* lanes) {
+  const Value* members = op.operands[0];
+  if (!lanes->type.is_vector() && gang.shape(members).is_uniform())
+    return gang.b.bit_and(gang.held(members), lanes);
+  Value* each = lanes->type.is_vector() ? lanes : gang.b.splat(lanes, warp_size);
+  return gang.b.bit_and(gang.vector(members), each);
+}
+
+Value* match(const Gang& gang, const Op& op) {
+  Builder& b = gang.b;
+  Value* values = gang.vector(op.operands[1]);
+  const Gang::PerLane value_in = gang.spill(values);
+  return members_among(gang, op, gang.for_each_lane(DType::UInt32, [&](Value* lane) {
+    return b.bit_and(gang.hold(b.eq(values, b.splat(value_in(lane), warp_size))), gang.mask);
+  }));
+}
+
+} // namespace
+
+Value* vectorize_warp_op(const Gang& gang, const Op& op) {
+  switch (op.opcode) {
+  case Opcode::ActiveMask: return gang.mask;
+  case Opcode::Ballot:
+    return members_among(gang, op, gang.b.bit_and(gang.bits(op.operands[1]), gang.mask));
+  case Opcode::Match: return match(gang, op);
+  case Opcode::Shuffle: return shuffle(gang, op);
+  // The lanes of a gang are always in step, so SyncWarp has nothing to do.
+  default: return nullptr;
+  }
 }
 
 } // namespace ws::passes

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ir/ir.h"
+
+namespace ws::passes {
+
+/// Ends each iteration of a loop that may be waiting for another thread with a warp wait, so that
+/// on the CPU the rest of the block gets to run. Such a loop reads with an atomic, or holds a fence
+/// or a sleep, and has control flow that depends on what it reads.
+ir::FunctionPtr yield_when_polling(const ir::Function& kernel);
+
+} // namespace ws::passes
