@@ -20,6 +20,8 @@ HEADINGS = {
 def usage(entry: Builtin) -> str:
     if entry.form == "variable":
         return entry.name
+    if entry.form == "template":
+        return f"{entry.name}[{', '.join(entry.parameters)}]"
     parameters = entry.parameters
     if entry.form == "optional":
         parameters[-1] = f"[{parameters[-1]}]"
@@ -39,8 +41,8 @@ def reference_page(table: list[Builtin]) -> str:
 
 def declaration(entry: Builtin, name: str) -> list[str]:
     doc = textwrap.wrap(f'"""{entry.doc}"""', 88)
-    if entry.form == "variable":
-        return [f"{name}: int", *doc]
+    if entry.form in ("variable", "template"):
+        return [f"{name}: {'int' if entry.form == 'variable' else 'Any'}", *doc]
     parameters = [f"{parameter}: Any" for parameter in entry.parameters]
     if entry.form == "optional":
         parameters[-1] += " = ..."
@@ -58,7 +60,7 @@ def stubs(table: list[Builtin]) -> str:
             lines.append(f"class {group}:")
         current_group = group
         body = declaration(entry, name)
-        if group and entry.form != "variable":
+        if group and body[0].startswith("def "):
             body.insert(0, "@staticmethod")
         lines += [f"    {line}" if group else line for line in body]
     return "\n".join([*lines, ""])

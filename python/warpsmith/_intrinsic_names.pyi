@@ -157,6 +157,24 @@ class atomic:
     def compare_and_swap(ary: Any, expected: Any, val: Any) -> Any:
         """`cas` on the first element of a 1-d array, indivisibly. Returns the old element. For
         32-bit or 64-bit integers."""
+class cub:
+    WarpReduce: Any
+    """Reduces one `T` from each lane of a warp, into lane 0."""
+    BlockReduce: Any
+    """Reduces one `T` from each of a block's `N` threads, into thread 0."""
+    WarpScan: Any
+    """Running totals of one `T` from each lane of a warp."""
+    BlockScan: Any
+    """Running totals of one `T` from each of a block's `N` threads."""
+    @staticmethod
+    def Sum() -> Any:
+        """The operator `a + b`, for `Reduce` and the scans."""
+    @staticmethod
+    def Max() -> Any:
+        """The operator `b if a < b else a`, for `Reduce` and the scans."""
+    @staticmethod
+    def Min() -> Any:
+        """The operator `b if b < a else a`, for `Reduce` and the scans."""
 def popc(x: Any) -> Any:
     """The number of set bits, at the width of `x`."""
 def clz(x: Any) -> Any:

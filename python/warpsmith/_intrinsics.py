@@ -1,6 +1,7 @@
 """Python objects that stand for the entries of the compiler's table of builtins."""
 
 import importlib
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from . import _core
@@ -25,13 +26,26 @@ class _Entry(Intrinsic):
         raise RuntimeError(f"{self.__name__} can only be used inside a kernel")
 
 
+class _Template(_Entry):
+    def __getitem__(self, parameters: object) -> "Subscripted":
+        return Subscripted(self, parameters)
+
+
+@dataclass(frozen=True)
+class Subscripted:
+    """Such as `cub.WarpReduce[np.float32]`. It is checked when a kernel uses it."""
+
+    template: _Template
+    parameters: object
+
+
 def _register_builtins() -> dict[str, Intrinsic]:
     names: dict[str, Intrinsic] = {}
     for builtin in _core.builtin_table():
         if builtin.module != "warpsmith":
             builtin.represent_by(getattr(importlib.import_module(builtin.module), builtin.name))
             continue
-        entry = _Entry(builtin)
+        entry = _Template(builtin) if builtin.form == "template" else _Entry(builtin)
         builtin.represent_by(entry)
         group, _, member = builtin.name.rpartition(".")
         if group:

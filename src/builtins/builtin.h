@@ -4,8 +4,6 @@
 
 namespace ws::builtins {
 
-using Arguments = std::vector<Value>;
-
 /// The `module` of the names that both `warpsmith` and `warpsmith.cuda` offer.
 inline constexpr std::string_view device_module = "warpsmith";
 
@@ -18,6 +16,7 @@ struct Builtin {
     Optional, ///< Its last parameter may be left out.
     Variadic, ///< Takes any number of positional arguments after its parameters.
     Variable, ///< Read without a call, as `threadIdx.x` is.
+    Template, ///< A variable that takes its parameters in square brackets.
   };
 
   std::string_view module;
@@ -41,6 +40,7 @@ void add_intrinsic(BuiltinTable& table, std::string name, std::vector<std::strin
 // The families, one per file.
 void add_atomics(BuiltinTable& table);
 void add_bits(BuiltinTable& table);
+void add_collectives(BuiltinTable& table);
 void add_math(BuiltinTable& table);
 void add_memory(BuiltinTable& table);
 void add_positions(BuiltinTable& table);

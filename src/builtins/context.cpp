@@ -1,5 +1,6 @@
 #include "builtins/context.h"
 
+#include "builtins/builtin.h"
 #include "ir/errors.h"
 #include "types/text.h"
 
@@ -27,6 +28,19 @@ const Array& Context::array(const Value& value, std::string_view role) const {
   if (const auto* found = value.as<Array>()) return *found;
   fail(concat(role, " must be an array, not ", describe(value)),
        "Use an array argument, or a shared or local array.");
+}
+
+DType Context::dtype(const Value& value) const {
+  if (const auto* dtype = value.as_static<DType>()) return *dtype;
+  if (const auto* name = value.as_static<std::string>())
+    if (const std::optional<DType> dtype = find_dtype(*name)) return *dtype;
+  if (const auto* builtin = value.as_static<const Builtin*>()) {
+    if ((*builtin)->name == "bool") return DType::Bool;
+    if ((*builtin)->name == "int") return DType::Int64;
+    if ((*builtin)->name == "float") return DType::Float64;
+  }
+  fail(concat("the element type must be a dtype, not ", describe(value)),
+       "Use a NumPy type such as np.float32.");
 }
 
 Scalar Context::cast(const Scalar& scalar, ScalarType type) const {

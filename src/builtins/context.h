@@ -10,6 +10,8 @@ namespace ws::builtins {
 struct Context {
   ir::Builder& b;
   const TypingRules& rules;
+  /// Calls anything that a kernel can, device functions included.
+  std::function<Value(const Value& callee, const Arguments&)> call = {};
 
   /// Throws a CompileError that points at the builder's location.
   [[noreturn]] void fail(const std::string& problem, const std::string& remedy) const;
@@ -18,6 +20,7 @@ struct Context {
   const Scalar& scalar(const Value& value, std::string_view role) const;
   const Scalar& integer(const Value& value, std::string_view role) const;
   const Array& array(const Value& value, std::string_view role) const;
+  DType dtype(const Value& value) const;
 
   ir::Value* as(const Scalar& scalar, DType dtype) const { return b.convert(scalar.value, dtype); }
   Scalar cast(const Scalar& scalar, ScalarType type) const;

@@ -10,19 +10,6 @@ namespace {
 
 using Space = ir::Allocation::Space;
 
-DType element_dtype(const Context& context, const Value& value) {
-  if (const auto* dtype = value.as_static<DType>()) return *dtype;
-  if (const auto* name = value.as_static<std::string>())
-    if (const std::optional<DType> dtype = find_dtype(*name)) return *dtype;
-  if (const auto* builtin = value.as_static<const Builtin*>()) {
-    if ((*builtin)->name == "bool") return DType::Bool;
-    if ((*builtin)->name == "int") return DType::Int64;
-    if ((*builtin)->name == "float") return DType::Float64;
-  }
-  context.fail(concat("the element type must be a dtype, not ", describe(value)),
-               "Use a NumPy type such as np.float32.");
-}
-
 Array dynamic_shared_array(ir::Builder& b, DType dtype) {
   static const auto memory =
       std::make_shared<const ir::Allocation>(ir::Allocation{Space::DynamicShared, 16, 0});
@@ -44,7 +31,10 @@ template <Space space> Value allocate(const Context& context, const Arguments& a
   constexpr const char* kind = space == Space::Shared ? "shared" : "local";
   constexpr int64_t limit = space == Space::Shared ? max_static_shared_bytes : max_local_bytes;
   const std::vector<Value> shape = elements_of(arguments[0]);
-  const DType dtype = element_dtype(context, arguments[1]);
+  const auto* opaque = arguments[1].as<Object>();
+  if (space == Space::Shared && shape.size() == 1 && opaque && opaque->type->shared_array)
+    return opaque->type->shared_array(context, shape[0]);
+  const DType dtype = context.dtype(arguments[1]);
   if (shape.size() > max_array_rank)
     context.fail(concat("an array can have at most ", max_array_rank, " axes"), "Merge some axes.");
 

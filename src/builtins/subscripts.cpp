@@ -26,7 +26,7 @@ ir::Access read_access(const Context& context, const Array& array, const Value& 
   return context.b.access(array.data, std::move(axes));
 }
 
-Scalar select_element(const Context& context, const Tuple& tuple, ir::Value* index) {
+Scalar select_element(const Context& context, const Tuple& tuple, const Value& index) {
   ScalarType type;
   for (const Value& element : tuple.elements) {
     if (!element.as<Scalar>())
@@ -36,9 +36,8 @@ Scalar select_element(const Context& context, const Tuple& tuple, ir::Value* ind
   }
   ir::Builder& b = context.b;
   const auto length = std::ssize(tuple.elements);
-  ir::Value* position = b.select(b.lt(index, 0), b.add(index, length), index);
-  b.check(b.is_index_below(position, b.int64(length)), ir::FaultKind::TupleIndex,
-          {index, b.int64(length)});
+  ir::Value* position =
+      checked_position(context, index, b.int64(length), ir::FaultKind::TupleIndex);
   ir::Value* chosen = b.constant(type.dtype, 0);
   for (int64_t at = 0; at < length; ++at) {
     ir::Value* element = context.as(*tuple.elements[at].as<Scalar>(), type.dtype);
@@ -49,7 +48,7 @@ Scalar select_element(const Context& context, const Tuple& tuple, ir::Value* ind
 
 Value tuple_item(const Context& context, const Tuple& tuple, const Value& index) {
   const std::optional<Int128> position = constant_integer(index);
-  if (!position) return select_element(context, tuple, wide_index(context, index));
+  if (!position) return select_element(context, tuple, index);
   const auto length = std::ssize(tuple.elements);
   if (*position < -length || *position >= length)
     context.fail(
@@ -64,8 +63,20 @@ Scalar extent_value(const Context& context, ir::Value* extent) {
 
 } // namespace
 
+ir::Value* checked_position(const Context& context, const Value& index, ir::Value* length,
+                            ir::FaultKind fault) {
+  ir::Builder& b = context.b;
+  ir::Value* given = wide_index(context, index);
+  ir::Value* position = b.convert(given, DType::Int64);
+  position = b.select(b.lt(given, 0), b.add(position, length), position);
+  b.check(b.is_index_below(position, length), fault, {given, length});
+  return position;
+}
+
 Value load_item(const Context& context, const Value& container, const Value& index) {
   if (const auto* tuple = container.as<Tuple>()) return tuple_item(context, *tuple, index);
+  if (const auto* object = container.as<Object>(); object && object->type->item)
+    return object->type->item(context, object->parts, index);
   const Array& array = context.array(container, "what is indexed");
   return Scalar{context.b.load(array.dtype, read_access(context, array, index)), {array.dtype}};
 }

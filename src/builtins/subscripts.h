@@ -13,6 +13,10 @@ void store_item(const Context& context, const Value& container, const Value& ind
 ir::Access write_access(const Context& context, const Array& array, const Value& index,
                         const Value& item);
 
+/// `index` as an int64 from 0, checked against `length` on targets that check.
+ir::Value* checked_position(const Context& context, const Value& index, ir::Value* length,
+                            ir::FaultKind fault);
+
 Value array_attribute(const Context& context, const Array& array, const std::string& name);
 
 } // namespace ws::builtins

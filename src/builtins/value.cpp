@@ -11,6 +11,7 @@ std::string describe(const Value& value) {
     return concat("a ", array->extents.size(), "-d ", name_of(array->dtype), " array");
   if (const auto* tuple = value.as<Tuple>())
     return "a tuple " + tuple_text(tuple->elements, describe);
+  if (const auto* object = value.as<Object>()) return object->type->description;
   if (const auto* dtype = value.as_static<DType>()) return concat("the dtype ", name_of(*dtype));
   if (const auto* builtin = value.as_static<const Builtin*>())
     return concat("the function ", (*builtin)->name);

@@ -4,11 +4,14 @@
 #include "ir/ir.h"
 #include "types/scalar_type.h"
 
+#include <functional>
 #include <variant>
 
 namespace ws::builtins {
 
 struct Builtin;
+struct Context;
+struct ObjectType;
 struct Value;
 
 struct Scalar {
@@ -30,6 +33,12 @@ struct Array {
 
 struct Tuple {
   std::vector<Value> elements;
+};
+
+/// A value of a type that a family of builtins defines, such as a reducer.
+struct Object {
+  std::shared_ptr<const ObjectType> type;
+  ir::Values parts;
 };
 
 struct None {
@@ -54,7 +63,7 @@ using Host = std::shared_ptr<const HostObject>;
 /// The alternatives that have no run-time part, None aside.
 using Static = std::variant<DType, const Builtin*, Host, std::string>;
 
-struct Value : std::variant<None, Scalar, Array, Tuple, Static, Unusable> {
+struct Value : std::variant<None, Scalar, Array, Tuple, Object, Static, Unusable> {
   using variant::variant;
 
   template <typename Kind> const Kind* as() const { return std::get_if<Kind>(this); }
@@ -68,6 +77,20 @@ struct Value : std::variant<None, Scalar, Array, Tuple, Static, Unusable> {
     const auto* host = as_static<Host>();
     return host ? dynamic_cast<const Object*>(host->get()) : nullptr;
   }
+};
+
+using Arguments = std::vector<Value>;
+
+/// What can be done with an Object. Each operation gets the object's parts, and may be absent.
+struct ObjectType {
+  std::string description; ///< Types with the same description are the same.
+  std::function<std::optional<Value>(const ir::Values&, const std::string& name)> attribute = {};
+  std::function<Value(const Context&, const ir::Values&, const Value& index)> item = {};
+  std::function<Value(const Context&, const ir::Values&, const Arguments&)> call = {};
+  std::vector<std::string> parameters = {}; ///< Of `call`.
+  bool last_is_optional = false;
+  /// Makes the object usable as the dtype of a 1-d shared array.
+  std::function<Value(const Context&, const Value& length)> shared_array = {};
 };
 
 /// For messages: "float32", "a 2-d int8 array", "the module math".

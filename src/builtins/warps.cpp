@@ -23,11 +23,6 @@ ir::Value* as_int32(const Context& context, const Value& value, std::string_view
   return context.as(context.integer(value, role), DType::Int32);
 }
 
-/// The hardware moves 32 or 64 bits.
-ir::Value* whole_words(const Context& context, const Scalar& value) {
-  return context.as(value, bits_of(value.type.dtype) < 32 ? DType::Int32 : value.type.dtype);
-}
-
 template <typename Mode> Mode constant_mode(const Context& context, const Value& mode) {
   const Int128 number = constant_integer(mode).value_or(-1);
   if (number < 0 || number > 3)
@@ -39,7 +34,7 @@ Scalar emit_shuffle(const Context& context, ShuffleMode mode, const Value& mask,
                     ir::Value* lane) {
   ir::Value* members = member_mask(context, mask);
   const Scalar& scalar = context.scalar(value, "the value to shuffle");
-  ir::Value* words = whole_words(context, scalar);
+  ir::Value* words = ir::whole_words(context.b, context.as(scalar, scalar.type.dtype));
   ir::Value* result = context.b.emit(Opcode::Shuffle, words->type, {members, words, lane},
                                      ir::Attributes::of(mode));
   return context.result(result, context.rules.shuffled(scalar.type), false);
@@ -103,8 +98,9 @@ Value vote_by_mode(const Context& context, const Arguments& arguments) {
 
 ir::Value* matching_lanes(const Context& context, const Arguments& arguments) {
   ir::Value* members = member_mask(context, arguments[0]);
-  ir::Value* bits = context.b.reinterpret(
-      whole_words(context, context.scalar(arguments[1], "the value to match")));
+  const Scalar& value = context.scalar(arguments[1], "the value to match");
+  ir::Value* bits =
+      context.b.reinterpret(ir::whole_words(context.b, context.as(value, value.type.dtype)));
   return context.b.emit(Opcode::Match, DType::UInt32, {members, bits});
 }
 

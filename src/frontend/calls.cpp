@@ -46,11 +46,22 @@ std::vector<Value> match_arguments(const Context& context, const Callable& calle
 } // namespace
 
 Value FunctionLowering::call(const Expression& expression) {
-  const Value callee = evaluate(expression.operands[0]);
+  return call(
+      evaluate(expression.operands[0]), [&] { return evaluate_operands(expression, 1); },
+      expression.keywords);
+}
+
+Value FunctionLowering::call(const Value& callee, const std::function<std::vector<Value>()>& given,
+                             const std::vector<std::string>& keywords) {
   const auto arguments_for = [&](const Callable& callable) {
-    return match_arguments(context_, callable, evaluate_operands(expression, 1),
-                           expression.keywords);
+    return match_arguments(context_, callable, given(), keywords);
   };
+  if (const auto* object = callee.as<builtins::Object>(); object && object->type->call) {
+    const builtins::ObjectType& type = *object->type;
+    const auto form = type.last_is_optional ? Builtin::Form::Optional : Builtin::Form::Function;
+    return type.call(context_, object->parts,
+                     arguments_for({type.description, type.parameters, form}));
+  }
   if (const auto* entry = callee.as_static<const Builtin*>()) {
     const Builtin& builtin = **entry;
     return builtin.expand(context_,

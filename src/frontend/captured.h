@@ -19,8 +19,16 @@ struct ConstantArray {
   std::shared_ptr<const ir::Allocation> memory;
 };
 
+struct Captured;
+
+/// `operands[0][operands[1]]`, written outside the kernel, as in `Fold = cub.WarpReduce[T]`.
+struct Subscript {
+  std::vector<Captured> operands;
+};
+
 /// A literal or a captured object: a number, an array, a tuple, or a value with no run-time part.
-struct Captured : std::variant<builtins::Value, Number, ConstantArray, std::vector<Captured>> {
+struct Captured
+    : std::variant<builtins::Value, Number, ConstantArray, Subscript, std::vector<Captured>> {
   using variant::variant;
 };
 

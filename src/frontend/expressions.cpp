@@ -124,15 +124,20 @@ Value FunctionLowering::read_name(const std::string& name) {
 Value FunctionLowering::read_attribute(const Value& owner, const std::string& name) {
   if (const auto* array = owner.as<builtins::Array>())
     return array_attribute(context_, *array, name);
+  if (const auto* object = owner.as<builtins::Object>(); object && object->type->attribute)
+    if (std::optional<Value> found = object->type->attribute(object->parts, name)) return *found;
   if (const auto* names = owner.as_host<Namespace>())
     if (const std::optional<Captured> captured = names->lookup(name)) return materialize(*captured);
   context_.fail(concat(describe(owner), " has no attribute '", name, "' in kernels"),
-                "Check its spelling against the language page of the manual.");
+                "Check its spelling against the reference page of the manual.");
 }
 
 Value FunctionLowering::materialize(const Captured& captured) {
   if (const auto* number = std::get_if<Number>(&captured)) return number_value(context_, *number);
   if (const auto* array = std::get_if<ConstantArray>(&captured)) return array_value(b_, *array);
+  if (const auto* subscript = std::get_if<Subscript>(&captured))
+    return load_item(context_, materialize(subscript->operands[0]),
+                     materialize(subscript->operands[1]));
   if (const auto* elements = std::get_if<std::vector<Captured>>(&captured)) {
     builtins::Tuple tuple;
     for (const Captured& element : *elements) tuple.elements.push_back(materialize(element));
@@ -140,7 +145,8 @@ Value FunctionLowering::materialize(const Captured& captured) {
   }
   const auto& value = std::get<Value>(captured);
   const auto* builtin = value.as_static<const builtins::Builtin*>();
-  if (builtin && (*builtin)->form == builtins::Builtin::Form::Variable)
+  using Form = builtins::Builtin::Form;
+  if (builtin && ((*builtin)->form == Form::Variable || (*builtin)->form == Form::Template))
     return (*builtin)->expand(context_, {});
   return usable(value);
 }

@@ -77,6 +77,9 @@ private:
 
   // calls.cpp
   Value call(const Expression& expression);
+  /// `given` is called once the callee is known to be callable. The last ones are `keywords`.
+  Value call(const Value& callee, const std::function<std::vector<Value>()>& given,
+             const std::vector<std::string>& keywords);
   Value call_device_function(const SourceFunction& callee, const std::vector<Value>& arguments);
 
   Program& program_;

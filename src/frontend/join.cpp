@@ -22,7 +22,8 @@ Value Join::pattern_of(const Pick& pick, const std::string& subject) const {
   Value fitting = pattern.value_or(Value{});
   for (const Path& path : paths_)
     if (const Value* value = pick(path)) fitting = require_fit(fitting, *value, subject);
-  return fitting;
+  const bool is_incomplete = !std::ranges::all_of(paths_, pick);
+  return is_incomplete && needs_assigning(fitting) ? unassigned_on_some_path(subject) : fitting;
 }
 
 bool Join::needs_result(size_t slot) const {

@@ -48,6 +48,11 @@ private:
   std::vector<Path> paths_;
 };
 
+inline Value unassigned_on_some_path(const std::string& subject) {
+  return builtins::Unusable{subject + " is not assigned on every path",
+                            "Assign it before the `if` or the loop."};
+}
+
 inline std::string variable_subject(const std::string& name) { return "'" + name + "'"; }
 
 } // namespace ws::frontend

@@ -113,9 +113,9 @@ bool FunctionLowering::widen_header(const Statement& loop, const std::vector<siz
   header.resize(variables_.size());
   bool widened = false;
   for (const size_t slot : slots) {
-    if (!variables_[slot]) continue;
-    const Value& value = *variables_[slot];
+    if (!variables_[slot] && !(header[slot] && needs_assigning(*header[slot]))) continue;
     const std::string subject = variable_subject(names_[slot]);
+    const Value value = variables_[slot] ? *variables_[slot] : unassigned_on_some_path(subject);
     Value pattern = header[slot] ? unify(context_.rules, *header[slot], value, subject) : value;
     pattern = require_fit(pattern, value, subject);
     if (header[slot] && same_type(*header[slot], pattern)) continue;

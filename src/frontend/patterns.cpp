@@ -8,6 +8,7 @@
 namespace ws::frontend {
 
 using builtins::Array;
+using builtins::Object;
 using builtins::Scalar;
 using builtins::Static;
 using builtins::Tuple;
@@ -44,6 +45,7 @@ bool same_type(const Value& a, const Value& b) {
     return same_elements(*array, *b.as<Array>()) && array->writable == b.as<Array>()->writable;
   if (const auto* tuple = a.as<Tuple>())
     return std::ranges::equal(tuple->elements, b.as<Tuple>()->elements, same_type);
+  if (a.as<Object>()) return describe(a) == describe(b);
   if (const auto* known = a.as<Static>()) return *known == *b.as<Static>();
   return true;
 }
@@ -80,6 +82,12 @@ Value require_fit(const Value& pattern, const Value& value, const std::string& s
                   "Cast the constant to a type that holds both, such as np.int64()."};
 }
 
+bool needs_assigning(const Value& pattern) {
+  const auto* tuple = pattern.as<Tuple>();
+  return tuple ? std::ranges::any_of(tuple->elements, needs_assigning)
+               : pattern.as<Object>() && !pattern.as<Object>()->parts.empty();
+}
+
 Value adopt(const TypingRules& rules, const Value& value) {
   if (const auto* scalar = value.as<Scalar>()) return Scalar{nullptr, rules.adopt(scalar->type)};
   const auto* tuple = value.as<Tuple>();
@@ -97,6 +105,8 @@ void flatten(ir::Builder& builder, const Value* value, const Value& pattern, ir:
     for (size_t at = 0; at < tuple->elements.size(); ++at)
       flatten(builder, value ? &value->as<Tuple>()->elements[at] : nullptr, tuple->elements[at],
               parts);
+  } else if (pattern.as<Object>() && value) {
+    parts.insert(parts.end(), value->as<Object>()->parts.begin(), value->as<Object>()->parts.end());
   } else if (const auto* array = pattern.as<Array>(); array && value) {
     array = value->as<Array>();
     parts.push_back(array->data);
@@ -115,6 +125,11 @@ Value rebuild(const Value& pattern, std::span<ir::Value* const>& parts) {
   if (const auto* tuple = pattern.as<Tuple>())
     return make_tuple(tuple->elements.size(),
                       [&](size_t at) { return rebuild(tuple->elements[at], parts); });
+  if (pattern.as<Object>()) {
+    Object object = *pattern.as<Object>();
+    for (ir::Value*& part : object.parts) part = take(parts);
+    return object;
+  }
   if (!pattern.as<Array>()) return pattern;
   Array array = *pattern.as<Array>();
   array.data = take(parts);

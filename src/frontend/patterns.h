@@ -17,6 +17,9 @@ Value unify(const TypingRules& rules, const Value& a, const Value& b, const std:
 /// `pattern`, or an Unusable if `value` holds a Python int that would wrap in it.
 Value require_fit(const Value& pattern, const Value& value, const std::string& subject);
 
+/// Whether zeros cannot stand in for a value of this pattern, on a path that assigns none.
+bool needs_assigning(const Value& pattern);
+
 /// The pattern of a value that enters a function with the given rules.
 Value adopt(const TypingRules& rules, const Value& value);
 

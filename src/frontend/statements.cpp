@@ -10,6 +10,9 @@ FunctionLowering::FunctionLowering(Program& program, const SourceFunction& sourc
     : program_(program), source_(source), b_(builder), context_{builder, program.rules_for(source)},
       role_(role), returns_(context_, builder.function().root(), {}, names_,
                             "the result of " + source.tree->name) {
+  context_.call = [this](const Value& callee, const std::vector<Value>& arguments) {
+    return call(callee, [&] { return arguments; }, {});
+  };
   std::vector<std::string> assigned = source.tree->parameters;
   for (const Statement& statement : source.tree->body) collect_assigned(statement, assigned);
   for (const std::string& name : assigned)

@@ -123,6 +123,7 @@ enum class FaultKind : uint8_t {
   ZeroStep,
   RangeBound,
   WarpMasks,
+  BlockSize, ///< Reports the number of threads needed. It is raised before the launch.
 };
 
 /// Memory that a kernel owns. Its identity is that of this object.

@@ -16,6 +16,19 @@ inline Value* linear_thread(Builder& b) {
   return b.assume(number, 0, max_block_threads - 1);
 }
 
+/// The int32 number of threads in the block.
+inline Value* block_threads(Builder& b) {
+  Value* count = b.constant(DType::Int32, 1);
+  for (const int axis : {0, 1, 2})
+    count = b.mul(count, b.emit(Opcode::BlockDim, DType::Int32, {}, {.imm = axis}));
+  return b.assume(count, 1, max_block_threads);
+}
+
+/// Lanes exchange 32 or 64 bits.
+inline Value* whole_words(Builder& b, Value* value) {
+  return bits_of(value->type.dtype) < 32 ? b.convert(value, DType::Int32) : value;
+}
+
 inline Value* lane_in_warp(Builder& b) { return b.bit_and(linear_thread(b), warp_size - 1); }
 
 inline bool is_warp_call(const Op& op) {

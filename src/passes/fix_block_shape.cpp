@@ -1,6 +1,7 @@
 #include "passes/fix_block_shape.h"
 
 #include "ir/rewriter.h"
+#include "types/text.h"
 
 namespace ws::passes {
 namespace {
@@ -16,6 +17,10 @@ private:
   void rewrite(const Op& op) override {
     if (op.opcode == Opcode::BlockDim)
       return bind(op.result(), b.constant(DType::Int32, block_.at(op.imm())));
+    if (op.opcode == Opcode::Check && op.imm<FaultKind>() == FaultKind::BlockSize &&
+        lookup(op.operands[0])->is(0))
+      throw LaunchError(concat("the block has ", volume(block_), " threads, but this call needs ",
+                               to_string(op.operands.back()->integer()), quote(op.location)));
     copy(op);
     if (op.opcode == Opcode::ThreadIdx)
       bind(op.result(), b.assume(lookup(op.result()), 0, block_.at(op.imm()) - 1));

@@ -5,7 +5,7 @@
 
 namespace ws::passes {
 
-/// Specialises a kernel for one block shape.
+/// Specialises a kernel for one block shape. Throws LaunchError if it needs another size.
 ir::FunctionPtr fix_block_shape(const ir::Function& kernel, const Dim3& block);
 
 } // namespace ws::passes

@@ -122,6 +122,10 @@ Captured Captures::import(nb::handle object, int depth) {
     for (const nb::handle element : object) elements.push_back(import(element, depth + 1));
     return elements;
   }
+  if (is_instance(object, nb::module_::import_("warpsmith._intrinsics").attr("Subscripted")) &&
+      depth < max_tuple_depth)
+    return frontend::Subscript{
+        {import(object.attr("template"), depth + 1), import(object.attr("parameters"), depth + 1)}};
   if (is_numpy_dtype(object)) {
     const std::optional<DType> dtype = import_dtype(object);
     return dtype ? Value{Static{*dtype}} : unsupported_dtype(object);

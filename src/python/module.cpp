@@ -83,11 +83,12 @@ void bind_builtins(nb::module_& module) {
       .def_prop_ro("module", [](const Builtin& builtin) { return std::string(builtin.module); })
       .def_ro("name", &Builtin::name)
       .def_ro("parameters", &Builtin::parameters)
-      .def_prop_ro("form",
-                   [](const Builtin& builtin) {
-                     return std::array{"function", "optional", "variadic", "variable"}.at(
-                         static_cast<size_t>(builtin.form));
-                   })
+      .def_prop_ro(
+          "form",
+          [](const Builtin& builtin) {
+            return std::array{"function", "optional", "variadic", "variable", "template"}.at(
+                static_cast<size_t>(builtin.form));
+          })
       .def_ro("doc", &Builtin::doc)
       .def("represent_by",
            [](const Builtin& builtin, nb::handle object) { register_builtin(object, builtin); });

@@ -14,7 +14,9 @@ TARGETS = ["cpu", "sm_75", "sm_90", "sm_120", "gfx90a", "gfx942", "gfx1100"]
 # What to pass for a parameter of each name. Any other gets an element of the array `a`.
 ARGUMENTS = {"ary": "a", "idx": "i", "shape": "64", "dtype": "a.dtype", "ndim": "1", "mask": "-1"}
 ARGUMENTS |= {"src_lane": "i", "delta": "1", "lane_mask": "1", "mode": "2", "clamp": "31"}
-ARGUMENTS |= {"ndigits": "i"}
+ARGUMENTS |= {"ndigits": "i", "T": "a.dtype", "N": "256"}
+
+COLLECTIVE = "a[i] = {call}(ws.shared.array(1, {call}.TempStorage)[0])"
 
 # The statements for entries that do not simply give a number.
 STATEMENTS = {
@@ -24,8 +26,15 @@ STATEMENTS = {
     "warpsmith.match_all_sync": "a[i], a[-i] = {call}",
     "warpsmith.shfl_sync_intrinsic": "a[i], a[-i] = {call}",
     "warpsmith.vote_sync_intrinsic": "a[i], a[-i] = {call}",
-    "warpsmith.local.array": "b = {call}; b[i] = a[i]; a[i] = b[-i]",
-    "warpsmith.shared.array": "b = {call}; b[i] = a[i]; a[i] = b[-i]",
+    "warpsmith.cub.Sum": "a[i] = {call}(a[i], a[0])",
+    "warpsmith.cub.Max": "a[i] = {call}(a[i], a[0])",
+    "warpsmith.cub.Min": "a[i] = {call}(a[i], a[0])",
+    "warpsmith.cub.WarpReduce": COLLECTIVE + ".Sum(a[i])",
+    "warpsmith.cub.BlockReduce": COLLECTIVE + ".Sum(a[i])",
+    "warpsmith.cub.WarpScan": COLLECTIVE + ".ExclusiveSum(a[i])",
+    "warpsmith.cub.BlockScan": COLLECTIVE + ".ExclusiveSum(a[i])",
+    "warpsmith.local.array": "b = {call}; b[i % 64] = a[i]; a[i] = b[-i % 64]",
+    "warpsmith.shared.array": "b = {call}; b[i % 64] = a[i]; a[i] = b[-i % 64]",
 }
 
 # Patterns for the instruction that an entry must produce, on NVIDIA and on AMD. There,
@@ -75,14 +84,14 @@ def statement(name):
     if entry.form != "variable":
         parameters = entry.parameters + ["more"] * (entry.form == "variadic")
         arguments = [ARGUMENTS.get(p, f"a[i + {at}]") for at, p in enumerate(parameters)]
-        call += f"({', '.join(arguments)})"
+        call += ("[{}]" if entry.form == "template" else "({})").format(", ".join(arguments))
     plain = "r = {call}; a[i] = 0 if r is None else r"
     return STATEMENTS.get(name, plain).format(call=call)
 
 
 def accepts(decorate, function, array):
     try:
-        decorate(function)[1, 1](array)
+        decorate(function)[1, 256](array)
     except ws.CompileError:
         return False
     return True
@@ -92,7 +101,7 @@ def accepts(decorate, function, array):
 @pytest.mark.parametrize("decorate", [ws.jit, ws.cuda.jit], ids=["ws", "cuda"])
 def test_entry_compiles_everywhere(assemble, decorate, name):
     use = define(f"def kernel(a):\n    i = ws.grid(1)\n    {statement(name)}")
-    candidates = [np.zeros(8, dtype) for dtype in ["bool", *INTEGERS, *FLOATS]]
+    candidates = [np.zeros(300, dtype) for dtype in ["bool", *INTEGERS, *FLOATS]]
     arrays = tuple(array for array in candidates if accepts(decorate, use, array))
     assert arrays, "no dtype is accepted; does the entry need a line in ARGUMENTS or STATEMENTS?"
 
