@@ -39,9 +39,8 @@ def main() -> None:
 
     medians = {name: statistics.median(times) for name, times in samples.items()}
     for name, median in medians.items():
-        print(
-            f"{name:<14}{median * 1e3:6.2f} ms  {medians['block_reduce'] / median:5.2f} (block_reduce / this)"
-        )
+        ratio = medians["block_reduce"] / median
+        print(f"{name:<14}{median * 1e3:6.2f} ms  {ratio:5.2f} (block_reduce / this)")
 
 
 if __name__ == "__main__":

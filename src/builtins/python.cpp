@@ -70,6 +70,15 @@ template <Opcode opcode> Value extremum(const Context& context, const Arguments&
   return best;
 }
 
+Value power(const Context& context, const Arguments& arguments) {
+  return binary(context, BinaryOperator::Power, arguments[0], arguments[1]);
+}
+
+Value divmod(const Context& context, const Arguments& arguments) {
+  return Tuple{{binary(context, BinaryOperator::FloorDivide, arguments[0], arguments[1]),
+                binary(context, BinaryOperator::Modulo, arguments[0], arguments[1])}};
+}
+
 Value misplaced_range(const Context& context, const Arguments& /*arguments*/) {
   context.fail("range() can only be looped over directly", "Write `for i in range(...)`.");
 }
@@ -91,6 +100,8 @@ void add_python(BuiltinTable& table) {
   table.push_back({module, "int", {"x"}, "`x` as an integer, rounded towards zero.", to_int});
   table.push_back({module, "float", {"x"}, "`x` as a float. A float keeps its width.", to_float});
   table.push_back({module, "abs", {"x"}, "The magnitude of `x`, in the same type.", absolute});
+  table.push_back({module, "pow", {"base", "exp"}, "`base ** exp`.", power});
+  table.push_back({module, "divmod", {"x", "y"}, "`(x // y, x % y)`.", divmod});
   table.push_back(
       {module, "min", {"x"}, "The least of the numbers.", extremum<Opcode::Min>, variadic});
   table.push_back(

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import operator
+from collections import Counter
 from types import SimpleNamespace
 
 from support import INTEGERS, define, recorded, wrap
@@ -87,10 +88,27 @@ def _positions(extents):
     ]
 
 
+def _run_block(threads):
+    """A thread yields None at a barrier, and (mask, predicate) at a ballot."""
+    waiting, replies = {}, dict.fromkeys(range(len(threads)))
+    while replies:
+        for t, reply in replies.items():
+            try:
+                waiting[t] = threads[t].send(reply)
+            except StopIteration:
+                waiting.pop(t, None)
+        votes = {t: request[1] for t, request in waiting.items() if request}
+        ballots = Counter()
+        for t, predicate in votes.items():
+            ballots[t // 32] += predicate << t % 32
+        replies = {t: wrap(ballots[t // 32], "int32") for t in votes} or dict.fromkeys(waiting)
+
+
 def run_in_python(source, dialect, grid, block, arrays):
     """Launches the kernel of `source` on NumPy arrays. Each thread is a generator."""
     types = _integer_types(dialect)
     source = source.replace("cuda.syncthreads()", "yield") + "    yield\n"
+    source = source.replace("cuda.ballot_sync(", "yield (")
     kernel = define(source.replace("def kernel(", "def kernel(cuda, "), **types)
     arguments = [_Array(types[array.dtype.name], array) for array in arrays]
 
@@ -114,5 +132,4 @@ def run_in_python(source, dialect, grid, block, arrays):
             )
             for thread in _positions(block)
         ]
-        while threads:
-            threads = [thread for thread in threads if next(thread, "returned") != "returned"]
+        _run_block(threads)

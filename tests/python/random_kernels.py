@@ -35,13 +35,13 @@ class RandomKernel:
     table_dtype: str
 
 
-def generate(seed, dialect, barriers):
-    return _Generator(random.Random(seed), dialect, barriers).kernel()
+def generate(seed, dialect, barriers, votes=False):
+    return _Generator(random.Random(seed), dialect, barriers, votes).kernel()
 
 
 class _Generator:
-    def __init__(self, rng, dialect, barriers):
-        self.rng, self.dialect, self.barriers = rng, dialect, barriers
+    def __init__(self, rng, dialect, barriers, votes):
+        self.rng, self.dialect, self.barriers, self.votes = rng, dialect, barriers, votes
         self.block = rng.choice(BLOCKS)
         self.threads = math.prod(self.block)
         self.table_dtype, self.memory_dtype = rng.choices(INTEGERS, k=2)
@@ -91,6 +91,7 @@ class _Generator:
     def statement(self, depth, in_loop):
         self.budget -= 1
         kinds = [self.assign] * 3 + [self.store] + [self.exchange] * (2 * self.barriers)
+        kinds += [self.vote] * self.votes
         if depth < 5 and self.budget > 0:
             kinds += [self.branch, self.branch, self.counted_loop, self.while_loop, self.jump]
             kinds += [self.jump] * in_loop
@@ -114,6 +115,9 @@ class _Generator:
         self.emit(depth, "cuda.syncthreads()")
         self.set_variable(depth, f"ours[{self.index(self.threads, 1)}]")
         self.emit(depth, "cuda.syncthreads()")
+
+    def vote(self, depth, in_loop):
+        self.set_variable(depth, f"(cuda.ballot_sync(-1, {self.condition(0)}))")
 
     def branch(self, depth, in_loop):
         headers = ["if"] + ["elif"] * self.rng.choice([0, 0, 1])

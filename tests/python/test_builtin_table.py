@@ -20,6 +20,7 @@ COLLECTIVE = "a[i] = {call}(ws.shared.array(1, {call}.TempStorage)[0])"
 
 # The statements for entries that do not simply give a number.
 STATEMENTS = {
+    "builtins.divmod": "a[i], a[-i] = {call}",
     "builtins.len": "a[i] = len(a)",
     "builtins.range": "for k in range(a[i]): a[k] = k",
     "warpsmith.const.array_like": "a[i] = {call}[-i]",

@@ -151,6 +151,7 @@ def test_logic_tuples_and_membership(jit):
         "a is not None",
         "(c := a * b) + c",
         "min(a, b, 1) + max((a, b))",
+        "pow(a, 3) + divmod(b, 2)[0] * 100 + divmod(b, 2)[1] * 1000",
         "len((a, b)) + abs(a) + bool(b)",
     ]
     a, b = all_pairs(np.arange(-3, 3), np.arange(-3, 3))

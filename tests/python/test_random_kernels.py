@@ -20,7 +20,7 @@ SEEDS = range(*map(int, os.environ.get("WARPSMITH_TEST_SEEDS", "0:400").split(":
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_kernel(seed, monkeypatch):
     dialect, jit = ("cuda", ws.cuda.jit) if seed % 2 else ("ws", ws.jit)
-    kernel = generate(seed, dialect, barriers=seed % 4 >= 2)
+    kernel = generate(seed, dialect, barriers=seed % 4 >= 2, votes=seed % 5 == 0)
     table = np.random.default_rng(seed).integers(-40, 200, INPUT_SHAPE).astype(kernel.table_dtype)
     if seed % 3 == 0:
         table = np.asfortranarray(table)
