@@ -27,16 +27,20 @@ def parse(function: FunctionType) -> ParsedFunction:
 
     if code.co_name == "<lambda>" or inspect.iscoroutinefunction(function):
         raise refuse("a lambda or a coroutine cannot be compiled", "Define it with a plain `def`.")
+    no_source = refuse(
+        f"the source of {code.co_name} cannot be read",
+        "Define it in a file or a notebook cell, not at the prompt or with exec().",
+    )
+    # All exec() calls share this name, and Python 3.13 may answer for it with another's text.
+    if code.co_filename == "<string>":
+        raise no_source
     try:
         lines, first_line = inspect.getsourcelines(code)
         # Under `if`, an indented definition parses as it is, and keeps its columns.
         header = "if True:\n" if lines[0][0].isspace() else ""
         tree = ast.parse(header + "".join(lines))
     except (OSError, SyntaxError):
-        raise refuse(
-            f"the source of {code.co_name} cannot be read",
-            "Define it in a file or a notebook cell, not at the prompt or with exec().",
-        ) from None
+        raise no_source from None
 
     definition = tree.body[0].body[0] if isinstance(tree.body[0], ast.If) else tree.body[0]
     if not isinstance(definition, ast.FunctionDef) or definition.name != code.co_name:
