@@ -4,6 +4,7 @@
 #include "builtins/builtin.h"
 #include "types/text.h"
 
+#include <algorithm>
 #include <limits>
 #include <numbers>
 
@@ -17,35 +18,40 @@ bool is_rounding(MathFunction function) {
          function == MathFunction::Trunc;
 }
 
-Value apply(const Context& context, const ir::MathFunctionInfo& entry, const Arguments& arguments) {
+ScalarType common_type(const Context& context, const Arguments& arguments,
+                       std::string_view function) {
   ScalarType type;
-  bool from_constants = true;
-  for (const Value& argument : arguments) {
-    const Scalar& scalar = context.scalar(argument, concat("an argument of math.", entry.name));
-    type = context.rules.unify(type, scalar.type);
-    from_constants = from_constants && scalar.is_constant;
-  }
+  for (const Value& argument : arguments)
+    type = context.rules.unify(type,
+                               context.scalar(argument, concat("an argument of ", function)).type);
+  return type;
+}
+
+ir::Values converted(const Context& context, const Arguments& scalars, DType dtype) {
+  ir::Values operands;
+  for (const Value& argument : scalars)
+    operands.push_back(context.as(*argument.as<Scalar>(), dtype));
+  return operands;
+}
+
+Value apply(const Context& context, const ir::MathFunctionInfo& entry, const Arguments& arguments) {
+  ScalarType type = common_type(context, arguments, concat("math.", entry.name));
   if (is_rounding(entry.function) && !is_float(type.dtype))
     return context.cast(*arguments[0].as<Scalar>(), context.rules.rounded(type));
 
   type = context.rules.inexact(type);
+  const bool from_constants = std::ranges::all_of(
+      arguments, [](const Value& argument) { return argument.as<Scalar>()->is_constant; });
   // Only the exact functions fold; the others would leave float64 code in a float32 kernel.
   const DType dtype = Context::working_dtype(type, from_constants && entry.sleef.empty());
-  ir::Values operands;
-  for (const Value& argument : arguments)
-    operands.push_back(context.as(*argument.as<Scalar>(), dtype));
-  return context.result(context.b.math(entry.function, operands), type, from_constants);
+  return context.result(context.b.math(entry.function, converted(context, arguments, dtype)), type,
+                        from_constants);
 }
 
 Value fused_multiply_add(const Context& context, const Arguments& arguments) {
-  ScalarType type;
-  for (const Value& argument : arguments)
-    type = context.rules.unify(type, context.scalar(argument, "an argument of fma").type);
-  type = context.rules.inexact(type);
-  ir::Values operands;
-  for (const Value& argument : arguments)
-    operands.push_back(context.as(*argument.as<Scalar>(), type.dtype));
-  return Scalar{context.b.emit(ir::Opcode::Fma, type.dtype, operands), type};
+  const ScalarType type = context.rules.inexact(common_type(context, arguments, "fma"));
+  return Scalar{
+      context.b.emit(ir::Opcode::Fma, type.dtype, converted(context, arguments, type.dtype)), type};
 }
 
 void add_scaling(BuiltinTable& table, const std::string& name, const std::string& doc,

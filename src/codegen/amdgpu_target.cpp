@@ -51,9 +51,7 @@ public:
   explicit AmdgpuTarget(const GpuOptions& options) : GpuTarget(options, "amdgcn-amd-amdhsa") {}
 
   void declare_entry(llvm::Function& function) const override {
-    function.setName(gpu_entry_name(function.getName().str()));
-    function.setCallingConv(llvm::CallingConv::AMDGPU_KERNEL);
-    function.setConvergent();
+    declare_kernel(function, llvm::CallingConv::AMDGPU_KERNEL);
     function.addFnAttr("uniform-work-group-size", "true");
     function.addFnAttr("amdgpu-flat-work-group-size",
                        concat("1,", options.block ? volume(*options.block) : max_block_threads));

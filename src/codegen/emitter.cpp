@@ -165,7 +165,8 @@ private:
       const ir::Allocation* allocation = ir::allocation_of(op.operands[0]);
       Value* value = load(type, operands[0]);
       const bool may_be_unset = allocation && !allocation->is_shared() &&
-                                allocation->contents.empty() && allocation->count > 1;
+                                allocation->space != ir::Allocation::Space::Constant &&
+                                allocation->count > 1;
       return may_be_unset ? b_.CreateFreeze(value) : value;
     }
     case Opcode::Store: return store(type, operands[0], operands.back());

@@ -17,6 +17,12 @@ constexpr auto architectures = std::to_array<std::string_view>(
 
 } // namespace
 
+void GpuTarget::declare_kernel(llvm::Function& function, llvm::CallingConv::ID convention) {
+  function.setName(gpu_entry_name(function.getName().str()));
+  function.setCallingConv(convention);
+  function.setConvergent();
+}
+
 void GpuTarget::link(llvm::Module& module, const MathLibrary& library) {
   const auto is_wanted = [&](const llvm::Function& function) {
     return function.isDeclaration() && function.getName().starts_with(library.prefix);

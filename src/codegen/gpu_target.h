@@ -15,6 +15,9 @@ public:
   unsigned global_address_space() const final { return 1; }
 
 protected:
+  /// The part of `declare_entry` that both vendors need.
+  static void declare_kernel(llvm::Function& function, llvm::CallingConv::ID convention);
+
   struct MathLibrary {
     std::string name;
     std::string prefix; ///< Of its functions' names.

@@ -21,9 +21,7 @@ public:
   explicit NvptxTarget(const GpuOptions& options) : GpuTarget(options, "nvptx64-nvidia-cuda") {}
 
   void declare_entry(llvm::Function& function) const override {
-    function.setName(gpu_entry_name(function.getName().str()));
-    function.setCallingConv(llvm::CallingConv::PTX_Kernel);
-    function.setConvergent();
+    declare_kernel(function, llvm::CallingConv::PTX_Kernel);
     if (const std::optional<Dim3>& block = options.block)
       function.addFnAttr("nvvm.reqntid", concat((*block)[0], ",", (*block)[1], ",", (*block)[2]));
   }

@@ -100,7 +100,7 @@ codegen::GpuCode compile_for_gpu(const ir::Function& kernel, const Options& opti
     code = stages.after("expand_warp_calls", expand_warp_calls(*code));
   }
   if (target.block) code = stages.after("fix_block_shape", fix_block_shape(*code, *target.block));
-  code = simplify(*lower_memory(stages, *code, Checks::None));
+  code = stages.after("simplify", simplify(*lower_memory(stages, *code, Checks::None)));
   codegen::GpuCode result = codegen::compile_for_gpu(*code, target);
   stages.after_text("LLVM's optimiser and code generator", result.assembly);
   return result;
