@@ -1,5 +1,6 @@
 """Compiling a kernel without launching it."""
 
+import functools
 import os
 import sys
 from collections.abc import Iterator, Sequence
@@ -17,10 +18,15 @@ class CompiledKernel:
     target: str
     name: str
     """The symbol of its entry point."""
-    asm: str = field(repr=False)
-    """PTX, or the machine's assembly."""
     binary: bytes = field(repr=False)
     """What a loader takes: the PTX again, an AMD code object, or an ELF object for the CPU."""
+    _compilation: _core.Compilation = field(repr=False, compare=False)
+
+    @functools.cached_property
+    def asm(self) -> str:
+        """PTX, or the machine's assembly."""
+        is_ptx = self.target.startswith("sm_")
+        return (self.binary if is_ptx else self._compilation.assembly()).decode()
 
 
 def _libdevice_candidates() -> Iterator[Path]:
@@ -54,6 +60,5 @@ def compile(
     if not isinstance(target, str):
         raise TypeError(f'target must be a string such as "sm_90", not {type(target).__name__}')
     libdevice = _find_libdevice() if target.startswith("sm_") else b""
-    return CompiledKernel(
-        target, *_core.compile(kernel, tuple(example_args), target, block, libdevice)
-    )
+    compilation = _core.compile(kernel, tuple(example_args), target, block, libdevice)
+    return CompiledKernel(target, compilation.entry_name(), compilation.binary(), compilation)

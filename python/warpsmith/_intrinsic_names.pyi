@@ -189,3 +189,252 @@ def fma(a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`, rounded once."""
 def cbrt(x: Any) -> Any:
     """The real cube root."""
+class libdevice:
+    @staticmethod
+    def floor(x: Any) -> Any:
+        """C's `floor`."""
+    @staticmethod
+    def ceil(x: Any) -> Any:
+        """C's `ceil`."""
+    @staticmethod
+    def trunc(x: Any) -> Any:
+        """C's `trunc`."""
+    @staticmethod
+    def sqrt(x: Any) -> Any:
+        """C's `sqrt`."""
+    @staticmethod
+    def exp(x: Any) -> Any:
+        """C's `exp`."""
+    @staticmethod
+    def exp2(x: Any) -> Any:
+        """C's `exp2`."""
+    @staticmethod
+    def expm1(x: Any) -> Any:
+        """C's `expm1`."""
+    @staticmethod
+    def log(x: Any) -> Any:
+        """C's `log`."""
+    @staticmethod
+    def log2(x: Any) -> Any:
+        """C's `log2`."""
+    @staticmethod
+    def log10(x: Any) -> Any:
+        """C's `log10`."""
+    @staticmethod
+    def log1p(x: Any) -> Any:
+        """C's `log1p`."""
+    @staticmethod
+    def hypot(x: Any, y: Any) -> Any:
+        """C's `hypot`."""
+    @staticmethod
+    def sin(x: Any) -> Any:
+        """C's `sin`."""
+    @staticmethod
+    def cos(x: Any) -> Any:
+        """C's `cos`."""
+    @staticmethod
+    def tan(x: Any) -> Any:
+        """C's `tan`."""
+    @staticmethod
+    def asin(x: Any) -> Any:
+        """C's `asin`."""
+    @staticmethod
+    def acos(x: Any) -> Any:
+        """C's `acos`."""
+    @staticmethod
+    def atan(x: Any) -> Any:
+        """C's `atan`."""
+    @staticmethod
+    def atan2(y: Any, x: Any) -> Any:
+        """C's `atan2`."""
+    @staticmethod
+    def sinh(x: Any) -> Any:
+        """C's `sinh`."""
+    @staticmethod
+    def cosh(x: Any) -> Any:
+        """C's `cosh`."""
+    @staticmethod
+    def tanh(x: Any) -> Any:
+        """C's `tanh`."""
+    @staticmethod
+    def asinh(x: Any) -> Any:
+        """C's `asinh`."""
+    @staticmethod
+    def acosh(x: Any) -> Any:
+        """C's `acosh`."""
+    @staticmethod
+    def atanh(x: Any) -> Any:
+        """C's `atanh`."""
+    @staticmethod
+    def erf(x: Any) -> Any:
+        """C's `erf`."""
+    @staticmethod
+    def erfc(x: Any) -> Any:
+        """C's `erfc`."""
+    @staticmethod
+    def lgamma(x: Any) -> Any:
+        """C's `lgamma`."""
+    @staticmethod
+    def fmod(x: Any, y: Any) -> Any:
+        """C's `fmod`."""
+    @staticmethod
+    def copysign(x: Any, y: Any) -> Any:
+        """C's `copysign`."""
+    @staticmethod
+    def nearbyint(x: Any) -> Any:
+        """The nearest whole number, ties to even."""
+    @staticmethod
+    def rsqrt(x: Any) -> Any:
+        """`1 / sqrt(x)`."""
+    @staticmethod
+    def erfcx(x: Any) -> Any:
+        """`exp(x * x) * erfc(x)`, with no overflow in between."""
+    @staticmethod
+    def erfinv(x: Any) -> Any:
+        """The inverse of `erf`."""
+    @staticmethod
+    def j0(x: Any) -> Any:
+        """The Bessel function of the first kind, of order 0."""
+    @staticmethod
+    def j1(x: Any) -> Any:
+        """The Bessel function of the first kind, of order 1."""
+    @staticmethod
+    def y0(x: Any) -> Any:
+        """The Bessel function of the second kind, of order 0."""
+    @staticmethod
+    def y1(x: Any) -> Any:
+        """The Bessel function of the second kind, of order 1."""
+    @staticmethod
+    def cyl_bessel_i0(x: Any) -> Any:
+        """The modified Bessel function of the first kind, of order 0."""
+    @staticmethod
+    def cyl_bessel_i1(x: Any) -> Any:
+        """The modified Bessel function of the first kind, of order 1."""
+    @staticmethod
+    def pow(x: Any, y: Any) -> Any:
+        """C's `pow`. `y` may be an integer."""
+    @staticmethod
+    def fma(a: Any, b: Any, c: Any) -> Any:
+        """`a * b + c`, rounded once."""
+    @staticmethod
+    def ldexp(x: Any, exp: Any) -> Any:
+        """`x * 2**exp`, rounded once."""
+    @staticmethod
+    def nextafter(x: Any, y: Any) -> Any:
+        """The float next to `x`, towards `y`."""
+    @staticmethod
+    def abs(x: Any) -> Any:
+        """The magnitude, in the same type. The least integer stays."""
+    @staticmethod
+    def isnan(x: Any) -> Any:
+        """Whether `x` is NaN."""
+    @staticmethod
+    def isinf(x: Any) -> Any:
+        """Whether `x` is infinite."""
+    @staticmethod
+    def signbit(x: Any) -> Any:
+        """The sign bit, as int32."""
+    @staticmethod
+    def ilogb(x: Any) -> Any:
+        """`floor(log2(abs(x)))`, as int32: the least for 0 and NaN, the greatest for
+        infinity."""
+    @staticmethod
+    def llrint(x: Any) -> Any:
+        """The nearest int64, ties to even. It saturates, and NaN gives the least."""
+    @staticmethod
+    def fast_expf(x: Any) -> Any:
+        """`exp` in float32, as `fastmath` has it."""
+    @staticmethod
+    def fast_dividef(x: Any, y: Any) -> Any:
+        """`x / y` in float32, as `fastmath` has it."""
+class fp16:
+    @staticmethod
+    def hadd(a: Any, b: Any) -> Any:
+        """`a + b` in float16."""
+    @staticmethod
+    def hsub(a: Any, b: Any) -> Any:
+        """`a - b` in float16."""
+    @staticmethod
+    def hmul(a: Any, b: Any) -> Any:
+        """`a * b` in float16."""
+    @staticmethod
+    def hdiv(a: Any, b: Any) -> Any:
+        """`a / b` in float16."""
+    @staticmethod
+    def hfma(a: Any, b: Any, c: Any) -> Any:
+        """`a * b + c` in float16, rounded once."""
+    @staticmethod
+    def heq(a: Any, b: Any) -> Any:
+        """`a == b` in float16."""
+    @staticmethod
+    def hne(a: Any, b: Any) -> Any:
+        """`a < b or a > b` in float16."""
+    @staticmethod
+    def hlt(a: Any, b: Any) -> Any:
+        """`a < b` in float16."""
+    @staticmethod
+    def hle(a: Any, b: Any) -> Any:
+        """`a <= b` in float16."""
+    @staticmethod
+    def hgt(a: Any, b: Any) -> Any:
+        """`a > b` in float16."""
+    @staticmethod
+    def hge(a: Any, b: Any) -> Any:
+        """`a >= b` in float16."""
+    @staticmethod
+    def hmax(a: Any, b: Any) -> Any:
+        """`a if a > b else b` in float16."""
+    @staticmethod
+    def hmin(a: Any, b: Any) -> Any:
+        """`a if a < b else b` in float16."""
+    @staticmethod
+    def hneg(a: Any) -> Any:
+        """`-a` in float16."""
+    @staticmethod
+    def habs(a: Any) -> Any:
+        """`abs(a)` in float16."""
+    @staticmethod
+    def hrcp(a: Any) -> Any:
+        """`1 / a` in float16."""
+    @staticmethod
+    def hrint(a: Any) -> Any:
+        """`round(a)` in float16."""
+    @staticmethod
+    def hfloor(a: Any) -> Any:
+        """`floor(a)` in float16."""
+    @staticmethod
+    def hceil(a: Any) -> Any:
+        """`ceil(a)` in float16."""
+    @staticmethod
+    def htrunc(a: Any) -> Any:
+        """`trunc(a)` in float16."""
+    @staticmethod
+    def hsqrt(a: Any) -> Any:
+        """`sqrt(a)` in float16."""
+    @staticmethod
+    def hrsqrt(a: Any) -> Any:
+        """`rsqrt(a)` in float16."""
+    @staticmethod
+    def hexp(a: Any) -> Any:
+        """`exp(a)` in float16."""
+    @staticmethod
+    def hexp2(a: Any) -> Any:
+        """`exp2(a)` in float16."""
+    @staticmethod
+    def hexp10(a: Any) -> Any:
+        """`exp10(a)` in float16."""
+    @staticmethod
+    def hlog(a: Any) -> Any:
+        """`log(a)` in float16."""
+    @staticmethod
+    def hlog2(a: Any) -> Any:
+        """`log2(a)` in float16."""
+    @staticmethod
+    def hlog10(a: Any) -> Any:
+        """`log10(a)` in float16."""
+    @staticmethod
+    def hsin(a: Any) -> Any:
+        """`sin(a)` in float16."""
+    @staticmethod
+    def hcos(a: Any) -> Any:
+        """`cos(a)` in float16."""

@@ -4,12 +4,23 @@ import functools
 import operator
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any, NoReturn, overload
+from typing import Any, NoReturn, TypedDict, Unpack, overload
 
 from . import _core, _source
 from ._errors import LaunchError
 
 _FORALL_THREADS = 256
+
+
+class Options(TypedDict, total=False):
+    device: bool
+    boundscheck: bool
+    fuse: bool
+    fastmath: bool
+    opt: bool
+
+
+_DEFAULTS = Options(device=False, boundscheck=True, fuse=True, fastmath=False, opt=True)
 
 
 class Kernel(_core.Kernel):
@@ -18,18 +29,12 @@ class Kernel(_core.Kernel):
     __module__ = "warpsmith"
     __name__: str
 
-    def __init__(
-        self,
-        function: Callable[..., Any],
-        *,
-        numba_rules: bool,
-        device: bool,
-        boundscheck: bool,
-        fuse: bool,
-    ) -> None:
+    def __init__(self, function: Callable[..., Any], numba_rules: bool, options: Options) -> None:
         if not isinstance(function, FunctionType):
             raise TypeError(f"jit takes a Python function, not {type(function).__name__}")
-        super().__init__(_source.parse(function), numba_rules, device, boundscheck, fuse)
+        super().__init__(
+            _source.parse(function), numba_rules, *map(bool, (_DEFAULTS | options).values())
+        )
         functools.update_wrapper(self, function)
         self.py_func = function
 
@@ -60,41 +65,23 @@ class Decorator:
     device: the function can only be called from kernels, and not launched.
     boundscheck: on the CPU, an index out of range raises IndexError.
     fuse: a float product that only feeds a sum becomes one fused multiply-add.
+    fastmath: float32 division and math functions use their fast, less accurate forms.
+    opt: LLVM optimises the code.
     """
 
     def __init__(self, *, numba_rules: bool) -> None:
         self._numba_rules = numba_rules
 
     @overload
-    def __call__(
-        self,
-        function: Callable[..., Any],
-        /,
-        *,
-        device: bool = ...,
-        boundscheck: bool = ...,
-        fuse: bool = ...,
-    ) -> Kernel: ...
+    def __call__(self, function: Callable[..., Any], /, **options: Unpack[Options]) -> Kernel: ...
 
     @overload
-    def __call__(
-        self, /, *, device: bool = ..., boundscheck: bool = ..., fuse: bool = ...
-    ) -> Callable[[Callable[..., Any]], Kernel]: ...
+    def __call__(self, /, **options: Unpack[Options]) -> Callable[[Callable[..., Any]], Kernel]: ...
 
     def __call__(
-        self,
-        function: Callable[..., Any] | None = None,
-        /,
-        *,
-        device: bool = False,
-        boundscheck: bool = True,
-        fuse: bool = True,
+        self, function: Callable[..., Any] | None = None, /, **options: Unpack[Options]
     ) -> Kernel | Callable[[Callable[..., Any]], Kernel]:
-        decorate = functools.partial(
-            Kernel,
-            numba_rules=self._numba_rules,
-            device=bool(device),
-            boundscheck=bool(boundscheck),
-            fuse=bool(fuse),
-        )
+        if unknown := sorted(options.keys() - _DEFAULTS.keys()):
+            raise TypeError(f"jit has no option {unknown[0]!r}; it has {', '.join(_DEFAULTS)}")
+        decorate = functools.partial(Kernel, numba_rules=self._numba_rules, options=options)
         return decorate if function is None else decorate(function)

@@ -1,5 +1,6 @@
 #include "builtins/arithmetic.h"
 
+#include "builtins/math/real_functions.h"
 #include "types/text.h"
 
 #include <cmath>
@@ -19,6 +20,11 @@ struct QuotientAndRemainder {
 
 /// Python's divmod. The quotient comes from the exact remainder, so that the two always agree.
 QuotientAndRemainder float_divmod(ir::Builder& b, ir::Value* x, ir::Value* y) {
+  if (const DType dtype = x->type.dtype; is_half(dtype)) {
+    ir::Value* wide_x = b.convert(x, DType::Float32);
+    const auto [quotient, remainder] = float_divmod(b, wide_x, b.convert(y, DType::Float32));
+    return {b.convert(quotient, dtype), b.convert(remainder, dtype)};
+  }
   ir::Value* zero = b.constant(x->type, 0);
   ir::Value* truncated = b.math(MathFunction::Fmod, {x, y});
   ir::Value* is_inexact = b.ne(truncated, 0);
@@ -64,6 +70,10 @@ ir::Value* float_power(ir::Builder& b, ir::Value* base, ir::Value* exponent) {
     return b.real(dtype, std::pow(base->real, b.convert(exponent, DType::Float64)->real));
   if (exponent->type.is_float())
     return b.math(MathFunction::Pow, {base, b.convert(exponent, dtype)});
+
+  // Neither the exponent nor the partial products may be rounded to 16 bits.
+  if (is_half(dtype))
+    return b.convert(float_power(b, b.convert(base, DType::Float32), exponent), dtype);
 
   const ir::Range range = exponent->range;
   if (exponent->is_constant() &&
@@ -113,11 +123,19 @@ bool is_modular(BinaryOperator op) {
          op == BinaryOperator::Multiply;
 }
 
-void refuse_overflow(const Context& context, const Scalar& operand, ScalarType type) {
-  if (!overflows(operand, type)) return;
-  context.fail(concat("the integer ", to_string(operand.value->integer()), " does not fit ",
-                      to_string(type), ", the type of this operation"),
-               "Widen the other operand with a cast such as np.int64().");
+Complex complex_binary(const Context& context, BinaryOperator op, const Scalar& left,
+                       const Scalar& right, DType dtype) {
+  const Complex a = context.as_complex(left, dtype);
+  if (op == BinaryOperator::Power && is_integer(right.type.dtype))
+    return builtins::integer_power(a, {context.b, right.value});
+  const Complex b = context.as_complex(right, dtype);
+  switch (op) {
+  case BinaryOperator::Add: return a + b;
+  case BinaryOperator::Subtract: return a - b;
+  case BinaryOperator::Multiply: return a * b;
+  case BinaryOperator::Divide: return a / b;
+  default: return builtins::power(a, b);
+  }
 }
 
 Scalar scalar_binary(const Context& context, BinaryOperator op, const Scalar& left,
@@ -126,12 +144,22 @@ Scalar scalar_binary(const Context& context, BinaryOperator op, const Scalar& le
   if (!type)
     context.fail(concat("the operator ", symbol_of(op), " is not defined for ",
                         to_string(left.type), " and ", to_string(right.type)),
-                 "Cast both operands to one integer type, such as np.int64().");
+                 left.imag || right.imag
+                     ? "Apply it to .real and .imag."
+                     : "Cast both operands to one integer type, such as np.int64().");
   if (!is_modular(op)) refuse_overflow(context, left, *type);
   if (!is_modular(op) && op != BinaryOperator::Power) refuse_overflow(context, right, *type);
 
   const bool from_constants = left.is_constant && right.is_constant;
   const DType dtype = Context::working_dtype(*type, from_constants);
+  if (is_complex(dtype))
+    return context.result(complex_binary(context, op, left, right, dtype), *type, from_constants);
+  if (context.fastmath && dtype == DType::Float32 && !from_constants) {
+    if (op == BinaryOperator::Divide)
+      return call_real(context, MathFunction::FastDivide, *type, {left, right});
+    if (op == BinaryOperator::Power && is_float(right.type.dtype))
+      return call_real(context, MathFunction::Pow, *type, {left, right});
+  }
   ir::Value* x = context.as(left, dtype);
   ir::Value* result = op == BinaryOperator::Power
                           ? power(context, x, right)
@@ -158,12 +186,53 @@ bool overflows(const Scalar& scalar, ScalarType type) {
          is_integer(type.dtype) && !holds(type.dtype, scalar.value->integer());
 }
 
+void refuse_overflow(const Context& context, const Scalar& operand, ScalarType type) {
+  if (!overflows(operand, type)) return;
+  context.fail(concat("the integer ", to_string(operand.value->integer()), " does not fit ",
+                      to_string(type), ", the type of this operation"),
+               "Widen the other operand with a cast such as np.int64().");
+}
+
+Scalar absolute(const Context& context, const Scalar& x) {
+  ir::Builder& b = context.b;
+  if (x.imag) {
+    const Complex z = context.as_complex(x, x.type.dtype);
+    return {hypot(z.real, z.imag).value(), component_of(x.type)};
+  }
+  if (is_float(x.type.dtype))
+    return context.result(b.math(MathFunction::Fabs, {x.value}), x.type, x.is_constant);
+  if (!is_signed(x.type.dtype)) return x;
+  return context.result(b.max(x.value, b.negate(x.value)), x.type, x.is_constant);
+}
+
+Scalar extremum_of_two(const Context& context, ir::Opcode opcode, const Scalar& first,
+                       const Scalar& second, bool propagates_nan) {
+  using ir::Opcode;
+  ScalarType type = context.rules.unify(first.type, second.type);
+  if (overflows(first, type) || overflows(second, type)) type = context.rules.python_int();
+  const bool from_constants = first.is_constant && second.is_constant;
+  const DType dtype = Context::working_dtype(type, from_constants);
+  if (dtype == DType::Bool) opcode = opcode == Opcode::Min ? Opcode::And : Opcode::Or;
+
+  ir::Builder& b = context.b;
+  ir::Value* x = context.as(first, dtype);
+  ir::Value* y = context.as(second, dtype);
+  ir::Value* chosen = b.binary(opcode, x, y);
+  if (is_float(dtype) && propagates_nan)
+    for (ir::Value* operand : {x, y}) chosen = b.select(b.ne(operand, operand), operand, chosen);
+  return context.result(chosen, type, from_constants);
+}
+
 Scalar unary(const Context& context, UnaryOperator op, const Value& operand) {
-  const Scalar& scalar = context.scalar(operand, concat("the operand of ", symbol_of(op)));
+  const Scalar& scalar = context.number(operand, concat("the operand of ", symbol_of(op)));
   const std::optional<ScalarType> type = context.rules.unary(op, scalar.type);
   if (!type)
     context.fail(concat("unary ", symbol_of(op), " is not defined for ", to_string(scalar.type)),
                  "Convert the operand with int(), or use `not` for a truth value.");
+  if (scalar.imag && op == UnaryOperator::Negate)
+    return {context.b.negate(scalar.value), *type, scalar.is_constant,
+            context.b.negate(scalar.imag)};
+  if (scalar.imag) return scalar;
   ir::Value* value = context.cast(scalar, *type).value;
   if (op == UnaryOperator::Negate) value = context.b.negate(value);
   if (op == UnaryOperator::Invert) value = context.b.bit_not(value);
@@ -177,8 +246,8 @@ Value binary(const Context& context, BinaryOperator op, const Value& left, const
     return joined;
   }
   const std::string role = concat("an operand of ", symbol_of(op));
-  const Scalar& first = context.scalar(left, role);
-  return scalar_binary(context, op, first, context.scalar(right, role));
+  const Scalar& first = context.number(left, role);
+  return scalar_binary(context, op, first, context.number(right, role));
 }
 
 } // namespace ws::builtins

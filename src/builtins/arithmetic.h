@@ -8,10 +8,18 @@ namespace ws::builtins {
 Scalar unary(const Context& context, UnaryOperator op, const Value& operand);
 Value binary(const Context& context, BinaryOperator op, const Value& left, const Value& right);
 
+/// Python's `abs`.
+Scalar absolute(const Context& context, const Scalar& x);
+/// The lesser or greater, for Opcode::Min or Max, of two real numbers.
+Scalar extremum_of_two(const Context& context, ir::Opcode opcode, const Scalar& first,
+                       const Scalar& second, bool propagates_nan);
+
 /// `base ** exponent` in a loop, for an integer exponent; 1 if that is negative.
 ir::Value* power_by_squaring(ir::Builder& b, ir::Value* base, ir::Value* exponent);
 
 /// Whether `scalar` is a Python int constant that `type` cannot hold.
 bool overflows(const Scalar& scalar, ScalarType type);
+/// Fails if it does.
+void refuse_overflow(const Context& context, const Scalar& operand, ScalarType type);
 
 } // namespace ws::builtins

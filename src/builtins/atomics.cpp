@@ -47,7 +47,7 @@ std::string describe(Domain domain) {
 }
 
 bool covers(Domain domain, DType dtype) {
-  if (bits_of(dtype) < 32) return false;
+  if (bits_of(dtype) < 32 || is_complex(dtype)) return false;
   return domain == Domain::Numbers ||
          (domain == Domain::Integers ? is_integer(dtype) : is_unsigned(dtype));
 }
@@ -59,10 +59,6 @@ Value update(const Context& context, const Operation& operation, const Value& ta
   if (!covers(operation.domain, array.dtype))
     context.fail(concat(name, " is not defined for ", name_of(array.dtype), " arrays"),
                  concat("Use an array of ", describe(operation.domain), "."));
-  const ir::Allocation* allocation = ir::allocation_of(array.data);
-  if (allocation && allocation->space == ir::Allocation::Space::Local)
-    context.fail(name + " is not defined for local arrays",
-                 "No other thread sees a local array: assign to it instead.");
 
   ir::Access access = write_access(context, array, index, value);
   if (operation.negates) access.value = context.b.negate(access.value);

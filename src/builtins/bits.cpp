@@ -28,11 +28,9 @@ Value reverse_bits(const Context& context, const Arguments& arguments) {
 
 Value select(const Context& context, const Arguments& arguments) {
   const Scalar condition = truth(context, arguments[0]);
-  const Scalar& yes = context.scalar(arguments[1], "an argument of selp");
-  const Scalar& no = context.scalar(arguments[2], "an argument of selp");
-  const ScalarType type = context.rules.unify(yes.type, no.type);
-  ir::Value* chosen = context.as(yes, type.dtype);
-  return Scalar{context.b.select(condition.value, chosen, context.as(no, type.dtype)), type};
+  const Scalar& yes = context.number(arguments[1], "an argument of selp");
+  const Scalar& no = context.number(arguments[2], "an argument of selp");
+  return select_number(context.b, condition.value, yes, no, context.rules.unify(yes.type, no.type));
 }
 
 } // namespace

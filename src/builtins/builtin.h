@@ -40,13 +40,17 @@ void add_intrinsic(BuiltinTable& table, std::string name, std::vector<std::strin
 // The families, one per file.
 void add_atomics(BuiltinTable& table);
 void add_bits(BuiltinTable& table);
+void add_cmath(BuiltinTable& table);
 void add_collectives(BuiltinTable& table);
+void add_fp16(BuiltinTable& table);
+void add_libdevice(BuiltinTable& table);
 void add_math(BuiltinTable& table);
 void add_memory(BuiltinTable& table);
 void add_positions(BuiltinTable& table);
 void add_python(BuiltinTable& table);
 void add_rounding(BuiltinTable& table);
 void add_synchronization(BuiltinTable& table);
+void add_ufuncs(BuiltinTable& table);
 void add_warps(BuiltinTable& table);
 
 } // namespace ws::builtins

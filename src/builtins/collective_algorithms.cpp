@@ -8,6 +8,7 @@ namespace {
 using ir::ShuffleMode;
 using ir::Value;
 using ir::Values;
+using Item = Collective::Item;
 
 class Steps {
 public:
@@ -16,7 +17,7 @@ public:
         thread_(b_.convert(ir::linear_thread(b_), DType::Int64)),
         lane_(b_.floor_mod(thread_, warp_size)), warp_(b_.floor_div(thread_, warp_size)) {}
 
-  Value* reduce(Value* x, Value* valid) {
+  Item reduce(Item x, Value* valid) {
     Value* threads = b_.convert(ir::block_threads(b_), DType::Int64);
     if (valid && collective_.storage) threads = b_.min(threads, b_.max(valid, 0));
     Value* lanes = b_.min(b_.sub(threads, b_.mul(warp_, warp_size)), warp_size);
@@ -25,69 +26,84 @@ public:
     // In a whole warp, what the upper lanes wrongly take in never reaches lane 0.
     Value* is_whole = b_.eq(lanes, warp_size);
     for (int distance = 1; distance < warp_size; distance *= 2) {
-      Value* above = shuffle(ShuffleMode::Down, x, distance);
+      const Item above = shuffle(ShuffleMode::Down, x, distance);
       x = combine_if(b_.bit_or(is_whole, b_.lt(b_.add(lane_, distance), lanes)), x, above, x);
     }
     if (!collective_.storage) return x;
 
     publish(x, 0);
     Value* warps = b_.floor_div(b_.add(threads, warp_size - 1), warp_size);
-    return b_.branch(
-        b_.eq(warp_, 0), [&] { return Values{total_of_warps(x->type, warps)}; },
-        [&] { return Values{x}; })[0];
+    return b_.branch(b_.eq(warp_, 0), [&] { return total_of_warps(x, warps); }, [&] { return x; });
   }
 
-  Value* scan(Value* x, Value* initial) {
+  Item scan(Item x, const Item& initial) {
     for (int distance = 1; distance < warp_size; distance *= 2)
       x = combine_if(b_.le(distance, lane_), shuffle(ShuffleMode::Up, x, distance), x, x);
 
-    Value* before_warp = x;
+    Item before_warp = x;
     if (collective_.storage) {
       publish(x, warp_size - 1);
       Value* is_later = b_.lt(0, warp_);
-      before_warp = b_.branch(
-          is_later, [&] { return Values{total_of_warps(x->type, warp_)}; },
-          [&] { return Values{x}; })[0];
+      before_warp =
+          b_.branch(is_later, [&] { return total_of_warps(x, warp_); }, [&] { return x; });
       x = combine_if(is_later, before_warp, x, x);
     }
-    if (!initial) return x;
-    Value* below = shuffle(ShuffleMode::Up, x, 1);
-    Value* before = b_.select(b_.eq(lane_, 0), before_warp, below);
+    if (initial.empty()) return x;
+    Item before = shuffle(ShuffleMode::Up, x, 1);
+    for (size_t at = 0; at < x.size(); ++at)
+      before[at] = b_.select(b_.eq(lane_, 0), before_warp[at], before[at]);
     return combine_if(b_.lt(0, collective_.storage ? thread_ : lane_), initial, before, initial);
   }
 
 private:
-  Value* shuffle(ShuffleMode mode, Value* x, int distance) {
-    Value* words = ir::whole_words(b_, x);
-    const Values operands{b_.uint32(-1), words, b_.constant(DType::Int32, distance)};
-    return b_.convert(b_.emit(ir::Opcode::Shuffle, words->type, operands, ir::Attributes::of(mode)),
-                      x->type.dtype);
+  Item shuffle(ShuffleMode mode, Item x, int distance) {
+    for (Value*& part : x) {
+      Value* words = ir::whole_words(b_, part);
+      const Values operands{b_.uint32(-1), words, b_.constant(DType::Int32, distance)};
+      part =
+          b_.convert(b_.emit(ir::Opcode::Shuffle, words->type, operands, ir::Attributes::of(mode)),
+                     part->type.dtype);
+    }
+    return x;
   }
 
   /// A branch, since the operator may be a device function that must not see invalid items.
-  Value* combine_if(Value* condition, Value* left, Value* right, Value* otherwise) {
+  Item combine_if(Value* condition, const Item& left, const Item& right, const Item& otherwise) {
     return b_.branch(
-        condition, [&] { return Values{collective_.combine(left, right)}; },
-        [&] { return Values{otherwise}; })[0];
+        condition, [&] { return collective_.combine(left, right); }, [&] { return otherwise; });
   }
 
-  Value* slot(Value* warp, ir::Type type) {
-    return b_.offset(collective_.storage, b_.mul(warp, type.bytes()));
+  Value* slot(Value* warp, const Item& like, size_t part) {
+    return b_.offset(collective_.storage,
+                     b_.mul(b_.add(b_.mul(warp, like.size()), part), like[0]->type.bytes()));
   }
 
   /// Makes each warp's `x`, as it is in one lane, visible to the block.
-  void publish(Value* x, int from_lane) {
-    b_.when(b_.eq(lane_, from_lane), [&] { b_.store(slot(warp_, x->type), x); });
+  void publish(const Item& x, int from_lane) {
+    b_.when(b_.eq(lane_, from_lane), [&] {
+      for (size_t at = 0; at < x.size(); ++at) b_.store(slot(warp_, x, at), x[at]);
+    });
     b_.append(ir::Opcode::Barrier);
   }
 
-  Value* total_of_warps(ir::Type type, Value* count) {
-    const auto add_warp = [&](ir::Op& loop, const Values& state) {
-      b_.exit_if(b_.le(count, state[0]), loop, {state[1]});
-      Value* total = collective_.combine(state[1], b_.load(type, slot(state[0], type)));
-      return Values{b_.add(state[0], 1), total};
+  Item published(Value* warp, Item like) {
+    for (size_t at = 0; at < like.size(); ++at)
+      like[at] = b_.load(like[at]->type, slot(warp, like, at));
+    return like;
+  }
+
+  Item total_of_warps(const Item& like, Value* count) {
+    const auto add_warp = [&](ir::Op& loop, Values state) {
+      Value* warp = state.back();
+      state.pop_back();
+      b_.exit_if(b_.le(count, warp), loop, state);
+      state = collective_.combine(state, published(warp, like));
+      state.push_back(b_.add(warp, 1));
+      return state;
     };
-    return b_.loop({b_.int64(1), b_.load(type, collective_.storage)}, add_warp)[0];
+    Values first = published(b_.int64(0), like);
+    first.push_back(b_.int64(1));
+    return b_.loop(std::move(first), add_warp);
   }
 
   const Collective& collective_;
@@ -99,8 +115,12 @@ private:
 
 } // namespace
 
-Value* Collective::reduce(Value* x, Value* valid) const { return Steps(*this).reduce(x, valid); }
+Item Collective::reduce(Item x, Value* valid) const {
+  return Steps(*this).reduce(std::move(x), valid);
+}
 
-Value* Collective::scan(Value* x, Value* initial) const { return Steps(*this).scan(x, initial); }
+Item Collective::scan(Item x, const Item& initial) const {
+  return Steps(*this).scan(std::move(x), initial);
+}
 
 } // namespace ws::builtins

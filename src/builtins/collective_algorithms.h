@@ -7,15 +7,18 @@
 namespace ws::builtins {
 
 struct Collective {
+  /// The parts of one number, all of one type.
+  using Item = ir::Values;
+
   ir::Builder& b;
-  std::function<ir::Value*(ir::Value*, ir::Value*)> combine;
-  /// Room for one value for each warp; null to work within each warp instead of the block.
+  std::function<Item(const Item&, const Item&)> combine;
+  /// Room for one item for each warp; null to work within each warp instead of the block.
   ir::Value* storage;
 
   /// The result is in the first thread. Only threads below the int64 `valid`, if given, count.
-  ir::Value* reduce(ir::Value* x, ir::Value* valid) const;
-  /// Exclusive if it has an `initial` value.
-  ir::Value* scan(ir::Value* x, ir::Value* initial) const;
+  Item reduce(Item x, ir::Value* valid) const;
+  /// Exclusive unless `initial` is empty.
+  Item scan(Item x, const Item& initial) const;
 };
 
 } // namespace ws::builtins

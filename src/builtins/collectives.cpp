@@ -3,6 +3,7 @@
 
 #include "builtins/builtin.h"
 #include "builtins/collective_algorithms.h"
+#include "builtins/comparisons.h"
 #include "builtins/subscripts.h"
 #include "ir/warps.h"
 #include "types/text.h"
@@ -52,30 +53,55 @@ Object make_object(ObjectType type, ir::Values parts = {}) {
   return {std::make_shared<const ObjectType>(std::move(type)), std::move(parts)};
 }
 
-ir::Value* exactly(const Context& context, const Instance& instance, const Value& value) {
+ScalarType operand_type(const Context& context, const Arguments& operands) {
+  const ScalarType left = context.number(operands[0], "an operand").type;
+  const ScalarType type = context.rules.unify(left, context.number(operands[1], "an operand").type);
+  if (type.dtype == DType::Bool)
+    context.fail("the operators of cub are not defined for bool", "Use an integer type.");
+  return type;
+}
+
+/// Unlike Numba's `+`, it stays in the operands' type.
+Value sum(const Context& context, const Arguments& operands) {
+  const ScalarType type = operand_type(context, operands);
+  ir::Values total = parts_of(context.b, *operands[0].as<Scalar>(), type.dtype);
+  const ir::Values addend = parts_of(context.b, *operands[1].as<Scalar>(), type.dtype);
+  for (size_t at = 0; at < total.size(); ++at) total[at] = context.b.add(total[at], addend[at]);
+  return from_parts(total, type);
+}
+
+template <Comparison op> Value second_if(const Context& context, const Arguments& operands) {
+  const ScalarType type = operand_type(context, operands);
+  const Scalar& a = *operands[0].as<Scalar>();
+  const Scalar& b = *operands[1].as<Scalar>();
+  return select_number(context.b, compare_as_numpy(context, op, a, b).value, b, a, type);
+}
+
+ir::Values exactly(const Context& context, const Instance& instance, const Value& value) {
   const auto* scalar = value.as<Scalar>();
   if (!scalar || scalar->type.dtype != instance.dtype)
     context.fail(
         concat(instance.name(), " takes ", name_of(instance.dtype), ", not ", describe(value)),
         concat("Cast the value with np.", name_of(instance.dtype), "()."));
-  return context.as(*scalar, instance.dtype);
+  return parts_of(context.b, *scalar, instance.dtype);
 }
 
 Value run(const Context& context, const Instance& instance, const Method& method,
           ir::Value* storage, const Arguments& arguments) {
   ir::Builder& b = context.b;
-  const auto argument = [&](size_t at) {
-    return context.as(context.scalar(arguments[at], "the initial value"), instance.dtype);
+  const ScalarType type{instance.dtype};
+  const auto item = [&](const Value& value, std::string_view role) {
+    return parts_of(b, context.cast(context.number(value, role), type), type.dtype);
   };
   const size_t operator_at = method.is_exclusive ? 2 : 1;
-  const auto combine = [&](ir::Value* left, ir::Value* right) {
-    if (!method.takes_operator) return b.add(left, right);
-    const Value result = context.call(
-        arguments[operator_at], {Scalar{left, {instance.dtype}}, Scalar{right, {instance.dtype}}});
-    return context.as(context.scalar(result, "the operator's result"), instance.dtype);
+  const auto combine = [&](const ir::Values& left, const ir::Values& right) {
+    const Arguments operands{from_parts(left, type), from_parts(right, type)};
+    return item(method.takes_operator ? context.call(arguments[operator_at], operands)
+                                      : sum(context, operands),
+                "the operator's result");
   };
 
-  ir::Value* x = exactly(context, instance, arguments[0]);
+  const ir::Values x = exactly(context, instance, arguments[0]);
   if (instance.family.spans_block) {
     ir::Value* threads = ir::block_threads(b);
     b.check(b.eq(threads, instance.threads), ir::FaultKind::BlockSize,
@@ -83,17 +109,18 @@ Value run(const Context& context, const Instance& instance, const Method& method
   }
   const Collective collective{b, combine, instance.family.spans_block ? storage : nullptr};
   if (method.scans) {
-    ir::Value* initial = nullptr;
+    ir::Values initial;
     if (method.is_exclusive)
-      initial = method.takes_operator ? argument(1) : b.constant(instance.dtype, 0);
-    return Scalar{collective.scan(x, initial), {instance.dtype}};
+      initial =
+          item(method.takes_operator ? arguments[1] : context.python_int(0), "the initial value");
+    return from_parts(collective.scan(x, initial), type);
   }
   const bool has_count = arguments.size() > (method.takes_operator ? 2 : 1);
   ir::Value* valid =
       has_count
           ? context.as(context.integer(arguments.back(), "the count of valid items"), DType::Int64)
           : nullptr;
-  return Scalar{collective.reduce(x, valid), {instance.dtype}};
+  return from_parts(collective.reduce(x, valid), type);
 }
 
 Value bound_method(const Instance& instance, const Method& method, const ir::Values& storage) {
@@ -188,17 +215,11 @@ void add_family(BuiltinTable& table, const Family& family, const std::string& do
 }
 
 void add_functor(BuiltinTable& table, const std::string& name, const std::string& formula,
-                 ir::Value* (*apply)(ir::Builder&, ir::Value*, ir::Value*)) {
+                 Value (*apply)(const Context&, const Arguments&)) {
   ObjectType type{concat("cub.", name, "()")};
   type.parameters = {"a", "b"};
   type.call = [=](const Context& context, const ir::Values&, const Arguments& arguments) {
-    const Scalar& left = context.scalar(arguments[0], "an operand");
-    const Scalar& right = context.scalar(arguments[1], "an operand");
-    const ScalarType common = context.rules.unify(left.type, right.type);
-    if (common.dtype == DType::Bool)
-      context.fail(concat("cub.", name, "() is not defined for bool"), "Use an integer type.");
-    ir::Value* first = context.as(left, common.dtype);
-    return Scalar{apply(context.b, first, context.as(right, common.dtype)), common};
+    return apply(context, arguments);
   };
   add_intrinsic(
       table, "cub." + name, {}, [=](const Context&, const Arguments&) { return make_object(type); },
@@ -216,14 +237,9 @@ void add_collectives(BuiltinTable& table) {
              "Running totals of one `T` from each lane of a warp.");
   add_family(table, {"BlockScan", true, true},
              "Running totals of one `T` from each of a block's `N` threads.");
-  add_functor(table, "Sum", "a + b",
-              [](ir::Builder& b, ir::Value* x, ir::Value* y) { return b.add(x, y); });
-  add_functor(table, "Max", "b if a < b else a", [](ir::Builder& b, ir::Value* x, ir::Value* y) {
-    return b.select(b.lt(x, y), y, x);
-  });
-  add_functor(table, "Min", "b if b < a else a", [](ir::Builder& b, ir::Value* x, ir::Value* y) {
-    return b.select(b.lt(y, x), y, x);
-  });
+  add_functor(table, "Sum", "a + b", sum);
+  add_functor(table, "Max", "b if a < b else a", second_if<Comparison::Less>);
+  add_functor(table, "Min", "b if b < a else a", second_if<Comparison::Greater>);
 }
 
 } // namespace ws::builtins

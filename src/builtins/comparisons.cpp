@@ -32,10 +32,15 @@ ir::Value* compare_integers(ir::Builder& b, Opcode opcode, ir::Value* x, ir::Val
 
 Scalar compare_scalars(const Context& context, Opcode opcode, const Scalar& x, const Scalar& y) {
   const bool from_constants = x.is_constant && y.is_constant;
-  if (!is_float(x.type.dtype) && !is_float(y.type.dtype))
+  if (!is_inexact(x.type.dtype) && !is_inexact(y.type.dtype))
     return context.result(compare_integers(context.b, opcode, x.value, y.value), bool_type,
                           from_constants);
   const DType dtype = Context::working_dtype(context.rules.unify(x.type, y.type), from_constants);
+  if (is_complex(dtype)) {
+    const Complex a = context.as_complex(x, dtype);
+    return context.result(builtins::relate(opcode, a, context.as_complex(y, dtype)).value(),
+                          bool_type, from_constants);
+  }
   ir::Value* left = context.as(x, dtype);
   return context.result(context.b.binary(opcode, left, context.as(y, dtype)), bool_type,
                         from_constants);
@@ -59,9 +64,22 @@ Scalar relate(const Context& context, Opcode opcode, const Value& left, const Va
     return context.python_bool(left.as<None>() && right.as<None>());
   if (opcode == Opcode::Eq && left.as<Static>() && right.as<Static>())
     return context.python_bool(*left.as<Static>() == *right.as<Static>());
-  const Scalar& first = context.scalar(left, "each side of a comparison");
-  return compare_scalars(context, opcode, first,
-                         context.scalar(right, "each side of a comparison"));
+  const auto side = [&](const Value& value) {
+    constexpr std::string_view role = "each side of a comparison";
+    return opcode == Opcode::Eq ? context.number(value, role) : context.scalar(value, role);
+  };
+  const Scalar first = side(left);
+  return compare_scalars(context, opcode, first, side(right));
+}
+
+Scalar differ(const Context& context, const Value& left, const Value& right) {
+  const auto* x = left.as<Scalar>();
+  const auto* y = right.as<Scalar>();
+  if (!x || !y || !context.rules.has_float16_quirks() ||
+      context.rules.unify(x->type, y->type).dtype != DType::Float16)
+    return logical_not(context, relate(context, Opcode::Eq, left, right));
+  const Scalar is_less = compare_scalars(context, Opcode::Lt, *x, *y);
+  return combine(context, Opcode::Or, is_less, compare_scalars(context, Opcode::Lt, *y, *x));
 }
 
 Scalar identical(const Context& context, const Value& left, const Value& right) {
@@ -91,7 +109,7 @@ Scalar contained(const Context& context, const Value& item, const Value& contain
 Scalar compare(const Context& context, Comparison op, const Value& left, const Value& right) {
   switch (op) {
   case Comparison::Equal: return relate(context, Opcode::Eq, left, right);
-  case Comparison::NotEqual: return logical_not(context, relate(context, Opcode::Eq, left, right));
+  case Comparison::NotEqual: return differ(context, left, right);
   case Comparison::Less: return relate(context, Opcode::Lt, left, right);
   case Comparison::LessEqual: return relate(context, Opcode::Le, left, right);
   case Comparison::Greater: return relate(context, Opcode::Lt, right, left);
@@ -103,10 +121,21 @@ Scalar compare(const Context& context, Comparison op, const Value& left, const V
   }
 }
 
+Scalar compare_as_numpy(const Context& context, Comparison op, const Scalar& x, const Scalar& y) {
+  switch (op) {
+  case Comparison::Equal: return compare_scalars(context, Opcode::Eq, x, y);
+  case Comparison::Less: return compare_scalars(context, Opcode::Lt, x, y);
+  case Comparison::LessEqual: return compare_scalars(context, Opcode::Le, x, y);
+  case Comparison::Greater: return compare_scalars(context, Opcode::Lt, y, x);
+  case Comparison::GreaterEqual: return compare_scalars(context, Opcode::Le, y, x);
+  default: return logical_not(context, compare_scalars(context, Opcode::Eq, x, y));
+  }
+}
+
 Scalar truth(const Context& context, const Value& value) {
   if (value.as<None>()) return context.python_bool(false);
   if (const auto* tuple = value.as<Tuple>()) return context.python_bool(!tuple->elements.empty());
-  return context.cast(context.scalar(value, "a condition"), bool_type);
+  return context.cast(context.number(value, "a condition"), bool_type);
 }
 
 Scalar logical_not(const Context& context, const Value& value) {

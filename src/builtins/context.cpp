@@ -5,16 +5,27 @@
 #include "types/text.h"
 
 namespace ws::builtins {
+namespace {
+
+constexpr const char* take_a_part = "Take its .real, its .imag or its abs(); or use cmath.";
+
+} // namespace
 
 void Context::fail(const std::string& problem, const std::string& remedy) const {
   throw CompileError(b.location, problem, remedy);
 }
 
-const Scalar& Context::scalar(const Value& value, std::string_view role) const {
+const Scalar& Context::number(const Value& value, std::string_view role) const {
   if (const auto* found = value.as<Scalar>()) return *found;
   fail(concat(role, " must be a number, not ", describe(value)),
        value.as<Array>() ? "A thread works on one element at a time: index the array, as in a[i]."
                          : "Use a bool, an integer or a float.");
+}
+
+const Scalar& Context::scalar(const Value& value, std::string_view role) const {
+  const Scalar& found = number(value, role);
+  if (found.imag) fail(concat(role, " must be a real number, not ", describe(value)), take_a_part);
+  return found;
 }
 
 const Scalar& Context::integer(const Value& value, std::string_view role) const {
@@ -38,22 +49,52 @@ DType Context::dtype(const Value& value) const {
     if ((*builtin)->name == "bool") return DType::Bool;
     if ((*builtin)->name == "int") return DType::Int64;
     if ((*builtin)->name == "float") return DType::Float64;
+    if ((*builtin)->name == "complex") return DType::Complex128;
   }
   fail(concat("the element type must be a dtype, not ", describe(value)),
        "Use a NumPy type such as np.float32.");
 }
 
+ir::Value* Context::as(const Scalar& scalar, DType dtype) const {
+  if (scalar.imag && dtype == DType::Bool)
+    return (!is_zero({{b, scalar.value}, {b, scalar.imag}})).value();
+  if (scalar.imag)
+    fail(concat("converting ", describe(scalar), " to ", name_of(dtype),
+                " would drop its imaginary part"),
+         take_a_part);
+  if (scalar.type.dtype != DType::Float16 || !is_integer(dtype) || !rules.has_float16_quirks())
+    return b.convert(scalar.value, dtype);
+  const ir::Term x(b, scalar.value);
+  const ir::Term nearest = ir::call(ir::MathFunction::Rint, x).to(dtype);
+  return (bits_of(dtype) == 64 ? where(is_nan(x), 0x1p63, nearest) : nearest).value();
+}
+
+Complex Context::as_complex(const Scalar& scalar, DType dtype) const {
+  const ir::Values parts = parts_of(b, scalar, dtype);
+  return {{b, parts[0]}, {b, parts[1]}};
+}
+
 Scalar Context::cast(const Scalar& scalar, ScalarType type) const {
-  return result(as(scalar, working_dtype(type, scalar.is_constant)), type, scalar.is_constant);
+  const DType dtype = working_dtype(type, scalar.is_constant);
+  return is_complex(dtype) ? result(as_complex(scalar, dtype), type, scalar.is_constant)
+                           : result(as(scalar, dtype), type, scalar.is_constant);
 }
 
 DType Context::working_dtype(ScalarType type, bool from_constants) {
-  return from_constants && type.is_weak() && is_float(type.dtype) ? DType::Float64 : type.dtype;
+  if (!from_constants || !type.is_weak() || !is_inexact(type.dtype)) return type.dtype;
+  return is_complex(type.dtype) ? DType::Complex128 : DType::Float64;
 }
 
 Scalar Context::result(ir::Value* value, ScalarType type, bool from_constants) const {
   if (from_constants && value->is_constant()) return {value, type, true};
   return {b.convert(value, type.dtype), type};
+}
+
+Scalar Context::result(Complex z, ScalarType type, bool from_constants) const {
+  const Scalar computed{z.real.value(), type, true, z.imag.value()};
+  if (from_constants && computed.value->is_constant() && computed.imag->is_constant())
+    return computed;
+  return from_parts(parts_of(b, computed, type.dtype), type);
 }
 
 Scalar Context::python_bool(bool truth) const { return {b.boolean(truth), {DType::Bool}, true}; }
@@ -70,8 +111,34 @@ Scalar Context::python_float(double number) const {
   return {b.real(DType::Float64, number), rules.python_float(), true};
 }
 
+Scalar Context::python_complex(double real, double imag) const {
+  return {b.real(DType::Float64, real), complex_of(rules.python_float()), true,
+          b.real(DType::Float64, imag)};
+}
+
 Scalar Context::index(ir::Value* value, bool is_constant) const {
   return result(value, rules.index(value->type.dtype), is_constant);
+}
+
+ir::Values parts_of(ir::Builder& b, const Scalar& scalar, DType dtype) {
+  const DType component = component_of(dtype);
+  ir::Values parts{b.convert(scalar.value, component)};
+  if (is_complex(dtype))
+    parts.push_back(scalar.imag ? b.convert(scalar.imag, component) : b.constant(component, 0));
+  return parts;
+}
+
+Scalar from_parts(std::span<ir::Value* const> parts, ScalarType type) {
+  return {parts[0], type, false, is_complex(type.dtype) ? parts[1] : nullptr};
+}
+
+Scalar select_number(ir::Builder& b, ir::Value* condition, const Scalar& yes, const Scalar& no,
+                     ScalarType type) {
+  ir::Values chosen = parts_of(b, yes, type.dtype);
+  const ir::Values otherwise = parts_of(b, no, type.dtype);
+  for (size_t at = 0; at < chosen.size(); ++at)
+    chosen[at] = b.select(condition, chosen[at], otherwise[at]);
+  return from_parts(chosen, type);
 }
 
 } // namespace ws::builtins

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "builtins/math/complex_arithmetic.h"
 #include "builtins/value.h"
-#include "ir/builder.h"
 #include "types/typing_rules.h"
 
 namespace ws::builtins {
@@ -10,6 +10,7 @@ namespace ws::builtins {
 struct Context {
   ir::Builder& b;
   const TypingRules& rules;
+  bool fastmath = false;
   /// Calls anything that a kernel can, device functions included.
   std::function<Value(const Value& callee, const Arguments&)> call = {};
 
@@ -17,24 +18,37 @@ struct Context {
   [[noreturn]] void fail(const std::string& problem, const std::string& remedy) const;
 
   /// `value` as the named kind, or an error that says `role` has to be one.
+  const Scalar& number(const Value& value, std::string_view role) const;
+  /// A number that is not complex.
   const Scalar& scalar(const Value& value, std::string_view role) const;
   const Scalar& integer(const Value& value, std::string_view role) const;
   const Array& array(const Value& value, std::string_view role) const;
   DType dtype(const Value& value) const;
 
-  ir::Value* as(const Scalar& scalar, DType dtype) const { return b.convert(scalar.value, dtype); }
+  /// Converts to a dtype that is not complex. Of those, a complex number converts only to bool.
+  ir::Value* as(const Scalar& scalar, DType dtype) const;
+  ir::Term term(const Scalar& scalar, DType dtype) const { return {b, as(scalar, dtype)}; }
+  Complex as_complex(const Scalar& scalar, DType dtype) const;
   Scalar cast(const Scalar& scalar, ScalarType type) const;
 
   /// The dtype in which to compute a result of `type`: weak constants keep Python's precision.
   static DType working_dtype(ScalarType type, bool from_constants);
   /// Wraps a value that was computed in `working_dtype`.
   Scalar result(ir::Value* value, ScalarType type, bool from_constants) const;
+  Scalar result(Complex z, ScalarType type, bool from_constants) const;
 
   Scalar python_bool(bool truth) const;
   Scalar python_int(Int128 number) const;
   Scalar python_float(double number) const;
+  Scalar python_complex(double real, double imag) const;
   /// A position or an extent.
   Scalar index(ir::Value* value, bool is_constant = false) const;
 };
+
+/// The IR values of a number, converted to a dtype of at least its kind: one, or two if complex.
+ir::Values parts_of(ir::Builder& b, const Scalar& scalar, DType dtype);
+Scalar from_parts(std::span<ir::Value* const> parts, ScalarType type);
+Scalar select_number(ir::Builder& b, ir::Value* condition, const Scalar& yes, const Scalar& no,
+                     ScalarType type);
 
 } // namespace ws::builtins

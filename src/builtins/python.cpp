@@ -1,9 +1,9 @@
 // Python's own built-in functions.
 
 #include "builtins/arithmetic.h"
+#include "builtins/attributes.h"
 #include "builtins/builtin.h"
 #include "builtins/comparisons.h"
-#include "builtins/subscripts.h"
 #include "types/text.h"
 
 namespace ws::builtins {
@@ -32,30 +32,25 @@ Value to_float(const Context& context, const Arguments& arguments) {
   return is_float(x.type.dtype) ? x : context.cast(x, context.rules.python_float());
 }
 
-Value absolute(const Context& context, const Arguments& arguments) {
-  const Scalar& x = context.scalar(arguments[0], "the argument of abs");
-  ir::Builder& b = context.b;
-  if (is_float(x.type.dtype))
-    return context.result(b.math(ir::MathFunction::Fabs, {x.value}), x.type, x.is_constant);
-  if (!is_signed(x.type.dtype)) return x;
-  return context.result(b.max(x.value, b.negate(x.value)), x.type, x.is_constant);
+Value to_complex(const Context& context, const Arguments& arguments) {
+  if (arguments.size() == 1) {
+    const Scalar& z = context.number(arguments[0], "the argument of complex");
+    if (z.imag) return z;
+    return to_complex(context, {z, context.python_bool(false)});
+  }
+  const Scalar& real = context.scalar(arguments[0], "the real part");
+  const Scalar& imag = context.scalar(arguments[1], "the imaginary part");
+  const ScalarType common = context.rules.unify(real.type, imag.type);
+  const ScalarType type =
+      complex_of(is_float(common.dtype) ? common : context.rules.python_float());
+  const bool from_constants = real.is_constant && imag.is_constant;
+  const DType dtype = component_of(Context::working_dtype(type, from_constants));
+  return context.result(Complex{context.term(real, dtype), context.term(imag, dtype)}, type,
+                        from_constants);
 }
 
-Scalar extremum_of_two(const Context& context, Opcode opcode, const Scalar& first,
-                       const Scalar& second) {
-  ScalarType type = context.rules.unify(first.type, second.type);
-  if (overflows(first, type) || overflows(second, type)) type = context.rules.python_int();
-  const bool from_constants = first.is_constant && second.is_constant;
-  const DType dtype = Context::working_dtype(type, from_constants);
-  if (dtype == DType::Bool) opcode = opcode == Opcode::Min ? Opcode::And : Opcode::Or;
-
-  ir::Builder& b = context.b;
-  ir::Value* x = context.as(first, dtype);
-  ir::Value* y = context.as(second, dtype);
-  ir::Value* chosen = b.binary(opcode, x, y);
-  if (is_float(dtype) && context.rules.extrema_propagate_nan())
-    for (ir::Value* operand : {x, y}) chosen = b.select(b.ne(operand, operand), operand, chosen);
-  return context.result(chosen, type, from_constants);
+Value magnitude(const Context& context, const Arguments& arguments) {
+  return absolute(context, context.number(arguments[0], "the argument of abs"));
 }
 
 template <Opcode opcode> Value extremum(const Context& context, const Arguments& arguments) {
@@ -66,11 +61,12 @@ template <Opcode opcode> Value extremum(const Context& context, const Arguments&
   constexpr std::string_view role = "an argument of min or max";
   Scalar best = context.scalar(candidates[0], role);
   for (size_t at = 1; at < candidates.size(); ++at)
-    best = extremum_of_two(context, opcode, best, context.scalar(candidates[at], role));
+    best = extremum_of_two(context, opcode, best, context.scalar(candidates[at], role),
+                           context.rules.extrema_propagate_nan());
   return best;
 }
 
-Value power(const Context& context, const Arguments& arguments) {
+Value to_the_power(const Context& context, const Arguments& arguments) {
   return binary(context, BinaryOperator::Power, arguments[0], arguments[1]);
 }
 
@@ -99,8 +95,15 @@ void add_python(BuiltinTable& table) {
                    }});
   table.push_back({module, "int", {"x"}, "`x` as an integer, rounded towards zero.", to_int});
   table.push_back({module, "float", {"x"}, "`x` as a float. A float keeps its width.", to_float});
-  table.push_back({module, "abs", {"x"}, "The magnitude of `x`, in the same type.", absolute});
-  table.push_back({module, "pow", {"base", "exp"}, "`base ** exp`.", power});
+  table.push_back({module,
+                   "complex",
+                   {"real", "imag"},
+                   "A complex number, as wide as its parts.",
+                   to_complex,
+                   Builtin::Form::Optional});
+  table.push_back(
+      {module, "abs", {"x"}, "The magnitude of `x`, in its type or that of its parts.", magnitude});
+  table.push_back({module, "pow", {"base", "exp"}, "`base ** exp`.", to_the_power});
   table.push_back({module, "divmod", {"x", "y"}, "`(x // y, x % y)`.", divmod});
   table.push_back(
       {module, "min", {"x"}, "The least of the numbers.", extremum<Opcode::Min>, variadic});

@@ -1,6 +1,7 @@
 #include "builtins/subscripts.h"
 
-#include "types/argument_type.h"
+#include "builtins/broadcast.h"
+#include "builtins/views.h"
 #include "types/text.h"
 
 namespace ws::builtins {
@@ -38,15 +39,72 @@ Scalar select_element(const Context& context, const Tuple& tuple, const Value& i
   const auto length = std::ssize(tuple.elements);
   ir::Value* position =
       checked_position(context, index, b.int64(length), ir::FaultKind::TupleIndex);
-  ir::Value* chosen = b.constant(type.dtype, 0);
-  for (int64_t at = 0; at < length; ++at) {
-    ir::Value* element = context.as(*tuple.elements[at].as<Scalar>(), type.dtype);
-    chosen = b.select(b.eq(position, at), element, chosen);
+  Scalar chosen = context.cast(context.python_bool(false), type);
+  for (int64_t at = 0; at < length; ++at)
+    chosen = select_number(b, b.eq(position, at), *tuple.elements[at].as<Scalar>(), chosen, type);
+  return chosen;
+}
+
+Tuple tuple_slice(const Context& context, const Tuple& tuple, const Slice& slice) {
+  for (const Value& bound : slice.bounds)
+    if (!bound.as<None>() && !constant_integer(bound))
+      context.fail("a slice of a tuple needs constant bounds", "Index its elements one by one.");
+  Tuple part;
+  for (const int64_t at : positions_in(context, slice, std::ssize(tuple.elements)))
+    part.elements.push_back(tuple.elements[at]);
+  return part;
+}
+
+/// A complex64 moves as one word, so that neighbouring threads' accesses are contiguous.
+Scalar load_element(ir::Builder& b, DType dtype, ir::Access access) {
+  if (!is_complex(dtype)) return {b.load(dtype, access), {dtype}};
+  const DType component = component_of(dtype);
+  if (dtype == DType::Complex64) {
+    const ir::Term word(b, b.load(DType::UInt64, access));
+    const auto part = [&](int shift) {
+      return (word >> shift).to(DType::UInt32).bitcast(component).value();
+    };
+    return from_parts(std::array{part(0), part(32)}, {dtype});
   }
-  return {chosen, type};
+  ir::Value* real = b.load(component, access);
+  access.pointer = b.offset(access.pointer, size_of(component));
+  return from_parts(std::array{real, b.load(component, access)}, {dtype});
+}
+
+void store_complex(ir::Builder& b, ir::Access access, Complex z) {
+  if (z.real.dtype() == DType::Float32) {
+    const ir::Term low = z.real.bits().to(DType::UInt64);
+    access.value = (low | (z.imag.bits().to(DType::UInt64) << 32)).value();
+    return b.store(access);
+  }
+  access.value = z.real.value();
+  b.store(access);
+  access.pointer = b.offset(access.pointer, size_of(z.real.dtype()));
+  access.value = z.imag.value();
+  b.store(access);
+}
+
+void require_writable(const Context& context, const Array& array) {
+  if (!array.writable)
+    context.fail(concat("cannot write to ", describe(array), " that is read-only"),
+                 "Pass a writable array, for example a copy.");
+}
+
+/// `view[...] = source`, for a number, an array, or a tuple with an element for each row.
+void fill(const Context& context, const Array& view, const Value& source) {
+  const auto* tuple = source.as<Tuple>();
+  if (!tuple)
+    return store_broadcast(context, view, {source},
+                           [](const Context&, const Arguments& element) { return element[0]; });
+  ir::Builder& b = context.b;
+  ir::Value* length = b.int64(std::ssize(tuple->elements));
+  b.check(b.eq(length, view.extents[0]), ir::FaultKind::Broadcast, {length, view.extents[0]});
+  for (size_t at = 0; at < tuple->elements.size(); ++at)
+    store_item(context, view, context.python_int(at), tuple->elements[at]);
 }
 
 Value tuple_item(const Context& context, const Tuple& tuple, const Value& index) {
+  if (const auto* slice = index.as<Slice>()) return tuple_slice(context, tuple, *slice);
   const std::optional<Int128> position = constant_integer(index);
   if (!position) return select_element(context, tuple, index);
   const auto length = std::ssize(tuple.elements);
@@ -55,10 +113,6 @@ Value tuple_item(const Context& context, const Tuple& tuple, const Value& index)
         concat("index ", to_string(*position), " is out of range for a tuple of length ", length),
         "Use an index below the tuple's length.");
   return tuple.elements[static_cast<size_t>(*position < 0 ? *position + length : *position)];
-}
-
-Scalar extent_value(const Context& context, ir::Value* extent) {
-  return context.index(extent, extent->is_constant());
 }
 
 } // namespace
@@ -78,41 +132,27 @@ Value load_item(const Context& context, const Value& container, const Value& ind
   if (const auto* object = container.as<Object>(); object && object->type->item)
     return object->type->item(context, object->parts, index);
   const Array& array = context.array(container, "what is indexed");
-  return Scalar{context.b.load(array.dtype, read_access(context, array, index)), {array.dtype}};
+  if (selects_view(array, index)) return view_of(context, array, index);
+  return load_element(context.b, array.dtype, read_access(context, array, index));
 }
 
 void store_item(const Context& context, const Value& container, const Value& index,
                 const Value& item) {
   const Array& array = context.array(container, "the target of an item assignment");
-  context.b.store(write_access(context, array, index, item));
+  require_writable(context, array);
+  if (selects_view(array, index)) return fill(context, view_of(context, array, index), item);
+  if (!is_complex(array.dtype)) return context.b.store(write_access(context, array, index, item));
+  const ir::Access access = read_access(context, array, index);
+  store_complex(context.b, access,
+                context.as_complex(context.number(item, "an array element"), array.dtype));
 }
 
 ir::Access write_access(const Context& context, const Array& array, const Value& index,
                         const Value& item) {
-  if (!array.writable)
-    context.fail(concat("cannot write to ", describe(array), " that is read-only"),
-                 "Pass a writable array, for example a copy.");
+  require_writable(context, array);
   ir::Access access = read_access(context, array, index);
-  access.value = context.as(context.scalar(item, "an array element"), array.dtype);
+  access.value = context.as(context.number(item, "an array element"), array.dtype);
   return access;
-}
-
-Value array_attribute(const Context& context, const Array& array, const std::string& name) {
-  if (name == "ndim") return context.python_int(std::ssize(array.extents));
-  if (name == "dtype") return Static{array.dtype};
-  if (name == "shape") {
-    Tuple shape;
-    for (ir::Value* extent : array.extents)
-      shape.elements.emplace_back(extent_value(context, extent));
-    return shape;
-  }
-  if (name == "size") {
-    ir::Value* size = context.b.int64(1);
-    for (ir::Value* extent : array.extents) size = context.b.mul(size, extent);
-    return extent_value(context, context.b.assume(size, 0, max_array_size));
-  }
-  context.fail(concat("arrays in kernels have no attribute '", name, "'"),
-               "They have shape, size, ndim and dtype; do anything else in a loop over elements.");
 }
 
 } // namespace ws::builtins

@@ -17,6 +17,7 @@ std::string describe(const Value& value) {
     return concat("the function ", (*builtin)->name);
   if (const auto* host = value.as_static<Host>()) return (*host)->describe();
   if (value.as_static<std::string>()) return "a string";
+  if (value.as<Slice>()) return "a slice";
   return value.as<None>() ? "None" : "an unsupported value";
 }
 

@@ -15,12 +15,14 @@ struct ObjectType;
 struct Value;
 
 struct Scalar {
-  /// A weak float constant stays float64 here whatever its type, so that it loses no digits.
+  /// A weak float constant stays float64 here whatever its type, so that it loses no digits. So do
+  /// the parts of a weak complex constant, of which this is the real one.
   ir::Value* value = nullptr;
   ScalarType type;
   /// Made from literals and captured numbers alone. Only this, and never what the optimiser happens
   /// to prove, decides what a program may use as a shape and which of its branches are typed.
   bool is_constant = false;
+  ir::Value* imag = nullptr; ///< Only in a complex number.
 };
 
 struct Array {
@@ -33,6 +35,11 @@ struct Array {
 
 struct Tuple {
   std::vector<Value> elements;
+};
+
+/// `start:stop:step`, inside square brackets. A bound that is left out is None.
+struct Slice {
+  std::vector<Value> bounds;
 };
 
 /// A value of a type that a family of builtins defines, such as a reducer.
@@ -63,7 +70,7 @@ using Host = std::shared_ptr<const HostObject>;
 /// The alternatives that have no run-time part, None aside.
 using Static = std::variant<DType, const Builtin*, Host, std::string>;
 
-struct Value : std::variant<None, Scalar, Array, Tuple, Object, Static, Unusable> {
+struct Value : std::variant<None, Scalar, Array, Tuple, Slice, Object, Static, Unusable> {
   using variant::variant;
 
   template <typename Kind> const Kind* as() const { return std::get_if<Kind>(this); }

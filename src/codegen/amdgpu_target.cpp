@@ -59,11 +59,15 @@ public:
                                         code_object_version);
   }
 
-  Value* call_math(LlvmBuilder& b, const ir::MathFunctionInfo& function,
+  std::string_view supplier_of(const ir::MathFunctionInfo& function) const override {
+    return function.amd;
+  }
+
+  Value* call_math(LlvmBuilder& b, std::string_view name,
                    llvm::ArrayRef<Value*> arguments) const override {
-    return call_pure(
-        b, concat("__ocml_", function.name, "_f", arguments[0]->getType()->getScalarSizeInBits()),
-        arguments);
+    return call_pure(b,
+                     concat("__ocml_", name, "_f", arguments[0]->getType()->getScalarSizeInBits()),
+                     arguments);
   }
 
   llvm::StringRef atomic_scope() const override { return "agent"; }
@@ -136,12 +140,10 @@ private:
 
 } // namespace
 
-GpuCode compile_for_amd(const ir::Function& kernel, const GpuOptions& options) {
-  const auto generate_as = [&](Output output) {
-    AmdgpuTarget target(options);
-    return generate(kernel, target, output);
-  };
-  return {generate_as(Output::Assembly), link_shared_object(generate_as(Output::Object))};
+std::string compile_for_amd(const ir::Function& kernel, const GpuOptions& options, Output output) {
+  AmdgpuTarget target(options);
+  const std::string code = generate(kernel, target, output, options.optimize);
+  return output == Output::Object ? link_shared_object(code) : code;
 }
 
 } // namespace ws::codegen

@@ -26,7 +26,7 @@ void collect_error(const llvm::DiagnosticInfo* diagnostic, void* errors) {
   diagnostic->print(printer);
 }
 
-void optimize(llvm::Module& module, const Target& target) {
+void run_passes(llvm::Module& module, const Target& target, const std::string& pipeline) {
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager call_graph;
@@ -39,7 +39,7 @@ void optimize(llvm::Module& module, const Target& target) {
   builder.crossRegisterProxies(loops, functions, call_graph, modules);
 
   llvm::ModulePassManager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, target.pipeline()))
+  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline))
     throw InternalError(llvm::toString(std::move(error)));
   passes.run(module, modules);
 }
@@ -112,7 +112,7 @@ make_machine(const std::string& triple, llvm::StringRef processor, llvm::StringR
       llvm::Triple(triple), processor, features, options, llvm::Reloc::PIC_));
 }
 
-std::string generate(const ir::Function& function, Target& target, Output output) {
+std::string generate(const ir::Function& function, Target& target, Output output, bool optimize) {
   const std::shared_lock lock(llvm_options_lock());
   std::string errors;
   llvm::LLVMContext context;
@@ -126,7 +126,7 @@ std::string generate(const ir::Function& function, Target& target, Output output
   llvm::raw_string_ostream error_stream(errors);
   if (llvm::verifyModule(module, &error_stream)) throw InternalError(errors);
   target.link_libraries(module);
-  optimize(module, target);
+  run_passes(module, target, target.pipeline(optimize));
   std::string code = write(module, target, output);
   if (!errors.empty()) throw InternalError(errors);
   return code;

@@ -19,6 +19,6 @@ make_machine(const std::string& triple, llvm::StringRef processor, llvm::StringR
 std::shared_mutex& llvm_options_lock();
 
 /// Emits, optimises and generates code for one function.
-std::string generate(const ir::Function& function, Target& target, Output output);
+std::string generate(const ir::Function& function, Target& target, Output output, bool optimize);
 
 } // namespace ws::codegen

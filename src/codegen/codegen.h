@@ -22,7 +22,7 @@ inline constexpr const char* cpu_entry_symbol = "warpsmith_entry";
 bool cpu_has_fma();
 
 /// Compiles a scheduled kernel for this machine.
-std::string compile_for_cpu(const ir::Function& entry, Output output);
+std::string compile_for_cpu(const ir::Function& entry, Output output, bool optimize);
 
 enum class Vendor : uint8_t { Nvidia, Amd };
 
@@ -33,16 +33,14 @@ struct GpuOptions {
   std::string architecture;
   std::optional<Dim3> block = {};
   std::string libdevice_path = {}; ///< Empty if there is none; read only if the kernel needs it.
-};
-
-struct GpuCode {
-  std::string assembly;
-  std::string binary; ///< What the driver loads: PTX, or a linked AMD code object.
+  bool optimize = true;
+  bool flush_subnormals = false; ///< Of float32, where that is faster.
 };
 
 /// The kernel's symbol. PTX allows fewer names than Python does.
 std::string gpu_entry_name(const std::string& kernel_name);
 
-GpuCode compile_for_gpu(const ir::Function& kernel, const GpuOptions& options);
+/// An Object is what the driver loads: PTX, or a linked AMD code object.
+std::string compile_for_gpu(const ir::Function& kernel, const GpuOptions& options, Output output);
 
 } // namespace ws::codegen

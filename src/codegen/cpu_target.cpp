@@ -38,6 +38,52 @@ const Host& host() {
   return instance;
 }
 
+unsigned lanes_of(const llvm::Value* value) {
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(value->getType());
+  return vector ? vector->getNumElements() : 1;
+}
+
+/// Scalars go through the vector function too, so that every gang width gives the same bits.
+llvm::Value* call_sleef(LlvmBuilder& b, std::string_view function, std::string_view accuracy,
+                        llvm::ArrayRef<llvm::Value*> arguments) {
+  llvm::Type* element = arguments[0]->getType()->getScalarType();
+  const unsigned width = host().vector_bits / element->getScalarSizeInBits();
+  const unsigned lanes = lanes_of(arguments[0]);
+  const std::string name = concat("Sleef_", function, element->isFloatTy() ? "f" : "d", width, "_",
+                                  accuracy, host().sleef_variant);
+
+  llvm::SmallVector<llvm::Value*> parts;
+  for (unsigned first = 0; first < lanes; first += width) {
+    llvm::SmallVector<int> pattern;
+    for (unsigned lane = first; lane < first + width; ++lane)
+      pattern.push_back(static_cast<int>(lane % lanes));
+    llvm::SmallVector<llvm::Value*> slices;
+    for (llvm::Value* argument : arguments)
+      slices.push_back(lanes == 1 ? b.CreateVectorSplat(width, argument)
+                                  : b.CreateShuffleVector(argument, pattern));
+    parts.push_back(call_pure(b, name, slices));
+  }
+  if (lanes == 1) return b.CreateExtractElement(parts[0], uint64_t{0});
+  if (lanes <= width)
+    return b.CreateShuffleVector(parts[0], llvm::createSequentialMask(0, lanes, 0));
+  return llvm::concatenateVectors(b, parts);
+}
+
+llvm::Value* call_for_each_lane(LlvmBuilder& b, std::string_view function,
+                                llvm::ArrayRef<llvm::Value*> arguments) {
+  llvm::Value* result = arguments[0];
+  const std::string name =
+      concat(function, result->getType()->getScalarType()->isFloatTy() ? "f" : "");
+  if (lanes_of(result) == 1) return call_pure(b, name, arguments);
+  for (uint64_t lane = 0; lane < lanes_of(result); ++lane) {
+    llvm::SmallVector<llvm::Value*> scalars;
+    for (llvm::Value* argument : arguments)
+      scalars.push_back(b.CreateExtractElement(argument, lane));
+    result = b.CreateInsertElement(result, call_pure(b, name, scalars), lane);
+  }
+  return result;
+}
+
 class CpuTarget final : public Target {
 public:
   CpuTarget()
@@ -46,7 +92,8 @@ public:
   llvm::TargetMachine& machine() const override { return *machine_; }
 
   /// The code is vectorised already, so most of -O2 would only cost time.
-  std::string pipeline() const override {
+  std::string pipeline(bool optimize) const override {
+    if (!optimize) return "function(sroa,simplifycfg)";
     return "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,"
            "correlated-propagation,simplifycfg,loop-mssa(loop-rotate,licm),"
            "loop(indvars,loop-deletion),loop-unroll<O3;no-partial;no-peeling;no-runtime>,"
@@ -67,34 +114,15 @@ public:
       if (argument.getType()->isPointerTy()) argument.addAttr(llvm::Attribute::NoAlias);
   }
 
-  /// Scalars go through the vector function too, so that every gang width gives the same bits.
-  llvm::Value* call_math(LlvmBuilder& b, const ir::MathFunctionInfo& function,
-                         llvm::ArrayRef<llvm::Value*> arguments) const override {
-    if (function.function == ir::MathFunction::Fmod)
-      return b.CreateFRem(arguments[0], arguments[1]);
-    llvm::Type* type = arguments[0]->getType();
-    const unsigned width = host().vector_bits / type->getScalarSizeInBits();
-    const unsigned lanes =
-        type->isVectorTy() ? llvm::cast<llvm::FixedVectorType>(type)->getNumElements() : 1;
-    const std::string name =
-        concat("Sleef_", function.name, type->getScalarType()->isFloatTy() ? "f" : "d", width, "_",
-               function.sleef, host().sleef_variant);
+  std::string_view supplier_of(const ir::MathFunctionInfo& function) const override {
+    return function.cpu;
+  }
 
-    llvm::SmallVector<llvm::Value*> parts;
-    for (unsigned first = 0; first < lanes; first += width) {
-      llvm::SmallVector<int> pattern;
-      for (unsigned lane = first; lane < first + width; ++lane)
-        pattern.push_back(static_cast<int>(lane % lanes));
-      llvm::SmallVector<llvm::Value*> slices;
-      for (llvm::Value* argument : arguments)
-        slices.push_back(lanes == 1 ? b.CreateVectorSplat(width, argument)
-                                    : b.CreateShuffleVector(argument, pattern));
-      parts.push_back(call_pure(b, name, slices));
-    }
-    if (lanes == 1) return b.CreateExtractElement(parts[0], uint64_t{0});
-    if (lanes <= width)
-      return b.CreateShuffleVector(parts[0], llvm::createSequentialMask(0, lanes, 0));
-    return llvm::concatenateVectors(b, parts);
+  llvm::Value* call_math(LlvmBuilder& b, std::string_view name,
+                         llvm::ArrayRef<llvm::Value*> arguments) const override {
+    const size_t colon = name.find(':');
+    if (colon == std::string_view::npos) return call_for_each_lane(b, name, arguments);
+    return call_sleef(b, name.substr(0, colon), name.substr(colon + 1), arguments);
   }
 
   llvm::StringRef atomic_scope() const override { return ""; }
@@ -121,9 +149,9 @@ private:
 
 bool cpu_has_fma() { return host().has_fma; }
 
-std::string compile_for_cpu(const ir::Function& entry, Output output) {
+std::string compile_for_cpu(const ir::Function& entry, Output output, bool optimize) {
   CpuTarget target;
-  return generate(entry, target, output);
+  return generate(entry, target, output, optimize);
 }
 
 } // namespace ws::codegen

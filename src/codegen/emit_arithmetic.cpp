@@ -75,7 +75,7 @@ Value* emit_float_to_integer(LlvmBuilder& b, Value* x, DType to, llvm::Type* typ
 Value* emit_conversion(LlvmBuilder& b, const ir::Op& op, Value* x) {
   const DType from = op.operands[0]->type.dtype;
   const DType to = op.result()->type.dtype;
-  llvm::Type* type = llvm_type(b.getContext(), op.result()->type);
+  llvm::Type* type = llvm_float_type(b.getContext(), op.result()->type);
   if (is_float(from))
     return is_float(to) ? b.CreateFPCast(x, type) : emit_float_to_integer(b, x, to, type);
   if (is_float(to)) return is_signed(from) ? b.CreateSIToFP(x, type) : b.CreateUIToFP(x, type);
@@ -84,10 +84,16 @@ Value* emit_conversion(LlvmBuilder& b, const ir::Op& op, Value* x) {
 
 Value* emit_math(LlvmBuilder& b, const Target& target, const ir::Op& op,
                  llvm::ArrayRef<Value*> operands) {
-  const ir::MathFunctionInfo& function = info(op.imm<ir::MathFunction>());
-  if (function.intrinsic.empty()) return target.call_math(b, function, operands);
-  return b.CreateIntrinsic(operands[0]->getType(),
-                           llvm::Intrinsic::lookupIntrinsicID(function.intrinsic), operands);
+  std::string_view supplier = target.supplier_of(info(op.imm<ir::MathFunction>()));
+  const llvm::IRBuilderBase::FastMathFlagGuard guard(b);
+  if (supplier.starts_with('~')) {
+    supplier.remove_prefix(1);
+    b.getFastMathFlags().setApproxFunc();
+  }
+  if (supplier == "/") return b.CreateFDiv(operands[0], operands[1]);
+  if (!supplier.starts_with("llvm.")) return target.call_math(b, supplier, operands);
+  return b.CreateIntrinsic(operands[0]->getType(), llvm::Intrinsic::lookupIntrinsicID(supplier),
+                           operands);
 }
 
 Value* emit_float_op(LlvmBuilder& b, Opcode opcode, llvm::ArrayRef<Value*> operands) {
@@ -140,23 +146,37 @@ Value* emit_integer_op(LlvmBuilder& b, const ir::Op& op, Value* x, Value* y) {
   }
 }
 
+Value* emit_calculation(LlvmBuilder& b, const Target& target, const ir::Op& op,
+                        llvm::ArrayRef<Value*> held) {
+  const ir::Type type = op.operands[0]->type;
+  llvm::SmallVector<Value*> operands(held);
+  if (type.is_float())
+    for (Value*& operand : operands)
+      operand = b.CreateBitCast(operand, llvm_float_type(b.getContext(), type));
+
+  Value* result = nullptr;
+  if (op.opcode == Opcode::Convert) result = emit_conversion(b, op, operands[0]);
+  else if (op.opcode == Opcode::Math) result = emit_math(b, target, op, operands);
+  else if (type.is_float()) result = emit_float_op(b, op.opcode, operands);
+  else result = emit_integer_op(b, op, operands.front(), operands.back());
+  return result ? b.CreateBitCast(result, llvm_type(b.getContext(), op.result()->type)) : nullptr;
+}
+
 } // namespace
 
 Value* emit_arithmetic(LlvmBuilder& b, const Target& target, const ir::Op& op,
                        llvm::ArrayRef<Value*> operands) {
-  if (operands.empty()) return nullptr;
+  if (operands.empty() || op.effect() != ir::Effect::Pure) return nullptr;
   switch (op.opcode) {
   case Opcode::Assume: return operands[0];
   case Opcode::Select: return b.CreateSelect(operands[0], operands[1], operands[2]);
   case Opcode::Bitcast:
     return b.CreateBitCast(operands[0], llvm_type(b.getContext(), op.result()->type));
   case Opcode::Offset: return b.CreatePtrAdd(operands[0], operands[1]);
-  case Opcode::Convert: return emit_conversion(b, op, operands[0]);
-  case Opcode::Math: return emit_math(b, target, op, operands);
-  default:
-    return op.operands[0]->type.is_float()
-               ? emit_float_op(b, op.opcode, operands)
-               : emit_integer_op(b, op, operands.front(), operands.back());
+  case Opcode::Splat:
+  case Opcode::Extract:
+  case Opcode::Permute: return nullptr;
+  default: return emit_calculation(b, target, op, operands);
   }
 }
 

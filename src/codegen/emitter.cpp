@@ -69,7 +69,10 @@ private:
   Value* get(const ir::Value* value) {
     if (!value->is_constant()) return values_[value->id];
     if (value->type.is_pointer) return llvm::Constant::getNullValue(type_of(value));
-    if (value->type.is_float()) return llvm::ConstantFP::get(type_of(value), value->real);
+    if (value->type.is_float())
+      return b_.CreateBitCast(
+          llvm::ConstantFP::get(llvm_float_type(context_, value->type), value->real),
+          type_of(value));
     return llvm::ConstantInt::get(type_of(value), static_cast<uint64_t>(value->integer()),
                                   is_signed(value->type.dtype));
   }
@@ -291,6 +294,13 @@ llvm::Type* llvm_type(llvm::LLVMContext& context, ir::Type type) {
   if (type.dtype == DType::Float32) return llvm::Type::getFloatTy(context);
   if (type.dtype == DType::Float64) return llvm::Type::getDoubleTy(context);
   return llvm::Type::getIntNTy(context, bits_of(type.dtype));
+}
+
+llvm::Type* llvm_float_type(llvm::LLVMContext& context, ir::Type type) {
+  llvm::Type* held = llvm_type(context, type);
+  if (!is_half(type.dtype)) return held;
+  return held->getWithNewType(type.dtype == DType::Float16 ? llvm::Type::getHalfTy(context)
+                                                           : llvm::Type::getBFloatTy(context));
 }
 
 void emit_function(const ir::Function& function, Target& target, llvm::Module& module) {

@@ -90,9 +90,10 @@ Vendor vendor_of(const std::string& architecture) {
   return architecture.starts_with("gfx") ? Vendor::Amd : Vendor::Nvidia;
 }
 
-GpuCode compile_for_gpu(const ir::Function& kernel, const GpuOptions& options) {
-  return vendor_of(options.architecture) == Vendor::Amd ? compile_for_amd(kernel, options)
-                                                        : compile_for_nvidia(kernel, options);
+std::string compile_for_gpu(const ir::Function& kernel, const GpuOptions& options, Output output) {
+  return vendor_of(options.architecture) == Vendor::Amd
+             ? compile_for_amd(kernel, options, output)
+             : compile_for_nvidia(kernel, options, output);
 }
 
 } // namespace ws::codegen

@@ -7,11 +7,15 @@ namespace ws::codegen {
 /// What NVIDIA and AMD have in common.
 class GpuTarget : public Target {
 public:
-  GpuTarget(const GpuOptions& options, const std::string& triple)
-      : options(options), machine_(make_machine(triple, options.architecture, "")) {}
+  GpuTarget(const GpuOptions& options, const std::string& triple, const char* features = "")
+      : options(options), machine_(make_machine(triple, options.architecture, features)) {}
 
   llvm::TargetMachine& machine() const final { return *machine_; }
-  std::string pipeline() const final { return "default<O2>"; }
+  /// Even unoptimised, the math libraries' branches for other chips have to go.
+  std::string pipeline(bool optimize) const final {
+    return optimize ? "default<O2>"
+                    : "default<O0>,function(sroa,instsimplify,simplifycfg),globaldce";
+  }
   unsigned global_address_space() const final { return 1; }
 
 protected:
@@ -47,7 +51,8 @@ inline llvm::Value* keep_single(llvm::Value* barrier) {
   return barrier;
 }
 
-GpuCode compile_for_nvidia(const ir::Function& kernel, const GpuOptions& options);
-GpuCode compile_for_amd(const ir::Function& kernel, const GpuOptions& options);
+std::string compile_for_nvidia(const ir::Function& kernel, const GpuOptions& options,
+                               Output output);
+std::string compile_for_amd(const ir::Function& kernel, const GpuOptions& options, Output output);
 
 } // namespace ws::codegen

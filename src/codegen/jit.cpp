@@ -23,8 +23,12 @@ void* sleef() {
   return library;
 }
 
-/// Finds what kernels call: SLEEF, and the few C library functions that LLVM falls back on.
+/// Finds what kernels call: SLEEF, the runtime's functions, and a few of the C library's.
 class MathLibraries final : public orc::DefinitionGenerator {
+public:
+  explicit MathLibraries(LoadedCode::FindFunction find_function) : find_function_(find_function) {}
+
+private:
   llvm::Error tryToGenerate(orc::LookupState& /*state*/, orc::LookupKind /*kind*/,
                             orc::JITDylib& library, orc::JITDylibLookupFlags /*flags*/,
                             const orc::SymbolLookupSet& wanted) override {
@@ -33,11 +37,15 @@ class MathLibraries final : public orc::DefinitionGenerator {
       const bool is_sleef = (*name).starts_with("Sleef_");
       if (is_sleef && !sleef())
         return llvm::createStringError(WARPSMITH_SLEEF_FILE " is missing; reinstall Warpsmith");
-      if (void* address = dlsym(is_sleef ? sleef() : RTLD_DEFAULT, (*name).str().c_str()))
+      void* address = find_function_(*name);
+      if (!address) address = dlsym(is_sleef ? sleef() : RTLD_DEFAULT, (*name).str().c_str());
+      if (address)
         found[name] = {orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
     }
     return library.define(orc::absoluteSymbols(std::move(found)));
   }
+
+  LoadedCode::FindFunction find_function_;
 };
 
 /// Never destroyed: kernels may outlive static destructors.
@@ -62,8 +70,9 @@ void unload(orc::JITDylib& library) {
 
 } // namespace
 
-LoadedCode::LoadedCode(const std::string& object) : library_(&new_library()) {
-  library_->addGenerator(std::make_unique<MathLibraries>());
+LoadedCode::LoadedCode(const std::string& object, FindFunction find_function)
+    : library_(&new_library()) {
+  library_->addGenerator(std::make_unique<MathLibraries>(find_function));
   llvm::Error error = jit().addObjectFile(*library_, llvm::MemoryBuffer::getMemBufferCopy(object));
   orc::ExecutorAddr address;
   if (!error) error = jit().lookup(*library_, cpu_entry_symbol).moveInto(address);

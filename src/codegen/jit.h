@@ -13,7 +13,10 @@ namespace ws::codegen {
 /// An object file from `compile_for_cpu`, linked into this process for as long as this lives.
 class LoadedCode {
 public:
-  explicit LoadedCode(const std::string& object);
+  /// Gives the address of a function that is neither SLEEF's nor the C library's, or null.
+  using FindFunction = void* (*)(std::string_view name);
+
+  LoadedCode(const std::string& object, FindFunction find_function);
   LoadedCode(const LoadedCode&) = delete;
   LoadedCode& operator=(const LoadedCode&) = delete;
   ~LoadedCode();

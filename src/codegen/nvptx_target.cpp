@@ -18,19 +18,29 @@ Value* read_position(LlvmBuilder& b, const char* name, const ir::Op& op) {
 
 class NvptxTarget final : public GpuTarget {
 public:
-  explicit NvptxTarget(const GpuOptions& options) : GpuTarget(options, "nvptx64-nvidia-cuda") {}
+  /// LLVM picks the oldest PTX that has the chip, but `tanh.approx` needs 7.0.
+  explicit NvptxTarget(const GpuOptions& options)
+      : GpuTarget(options, "nvptx64-nvidia-cuda",
+                  options.architecture.starts_with("sm_7") ? "+ptx70" : "") {}
 
   void declare_entry(llvm::Function& function) const override {
     declare_kernel(function, llvm::CallingConv::PTX_Kernel);
     if (const std::optional<Dim3>& block = options.block)
       function.addFnAttr("nvvm.reqntid", concat((*block)[0], ",", (*block)[1], ",", (*block)[2]));
+    if (!options.flush_subnormals) return;
+    function.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
+    function.getParent()->addModuleFlag(llvm::Module::Override, "nvvm-reflect-ftz", 1);
   }
 
-  Value* call_math(LlvmBuilder& b, const ir::MathFunctionInfo& function,
+  std::string_view supplier_of(const ir::MathFunctionInfo& function) const override {
+    const bool is_volta = options.architecture == "sm_70" || options.architecture == "sm_72";
+    return is_volta && function.function == ir::MathFunction::FastTanh ? "tanh" : function.nvidia;
+  }
+
+  Value* call_math(LlvmBuilder& b, std::string_view name,
                    llvm::ArrayRef<Value*> arguments) const override {
-    return call_pure(
-        b, concat("__nv_", function.name, arguments[0]->getType()->isFloatTy() ? "f" : ""),
-        arguments);
+    return call_pure(b, concat("__nv_", name, arguments[0]->getType()->isFloatTy() ? "f" : ""),
+                     arguments);
   }
 
   llvm::StringRef atomic_scope() const override { return "device"; }
@@ -82,10 +92,11 @@ private:
 
 } // namespace
 
-GpuCode compile_for_nvidia(const ir::Function& kernel, const GpuOptions& options) {
+std::string compile_for_nvidia(const ir::Function& kernel, const GpuOptions& options,
+                               Output output) {
   NvptxTarget target(options);
-  const std::string ptx = generate(kernel, target, Output::Assembly);
-  return {ptx, ptx};
+  return generate(kernel, target, output == Output::Object ? Output::Assembly : output,
+                  options.optimize);
 }
 
 } // namespace ws::codegen

@@ -22,13 +22,15 @@ public:
 
   virtual llvm::TargetMachine& machine() const = 0;
   /// The optimisation pipeline, in the syntax of `opt -passes`.
-  virtual std::string pipeline() const = 0;
+  virtual std::string pipeline(bool optimize) const = 0;
   virtual void adjust_code_generator(llvm::TargetPassConfig& /*config*/) const {}
 
   /// Names the function and sets its calling convention and attributes.
   virtual void declare_entry(llvm::Function& function) const = 0;
-  /// A math function that has no exact LLVM intrinsic.
-  virtual llvm::Value* call_math(LlvmBuilder& builder, const ir::MathFunctionInfo& function,
+  /// This target's column of ir/math_functions.def.
+  virtual std::string_view supplier_of(const ir::MathFunctionInfo& function) const = 0;
+  /// Calls a supplier that is a function of the target's math library.
+  virtual llvm::Value* call_math(LlvmBuilder& builder, std::string_view name,
                                  llvm::ArrayRef<llvm::Value*> arguments) const = 0;
   virtual unsigned global_address_space() const = 0;
   /// The sync scope that covers every thread of a launch.

@@ -1,5 +1,6 @@
 #include "compiler/cpu_kernel.h"
 
+#include "runtime/bessel.h"
 #include "runtime/cpu_launch.h"
 #include "types/text.h"
 
@@ -20,7 +21,9 @@ std::string describe(const passes::FaultSite& site, const FaultRecord& record) {
   }
   case ir::FaultKind::TupleIndex:
     return concat("index ", values[0], " is out of range for a tuple of length ", values[1]);
-  case ir::FaultKind::ZeroStep: return "the step of a range is zero";
+  case ir::FaultKind::ZeroStep: return "the step of a range or a slice is zero";
+  case ir::FaultKind::Broadcast:
+    return concat("an axis of length ", values[0], " cannot be broadcast to length ", values[1]);
   case ir::FaultKind::RangeBound:
     return concat("the range bound ", values[0], " does not fit in int64");
   default: return "the lanes of a warp wait for each other at calls with different masks";
@@ -36,7 +39,7 @@ std::string position_text(const Dim3& position) {
 CpuKernel::CpuKernel(const CpuProgram& program)
     : layout_(program.layout), scratch_bytes_(program.kernel.scratch_bytes),
       fault_sites_(program.kernel.fault_sites),
-      code_(generate_for_cpu(program, codegen::Output::Object)) {}
+      code_(generate_for_cpu(program, codegen::Output::Object), runtime::find_bessel_function) {}
 
 void CpuKernel::launch(const LaunchShape& shape, const uint64_t* arguments) const {
   const std::optional<runtime::Fault> fault = runtime::launch(

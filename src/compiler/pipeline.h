@@ -9,6 +9,8 @@ namespace ws::compiler {
 struct Options {
   bool boundscheck = true;
   bool fuse = true;
+  bool fastmath = false;
+  bool optimize = true;      ///< Whether LLVM's optimiser runs.
   int max_lanes = warp_size; ///< 1 switches the CPU's vectoriser off.
 };
 
@@ -19,12 +21,13 @@ ir::FunctionPtr specialize(const frontend::SourceFunction& kernel, const Signatu
 struct CpuProgram {
   passes::GangLayout layout;
   passes::ScheduledKernel kernel;
+  bool optimize;
 };
 
 CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Dim3& block);
 std::string generate_for_cpu(const CpuProgram& program, codegen::Output output);
 
-codegen::GpuCode compile_for_gpu(const ir::Function& kernel, const Options& options,
-                                 const codegen::GpuOptions& target);
+std::string compile_for_gpu(const ir::Function& kernel, const Options& options,
+                            codegen::GpuOptions target, codegen::Output output);
 
 } // namespace ws::compiler

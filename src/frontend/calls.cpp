@@ -69,7 +69,7 @@ Value FunctionLowering::call(const Value& callee, const std::function<std::vecto
   }
   if (const auto* dtype = callee.as_static<DType>()) {
     const std::vector<Value> arguments = arguments_for({name_of(*dtype), {"x"}});
-    return context_.cast(context_.scalar(arguments[0], "the argument of a cast"), {*dtype});
+    return context_.cast(context_.number(arguments[0], "the argument of a cast"), {*dtype});
   }
   if (const auto* function = callee.as_host<SourceFunction>())
     return call_device_function(*function,

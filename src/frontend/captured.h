@@ -3,12 +3,13 @@
 
 #include "builtins/value.h"
 
+#include <complex>
 #include <optional>
 
 namespace ws::frontend {
 
 struct Number {
-  std::variant<bool, Int128, double> value;
+  std::variant<bool, Int128, double, std::complex<double>> value;
   std::optional<DType> dtype = {}; ///< Of a NumPy scalar; none for a Python number.
 };
 

@@ -1,4 +1,5 @@
 #include "builtins/arithmetic.h"
+#include "builtins/attributes.h"
 #include "builtins/comparisons.h"
 #include "builtins/subscripts.h"
 #include "frontend/function_lowering.h"
@@ -7,11 +8,16 @@
 namespace ws::frontend {
 namespace {
 
-builtins::Scalar number_value(const Context& context, const Number& number) {
+builtins::Scalar python_value(const Context& context, const Number& number) {
   if (const auto* truth = std::get_if<bool>(&number.value)) return context.python_bool(*truth);
-  const auto* real = std::get_if<double>(&number.value);
-  const builtins::Scalar python =
-      real ? context.python_float(*real) : context.python_int(std::get<Int128>(number.value));
+  if (const auto* real = std::get_if<double>(&number.value)) return context.python_float(*real);
+  if (const auto* z = std::get_if<std::complex<double>>(&number.value))
+    return context.python_complex(z->real(), z->imag());
+  return context.python_int(std::get<Int128>(number.value));
+}
+
+builtins::Scalar number_value(const Context& context, const Number& number) {
+  const builtins::Scalar python = python_value(context, number);
   return number.dtype ? context.cast(python, {*number.dtype}) : python;
 }
 
@@ -70,6 +76,7 @@ Value FunctionLowering::evaluate_strict(const Expression& expression) {
   case Kind::Attribute: return read_attribute(operands[0], expression.name);
   case Kind::Subscript: return load_item(context_, operands[0], operands[1]);
   case Kind::Tuple: return builtins::Tuple{std::move(operands)};
+  case Kind::Slice: return builtins::Slice{std::move(operands)};
   case Kind::Unary: return unary(context_, expression.unary, operands[0]);
   case Kind::Binary: return binary(context_, expression.binary, operands[0], operands[1]);
   default: return materialize(expression.constant);
@@ -124,6 +131,8 @@ Value FunctionLowering::read_name(const std::string& name) {
 Value FunctionLowering::read_attribute(const Value& owner, const std::string& name) {
   if (const auto* array = owner.as<builtins::Array>())
     return array_attribute(context_, *array, name);
+  if (const auto* number = owner.as<Scalar>())
+    if (std::optional<Value> found = number_attribute(context_, *number, name)) return *found;
   if (const auto* object = owner.as<builtins::Object>(); object && object->type->attribute)
     if (std::optional<Value> found = object->type->attribute(object->parts, name)) return *found;
   if (const auto* names = owner.as_host<Namespace>())

@@ -11,10 +11,11 @@ ir::Value* next_parameter(const Context& context, ir::Type type) {
 }
 
 builtins::Scalar scalar_argument(const Context& context, const ArgumentType& argument) {
-  ScalarType type{argument.dtype};
-  if (argument.weak)
-    type = is_float(type.dtype) ? context.rules.python_float() : context.rules.python_int();
-  return {next_parameter(context, type.dtype), type};
+  const ScalarType type =
+      argument.weak ? context.rules.python_number(argument.dtype) : ScalarType{argument.dtype};
+  const DType part = component_of(type.dtype);
+  return {next_parameter(context, part), type, false,
+          is_complex(type.dtype) ? next_parameter(context, part) : nullptr};
 }
 
 builtins::Array array_argument(const Context& context, const ArgumentType& argument) {
@@ -50,7 +51,7 @@ std::vector<Value> kernel_arguments(const Context& context, const Signature& sig
 
 ir::Module lower_kernel(const SourceFunction& kernel, const Signature& signature) {
   ir::Module module{std::make_unique<ir::Function>(kernel.tree->name), {}};
-  Program program(module, precision_for(signature));
+  Program program(module, precision_for(signature), kernel.fastmath);
   ir::Builder builder(*module.kernel, ir::Builder::Order::Any);
   builder.location = kernel.tree->location;
   const std::vector<Value> arguments =

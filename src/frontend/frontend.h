@@ -11,6 +11,7 @@ struct SourceFunction : builtins::HostObject {
   std::shared_ptr<const syntax::Function> tree;
   std::shared_ptr<const Namespace> names; ///< Its closure, its globals and Python's builtins.
   Dialect dialect = Dialect::Jax;
+  bool fastmath = false;
 
   std::string describe() const override { return "the device function " + tree->name; }
 };

@@ -98,9 +98,8 @@ Value adopt(const TypingRules& rules, const Value& value) {
 
 void flatten(ir::Builder& builder, const Value* value, const Value& pattern, ir::Values& parts) {
   if (const auto* scalar = pattern.as<Scalar>()) {
-    const DType dtype = scalar->type.dtype;
-    parts.push_back(value ? builder.convert(value->as<Scalar>()->value, dtype)
-                          : builder.constant(dtype, 0));
+    const Scalar given = value ? *value->as<Scalar>() : Scalar{builder.boolean(false), {}};
+    for (ir::Value* part : parts_of(builder, given, scalar->type.dtype)) parts.push_back(part);
   } else if (const auto* tuple = pattern.as<Tuple>()) {
     for (size_t at = 0; at < tuple->elements.size(); ++at)
       flatten(builder, value ? &value->as<Tuple>()->elements[at] : nullptr, tuple->elements[at],
@@ -115,13 +114,15 @@ void flatten(ir::Builder& builder, const Value* value, const Value& pattern, ir:
   } else if (array) {
     // An empty array. A 0-d one has no bounds to fail, so it needs an element to point at.
     parts.push_back(builder.address(std::make_shared<ir::Allocation>(
-        ir::Allocation{ir::Allocation::Space::Local, size_of(array->dtype)})));
+        ir::Allocation{ir::Allocation::Space::Stack, size_of(array->dtype)})));
     parts.insert(parts.end(), 2 * array->extents.size(), builder.int64(0));
   }
 }
 
 Value rebuild(const Value& pattern, std::span<ir::Value* const>& parts) {
-  if (const auto* scalar = pattern.as<Scalar>()) return Scalar{take(parts), scalar->type};
+  if (const auto* scalar = pattern.as<Scalar>())
+    return Scalar{take(parts), scalar->type, false,
+                  is_complex(scalar->type.dtype) ? take(parts) : nullptr};
   if (const auto* tuple = pattern.as<Tuple>())
     return make_tuple(tuple->elements.size(),
                       [&](size_t at) { return rebuild(tuple->elements[at], parts); });

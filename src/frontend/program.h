@@ -15,10 +15,15 @@ public:
     Value result; ///< A pattern.
   };
 
-  Program(ir::Module& module, Precision precision) : module_(module), precision_(precision) {}
+  Program(ir::Module& module, Precision precision, bool fastmath)
+      : module_(module), precision_(precision), fastmath_(fastmath) {}
 
   const TypingRules& rules_for(const SourceFunction& function) const {
     return rules_of(function.dialect, precision_);
+  }
+
+  bool uses_fastmath(const SourceFunction& function) const {
+    return fastmath_ || function.fastmath;
   }
 
   const Instance& instantiate(const Context& caller, const SourceFunction& callee,
@@ -39,6 +44,7 @@ public:
 private:
   ir::Module& module_;
   Precision precision_;
+  bool fastmath_; ///< The kernel's, which covers all that it calls.
   std::deque<Instance> instances_;
   std::vector<const syntax::Function*> in_progress_;
   int nesting_ = 0;

@@ -7,9 +7,10 @@ namespace ws::frontend {
 
 FunctionLowering::FunctionLowering(Program& program, const SourceFunction& source,
                                    ir::Builder& builder, Role role)
-    : program_(program), source_(source), b_(builder), context_{builder, program.rules_for(source)},
-      role_(role), returns_(context_, builder.function().root(), {}, names_,
-                            "the result of " + source.tree->name) {
+    : program_(program), source_(source), b_(builder),
+      context_{builder, program.rules_for(source), program.uses_fastmath(source)}, role_(role),
+      returns_(context_, builder.function().root(), {}, names_,
+               "the result of " + source.tree->name) {
   context_.call = [this](const Value& callee, const std::vector<Value>& arguments) {
     return call(callee, [&] { return arguments; }, {});
   };

@@ -19,6 +19,7 @@ struct Expression {
     Attribute,   ///< `operands[0].name`
     Subscript,   ///< `operands[0][operands[1]]`
     Tuple,       ///< `(operands...)`
+    Slice,       ///< `operands[0]:operands[1]:operands[2]`
     Call,        ///< `operands[0](operands[1]...)`, the last of them named by `keywords`
     Unary,       ///< `unary operands[0]`
     Binary,      ///< `operands[0] binary operands[1]`

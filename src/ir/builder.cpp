@@ -42,7 +42,7 @@ Builder::InsertionGuard::~InsertionGuard() {
 }
 
 Value* Builder::constant(Type type, Int128 number) {
-  if (type.is_float()) return real(type, static_cast<double>(number));
+  if (type.is_float()) return real(type, round_to(type.dtype, static_cast<long double>(number)));
   return splat(function_.integer(type.scalar(), number), type.lanes);
 }
 
@@ -117,10 +117,12 @@ Value* Builder::convert(Value* value, DType dtype) {
   return emit(Opcode::Convert, Type(dtype).with_lanes(value->type.lanes), {value});
 }
 
+Value* Builder::bitcast(Value* value, DType dtype) {
+  return emit(Opcode::Bitcast, Type(dtype).with_lanes(value->type.lanes), {value});
+}
+
 Value* Builder::reinterpret(Value* value) {
-  if (!value->type.is_float()) return value;
-  return emit(Opcode::Bitcast, value->type.dtype == DType::Float32 ? DType::UInt32 : DType::UInt64,
-              {value});
+  return value->type.is_float() ? bitcast(value, unsigned_of(value->type.dtype)) : value;
 }
 
 Value* Builder::assume(Value* value, Operand low, Operand high) {

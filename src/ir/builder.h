@@ -73,6 +73,7 @@ public:
   Value* negate(Value* a);
   Value* select(Value* condition, Operand if_true, Operand if_false);
   Value* convert(Value* value, DType dtype);
+  Value* bitcast(Value* value, DType dtype);
   /// A float as the unsigned integer of the same bits; anything else as it is.
   Value* reinterpret(Value* value);
   Value* assume(Value* value, Operand low, Operand high);

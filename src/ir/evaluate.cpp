@@ -50,12 +50,14 @@ std::optional<double> math_result(MathFunction function, double a, double b) {
   case MathFunction::Rint: return std::rint(a);
   case MathFunction::Trunc: return std::trunc(a);
   case MathFunction::Copysign: return std::copysign(a, b);
+  case MathFunction::Remainder: return std::remainder(a, b);
   case MathFunction::Fmod: return std::fmod(a, b);
   default: return std::nullopt;
   }
 }
 
-/// Rounding these again from double to float32 is harmless: double has over twice the digits.
+/// Rounding these again from double to a narrower float is harmless: double has over twice the
+/// digits.
 std::optional<double> real_result(Opcode opcode, double a, double b, int64_t imm) {
   switch (opcode) {
   case Opcode::Add: return a + b;
@@ -71,10 +73,7 @@ std::optional<double> real_result(Opcode opcode, double a, double b, int64_t imm
 }
 
 Value* converted(Builder& builder, const Value& from, Type to) {
-  if (!from.type.is_float()) {
-    if (to.dtype == DType::Float32) return builder.real(to, static_cast<float>(from.integer()));
-    return builder.constant(to, from.integer());
-  }
+  if (!from.type.is_float()) return builder.constant(to, from.integer());
   if (to.is_float()) return builder.real(to, from.real);
   if (std::isnan(from.real)) return builder.constant(to, 0);
   const auto whole = static_cast<Int128>(std::clamp(from.real, -0x1p100, 0x1p100));

@@ -65,7 +65,7 @@ Value* Function::integer(Type type, Int128 number) {
 }
 
 Value* Function::real(Type type, double number) {
-  if (type.dtype == DType::Float32) number = static_cast<float>(number);
+  number = round_to(type.dtype, number);
   Value*& value = constants_[{type, std::bit_cast<uint64_t>(number)}];
   if (!value) {
     value = new_value(type, nullptr);

@@ -19,6 +19,7 @@ struct Op;
 struct Region;
 class Function;
 
+/// Never complex: the builtins spell a complex number as two floats.
 struct Type {
   DType dtype = DType::Bool;
   uint8_t lanes = 1;
@@ -122,6 +123,7 @@ enum class FaultKind : uint8_t {
   TupleIndex, ///< Reports the index and the length.
   ZeroStep,
   RangeBound,
+  Broadcast, ///< Reports an extent, and the one that it has to match.
   WarpMasks,
   BlockSize, ///< Reports the number of threads needed. It is raised before the launch.
 };

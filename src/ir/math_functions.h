@@ -7,47 +7,39 @@
 
 namespace ws::ir {
 
-// clang-format off
 enum class MathFunction : uint8_t {
-  Sqrt, Fabs, Floor, Ceil, Trunc, Copysign, Fmod, Exp, Log, Erf, Pow,
-  Sin, Cos, Tan, Tanh, Atan2, Log2, Log10, Cbrt, Rint,
+#define WS_MATH(function, ...) function,
+#include "ir/math_functions.def"
 };
-// clang-format on
 
 struct MathFunctionInfo {
   MathFunction function;
-  std::string_view name; ///< In C and, between prefixes and suffixes, in the math libraries.
+  std::string_view name;
   int arity;
-  std::string_view intrinsic; ///< The LLVM intrinsic that is exact on every target, if any.
-  std::string_view sleef;     ///< SLEEF's accuracy suffix. With neither, the CPU calls libm.
+  std::string_view cpu;
+  std::string_view nvidia;
+  std::string_view amd;
 };
 
 inline constexpr auto math_functions = std::to_array<MathFunctionInfo>({
-    {MathFunction::Sqrt, "sqrt", 1, "llvm.sqrt", ""},
-    {MathFunction::Fabs, "fabs", 1, "llvm.fabs", ""},
-    {MathFunction::Floor, "floor", 1, "llvm.floor", ""},
-    {MathFunction::Ceil, "ceil", 1, "llvm.ceil", ""},
-    {MathFunction::Trunc, "trunc", 1, "llvm.trunc", ""},
-    {MathFunction::Copysign, "copysign", 2, "llvm.copysign", ""},
-    // SLEEF's fmod is undefined once the quotient overflows.
-    {MathFunction::Fmod, "fmod", 2, "", ""},
-    {MathFunction::Exp, "exp", 1, "", "u10"},
-    {MathFunction::Log, "log", 1, "", "u10"},
-    {MathFunction::Erf, "erf", 1, "", "u10"},
-    {MathFunction::Pow, "pow", 2, "", "u10"},
-    {MathFunction::Sin, "sin", 1, "", "u10"},
-    {MathFunction::Cos, "cos", 1, "", "u10"},
-    {MathFunction::Tan, "tan", 1, "", "u10"},
-    {MathFunction::Tanh, "tanh", 1, "", "u10"},
-    {MathFunction::Atan2, "atan2", 2, "", "u10"},
-    {MathFunction::Log2, "log2", 1, "", "u10"},
-    {MathFunction::Log10, "log10", 1, "", "u10"},
-    {MathFunction::Cbrt, "cbrt", 1, "", "u10"},
-    {MathFunction::Rint, "rint", 1, "llvm.rint", ""},
+#define WS_MATH(function, ...) {MathFunction::function, __VA_ARGS__},
+#include "ir/math_functions.def"
 });
 
 constexpr const MathFunctionInfo& info(MathFunction function) {
   return math_functions[static_cast<size_t>(function)];
+}
+
+/// Whether every target gives the same bits, so that the compiler can give them too.
+constexpr bool is_exact(MathFunction function) { return function <= MathFunction::Fmod; }
+
+/// What `fastmath` uses for float32: the function itself, if it has no fast form.
+constexpr MathFunction fast_form(MathFunction function) {
+  constexpr std::string_view prefix = "fast_";
+  for (const MathFunctionInfo& entry : math_functions)
+    if (entry.name.starts_with(prefix) && entry.name.substr(prefix.size()) == info(function).name)
+      return entry.function;
+  return function;
 }
 
 } // namespace ws::ir

@@ -26,7 +26,8 @@ inline Value* block_threads(Builder& b) {
 
 /// Lanes exchange 32 or 64 bits.
 inline Value* whole_words(Builder& b, Value* value) {
-  return bits_of(value->type.dtype) < 32 ? b.convert(value, DType::Int32) : value;
+  if (bits_of(value->type.dtype) >= 32) return value;
+  return b.convert(value, value->type.is_float() ? DType::Float32 : DType::Int32);
 }
 
 inline Value* lane_in_warp(Builder& b) { return b.bit_and(linear_thread(b), warp_size - 1); }

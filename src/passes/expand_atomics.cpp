@@ -20,7 +20,7 @@ private:
     const Access access = Access::of(op.opcode, lookup_all(op.operands));
     // Bits are compared, since a NaN equals nothing.
     const auto attempt = [&](Op& loop, const Values& guess) {
-      Value* old = b.emit(Opcode::Bitcast, access.value->type, guess);
+      Value* old = b.bitcast(guess[0], access.value->type.dtype);
       Access swap = access;
       swap.expected = guess[0];
       swap.value = b.reinterpret(updated_element(b, op.imm<AtomicKind>(), old, access));

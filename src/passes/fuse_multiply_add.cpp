@@ -15,7 +15,9 @@ public:
 private:
   void rewrite(const Op& op) override {
     const bool subtracts = op.opcode == Opcode::Sub;
-    if ((op.opcode != Opcode::Add && !subtracts) || !op.result()->type.is_float()) return copy(op);
+    if (op.opcode != Opcode::Add && !subtracts) return copy(op);
+    // Most targets have no 16-bit FMA, and all must agree.
+    if (!op.result()->type.is_float() || is_half(op.result()->type.dtype)) return copy(op);
     for (const size_t side : {0, 1}) {
       const Op* product = defined_by(op.operands[side], Opcode::Mul);
       if (!product || uses_[product->result()->id] != 1) continue;

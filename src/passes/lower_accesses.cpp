@@ -17,7 +17,8 @@ private:
     if (is_indexed_access(op)) return lower_access(op);
     if (op.opcode != Opcode::Check) return copy(op);
     const Values operands = lookup_all(op.operands);
-    if (checks_ != Checks::None)
+    const bool is_index = op.imm<FaultKind>() == FaultKind::ArrayIndex;
+    if (checks_ == Checks::All || (checks_ == Checks::NoIndices && !is_index))
       fault_unless(operands[0], op.imm<FaultKind>(), {operands.begin() + 1, operands.end()});
   }
 

@@ -8,7 +8,7 @@
 
 namespace ws::passes {
 
-void check_memory_limits(const ir::Function& kernel) {
+void check_memory_limits(const ir::Function& kernel, int64_t local_limit) {
   std::set<const ir::Allocation*> seen;
   int64_t shared_bytes = 0;
   int64_t local_bytes = 0;
@@ -19,7 +19,7 @@ void check_memory_limits(const ir::Function& kernel) {
       return;
     const bool is_shared = allocation->is_shared();
     const int64_t total = (is_shared ? shared_bytes : local_bytes) += allocation->bytes();
-    const int64_t limit = is_shared ? max_static_shared_bytes : max_local_bytes;
+    const int64_t limit = is_shared ? max_static_shared_bytes : local_limit;
     if (total > limit)
       throw CompileError(op.location,
                          concat("the kernel's ", is_shared ? "shared" : "local", " arrays take ",

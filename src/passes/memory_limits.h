@@ -4,7 +4,7 @@
 
 namespace ws::passes {
 
-/// Throws CompileError if the kernel's shared or local arrays together pass CUDA's limits.
-void check_memory_limits(const ir::Function& kernel);
+/// Throws a CompileError if the kernel's shared or local arrays, together, are too large.
+void check_memory_limits(const ir::Function& kernel, int64_t local_limit);
 
 } // namespace ws::passes

@@ -9,7 +9,7 @@ class Scratch {
 public:
   /// The margin at both ends. A vector access with one lane in a shared array may touch this much
   /// around the array, and so needs no mask.
-  static constexpr int64_t margin = 256;
+  static constexpr int64_t margin = 512;
 
   /// Returns the offset.
   int64_t allocate(int64_t bytes) {

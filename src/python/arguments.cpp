@@ -18,12 +18,14 @@ std::optional<DType> dtype_of(const Py_buffer& view) {
   std::string_view format = view.format;
   if (format.starts_with('=') || format.starts_with('^') || format.starts_with('<'))
     format.remove_prefix(1);
+  if (format == "Zf" || format == "Zd")
+    return format == "Zf" ? DType::Complex64 : DType::Complex128;
   if (format.size() != 1) return std::nullopt;
   const auto is_one_of = [&](std::string_view letters) {
     return letters.find(format[0]) != std::string_view::npos;
   };
   const int bits = static_cast<int>(view.itemsize) * 8;
-  if (is_one_of("fd")) return find_dtype(DTypeKind::Float, bits);
+  if (is_one_of("efd")) return find_dtype(DTypeKind::Float, bits);
   if (is_one_of("bhilq")) return find_dtype(DTypeKind::Signed, bits);
   if (is_one_of("BHILQ")) return find_dtype(DTypeKind::Unsigned, bits);
   return format == "?" ? std::optional(DType::Bool) : std::nullopt;
@@ -72,20 +74,29 @@ ArgumentType PackedArguments::pack(nb::handle argument, int depth) {
   }
   if (PyLong_Check(object)) return pack_python_int(argument);
   if (PyFloat_Check(object)) {
-    python_floats_.push_back(words_.size());
-    words_.push_back(std::bit_cast<uint64_t>(PyFloat_AsDouble(object)));
+    pack_python_float(PyFloat_AsDouble(object));
     return {Kind::Scalar, DType::Float64, true};
+  }
+  if (PyComplex_Check(object)) {
+    pack_python_float(PyComplex_RealAsDouble(object));
+    pack_python_float(PyComplex_ImagAsDouble(object));
+    return {Kind::Scalar, DType::Complex128, true};
   }
   if (argument.is_none()) return {};
   if (!PyTuple_Check(object))
-    refuse(PyExc_TypeError, concat("is of type ", class_name(argument),
-                                   "; kernels take NumPy arrays, device arrays, bools, ints, "
-                                   "floats, None and tuples of them"));
+    refuse(PyExc_TypeError,
+           concat("is of type ", class_name(argument),
+                  "; kernels take NumPy arrays, device arrays, numbers, None and tuples of them"));
   if (depth == max_tuple_depth)
     refuse(PyExc_ValueError, concat("nests tuples more than ", max_tuple_depth, " deep"));
   ArgumentType tuple{Kind::Tuple};
   for (const nb::handle element : argument) tuple.elements.push_back(pack(element, depth + 1));
   return tuple;
+}
+
+void PackedArguments::pack_python_float(double number) {
+  python_floats_.push_back(words_.size());
+  words_.push_back(std::bit_cast<uint64_t>(number));
 }
 
 ArgumentType PackedArguments::pack_python_int(nb::handle argument) {
@@ -107,6 +118,9 @@ std::pair<const Py_buffer&, DType> PackedArguments::view_of(nb::handle object) {
   // A datetime or bytes scalar shows itself as an array of bytes.
   const bool is_disguised = has_view && view.ndim > 0 && !is_instance(object, numpy().ndarray);
   const std::optional<DType> dtype = has_view && !is_disguised ? dtype_of(view) : std::nullopt;
+  // NumPy's buffers cannot describe it.
+  if (!dtype && import_dtype(object.attr("dtype")) == DType::BFloat16)
+    return {view_of(object.attr("view")("uint16")).first, DType::BFloat16};
   if (!dtype)
     refuse(PyExc_TypeError,
            concat("has the dtype ", text_of(object.attr("dtype")), "; kernels take ",
@@ -116,7 +130,9 @@ std::pair<const Py_buffer&, DType> PackedArguments::view_of(nb::handle object) {
 
 ArgumentType PackedArguments::pack_numpy_scalar(nb::handle scalar) {
   const auto [view, dtype] = view_of(scalar);
-  std::memcpy(&words_.emplace_back(), view.buf, size_of(dtype));
+  const int part_size = size_of(component_of(dtype));
+  for (int offset = 0; offset < size_of(dtype); offset += part_size)
+    std::memcpy(&words_.emplace_back(), static_cast<const char*>(view.buf) + offset, part_size);
   return {Kind::Scalar, dtype};
 }
 
@@ -142,7 +158,7 @@ ArgumentType PackedArguments::pack_array(nb::handle array) {
   }
   if (largest > max_array_size)
     refuse(PyExc_ValueError, "has more than 2**48 elements, which is the limit");
-  if (view.len > 0 && address_bits % view.itemsize != 0)
+  if (view.len > 0 && address_bits % size_of(component_of(dtype)) != 0)
     refuse(PyExc_ValueError, "is an array whose elements are not aligned; pass a copy");
   return {Kind::Array,       dtype, false, static_cast<uint8_t>(view.ndim), layout_of(view),
           view.readonly == 0};

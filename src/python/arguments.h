@@ -34,6 +34,7 @@ private:
   };
 
   ArgumentType pack(nb::handle argument, int depth);
+  void pack_python_float(double number);
   ArgumentType pack_python_int(nb::handle argument);
   ArgumentType pack_numpy_scalar(nb::handle scalar);
   ArgumentType pack_array(nb::handle array);

@@ -181,6 +181,7 @@ std::shared_ptr<const frontend::SourceFunction> Captures::function(nb::handle ke
   auto result = std::make_shared<frontend::SourceFunction>();
   result->tree = definition.tree();
   result->dialect = definition.dialect();
+  result->fastmath = definition.options().fastmath;
   result->names = std::make_shared<FreeNames>(*this, kernel.attr("py_func"));
   return result;
 }

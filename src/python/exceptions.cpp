@@ -15,6 +15,7 @@ PyObject* exception_for(ir::FaultKind kind) {
   switch (kind) {
   case ir::FaultKind::ArrayIndex:
   case ir::FaultKind::TupleIndex: return PyExc_IndexError;
+  case ir::FaultKind::Broadcast:
   case ir::FaultKind::ZeroStep: return PyExc_ValueError;
   case ir::FaultKind::RangeBound: return PyExc_OverflowError;
   default: return PyExc_RuntimeError;

@@ -13,12 +13,6 @@ template <typename Work> auto without_gil(const Work& work) {
   return work();
 }
 
-nb::tuple compiled(const std::string& name, const std::string& assembly,
-                   const std::string& binary) {
-  return nb::make_tuple(nb::str(name.c_str()), nb::str(assembly.data(), assembly.size()),
-                        nb::bytes(binary.data(), binary.size()));
-}
-
 } // namespace
 
 Kernel::Kernel(frontend::syntax::Function tree, Dialect dialect, bool is_device_function,
@@ -62,21 +56,23 @@ void Kernel::launch(nb::handle self, const LaunchShape& config, const nb::tuple&
   without_gil([&] { code.launch(config, packed.words()); });
 }
 
-nb::tuple Kernel::compile(nb::handle self, const nb::tuple& arguments, const std::string& target,
-                          std::optional<Dim3> block, const std::string& libdevice_path) {
-  const ir::Function& code = *specialize(self, pack(arguments).signature()).code;
-  if (target != "cpu") {
-    const codegen::GpuCode gpu = without_gil(
-        [&] { return compile_for_gpu(code, options_, {target, block, libdevice_path}); });
-    return compiled(codegen::gpu_entry_name(code.name()), gpu.assembly, gpu.binary);
-  }
-  const auto [assembly, object] = without_gil([&] {
-    const compiler::CpuProgram program =
-        lower_for_cpu(code, options_, block.value_or(default_cpu_block));
-    return std::pair(generate_for_cpu(program, codegen::Output::Assembly),
-                     generate_for_cpu(program, codegen::Output::Object));
+std::unique_ptr<Compilation> Kernel::compilation(nb::handle self, const nb::tuple& arguments,
+                                                 codegen::GpuOptions target) {
+  return std::make_unique<Compilation>(specialize(self, pack(arguments).signature()).code, options_,
+                                       std::move(target));
+}
+
+std::string Compilation::entry_name() const {
+  return is_for_cpu() ? codegen::cpu_entry_symbol : codegen::gpu_entry_name(code_->name());
+}
+
+nb::bytes Compilation::generate(codegen::Output output) const {
+  const std::string code = without_gil([&] {
+    if (!is_for_cpu()) return compile_for_gpu(*code_, options_, target_, output);
+    return generate_for_cpu(
+        lower_for_cpu(*code_, options_, target_.block.value_or(default_cpu_block)), output);
   });
-  return compiled(codegen::cpu_entry_symbol, assembly, object);
+  return nb::bytes(code.data(), code.size());
 }
 
 } // namespace ws::python

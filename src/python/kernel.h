@@ -8,6 +8,24 @@
 
 namespace ws::python {
 
+/// A typed kernel and a target, whose architecture may be "cpu". It compiles on request.
+class Compilation {
+public:
+  Compilation(std::shared_ptr<const ir::Function> code, compiler::Options options,
+              codegen::GpuOptions target)
+      : code_(std::move(code)), options_(options), target_(std::move(target)) {}
+
+  std::string entry_name() const;
+  nb::bytes generate(codegen::Output output) const;
+
+private:
+  bool is_for_cpu() const { return target_.architecture == "cpu"; }
+
+  std::shared_ptr<const ir::Function> code_;
+  compiler::Options options_;
+  codegen::GpuOptions target_;
+};
+
 /// A decorated function and everything compiled from it. The GIL guards its state.
 ///
 /// It holds no Python object, so it needs no part in garbage collection. The Python subclass holds
@@ -22,17 +40,17 @@ public:
 
   const std::shared_ptr<const frontend::syntax::Function>& tree() const { return tree_; }
   Dialect dialect() const { return dialect_; }
+  const compiler::Options& options() const { return options_; }
 
   void launch(nb::handle self, const LaunchShape& config, const nb::tuple& arguments);
 
-  /// The entry's name, the assembly and the binary.
-  nb::tuple compile(nb::handle self, const nb::tuple& arguments, const std::string& target,
-                    std::optional<Dim3> block, const std::string& libdevice_path);
+  std::unique_ptr<Compilation> compilation(nb::handle self, const nb::tuple& arguments,
+                                           codegen::GpuOptions target);
 
 private:
   struct Specialization {
     Signature signature;
-    ir::FunctionPtr code;
+    std::shared_ptr<const ir::Function> code;
     std::vector<std::unique_ptr<compiler::CpuKernel>> variants = {};
   };
 

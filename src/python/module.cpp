@@ -7,6 +7,7 @@
 #include "runtime/settings.h"
 
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
 namespace ws::python {
@@ -35,7 +36,7 @@ int max_lanes() {
 }
 
 void construct_kernel(Kernel* kernel, nb::handle parsed, bool numba_rules, bool device,
-                      bool boundscheck, bool fuse) {
+                      bool boundscheck, bool fuse, bool fastmath, bool opt) {
   const nb::object definition = parsed.attr("definition");
   Source source{text_of(parsed.attr("path")), text_of(definition.attr("name")),
                 nb::cast<int>(parsed.attr("first_line"))};
@@ -44,14 +45,16 @@ void construct_kernel(Kernel* kernel, nb::handle parsed, bool numba_rules, bool 
       import_function(definition, std::make_shared<const Source>(std::move(source)),
                       nb::cast<int>(parsed.attr("line_offset")));
   new (kernel) Kernel(std::move(tree), numba_rules ? Dialect::Numba : Dialect::Jax, device,
-                      {boundscheck, fuse, max_lanes()});
+                      {boundscheck, fuse, fastmath, opt, max_lanes()});
 }
 
-nb::tuple compile_kernel(nb::handle self, const nb::tuple& arguments, const std::string& target,
-                         nb::handle block, const nb::bytes& libdevice_path) {
+std::unique_ptr<Compilation> compile_kernel(nb::handle self, const nb::tuple& arguments,
+                                            const std::string& target, nb::handle block,
+                                            const nb::bytes& libdevice_path) {
   const std::optional<Dim3> shape =
       block.is_none() ? std::nullopt : std::optional(parse_block(block));
-  return nb::cast<Kernel&>(self).compile(self, arguments, target, shape, libdevice_path.c_str());
+  return nb::cast<Kernel&>(self).compilation(self, arguments,
+                                             {target, shape, libdevice_path.c_str()});
 }
 
 void bind_kernels(nb::module_& module) {
@@ -73,6 +76,11 @@ void bind_kernels(nb::module_& module) {
                             parse_launch_config(subscript)};
           },
           nb::arg().none());
+  nb::class_<Compilation>(module, "Compilation")
+      .def("entry_name", &Compilation::entry_name)
+      .def("binary", [](const Compilation& self) { return self.generate(codegen::Output::Object); })
+      .def("assembly",
+           [](const Compilation& self) { return self.generate(codegen::Output::Assembly); });
   module.def("compile", compile_kernel, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
              nb::arg());
 }

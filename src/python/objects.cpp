@@ -9,7 +9,7 @@ const NumPy& numpy() {
     const nb::module_ module = nb::module_::import_("numpy");
     const auto keep = [&](const char* name) { return nb::object(module.attr(name)).release(); };
     return NumPy{keep("ndarray"), keep("generic"), keep("dtype"),
-                 nb::tuple(module.attr("sctypeDict").attr("values")()).release()};
+                 module.attr("sctypeDict").attr("values")().release()};
   }();
   return classes;
 }
@@ -42,6 +42,8 @@ std::optional<Int128> to_int128(nb::handle integer) {
 
 nb::object to_python(const frontend::Number& number) {
   if (const auto* real = std::get_if<double>(&number.value)) return nb::float_(*real);
+  if (const auto* z = std::get_if<std::complex<double>>(&number.value))
+    return nb::steal(PyComplex_FromDoubles(z->real(), z->imag()));
   if (const auto* truth = std::get_if<bool>(&number.value)) return nb::bool_(*truth);
   return nb::int_(nb::str(to_string(std::get<Int128>(number.value)).c_str()));
 }
@@ -52,11 +54,14 @@ frontend::Captured import_literal(nb::handle object) {
   if (object.is_none()) return Value{};
   if (PyBool_Check(object.ptr())) return frontend::Number{object.ptr() == Py_True};
   if (PyFloat_Check(object.ptr())) return frontend::Number{PyFloat_AsDouble(object.ptr())};
+  if (PyComplex_Check(object.ptr()))
+    return frontend::Number{
+        std::complex(PyComplex_RealAsDouble(object.ptr()), PyComplex_ImagAsDouble(object.ptr()))};
   if (PyUnicode_Check(object.ptr())) return Value{builtins::Static{text_of(object)}};
   if (!PyLong_Check(object.ptr()))
     return Value{
         Unusable{concat("a value of type ", class_name(object), " is not supported in kernels"),
-                 "Use bools, integers and floats."}};
+                 "Use numbers."}};
   if (const std::optional<Int128> integer = to_int128(object)) return frontend::Number{*integer};
   return Value{Unusable{"this integer does not fit in 64 bits", "Write it as a float."}};
 }

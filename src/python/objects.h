@@ -14,7 +14,7 @@ struct NumPy {
   nb::handle ndarray;
   nb::handle generic;
   nb::handle dtype;
-  nb::handle scalar_types;
+  nb::handle scalar_types; ///< A live view, since `ml_dtypes` adds to them when it is imported.
 };
 
 const NumPy& numpy();
@@ -29,12 +29,12 @@ bool is_masked_array(nb::handle array);
 std::optional<Int128> to_int128(nb::handle integer);
 nb::object to_python(const frontend::Number& number);
 
-/// A Python bool, int, float, str or None. Anything else is Unusable.
+/// A Python number, str or None. Anything else is Unusable.
 frontend::Captured import_literal(nb::handle object);
 
 /// The dtype that `np.dtype(object)` names, if kernels have it.
 std::optional<DType> import_dtype(nb::handle object);
-/// "bool, int8, ..., float64".
+/// "bool, int8, ..., complex128".
 std::string supported_dtypes();
 
 } // namespace ws::python

@@ -167,7 +167,9 @@ private:
     for (const char* field : fields) {
       const nb::object child = node.attr(field);
       if (nb::isinstance<nb::list>(child)) append(result.operands, child);
-      else result.operands.push_back(expression(child));
+      else
+        result.operands.push_back(child.is_none() ? Expression{.location = result.location}
+                                                  : expression(child));
     }
     return result;
   }
@@ -180,6 +182,7 @@ private:
     if (kind == "Name") return {Kind::Name, location(node), {}, text_of(node.attr("id"))};
     if (kind == "Subscript") return compound(node, Kind::Subscript, {"value", "slice"});
     if (kind == "Tuple") return compound(node, Kind::Tuple, {"elts"});
+    if (kind == "Slice") return compound(node, Kind::Slice, {"lower", "upper", "step"});
     if (kind == "IfExp") return compound(node, Kind::Conditional, {"test", "body", "orelse"});
     if (kind == "NamedExpr") return compound(node, Kind::Walrus, {"target", "value"});
     if (kind == "BoolOp")

@@ -16,7 +16,6 @@ constexpr auto refusals = std::to_array<Refusal>({
     {" Dict DictComp ", "a dict", "Use an array, indexed by integers."},
     {" Set SetComp ", "a set", "Use a tuple."},
     {" GeneratorExp Yield YieldFrom ", "a generator", "Write a `for` loop over range(...)."},
-    {" Slice ", "a slice", "Index single elements, with an offset where you need one."},
     {" Starred ", "unpacking with * or **", "Name each element."},
     {" MatMult ", "the operator @", "Write the sum of products as a loop."},
     {" Lambda FunctionDef AsyncFunctionDef ClassDef ", "a nested definition",

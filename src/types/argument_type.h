@@ -15,14 +15,15 @@ inline constexpr int max_array_rank = 32;
 
 /// What a kernel is specialised on, for one argument.
 ///
-/// At launch an argument becomes 8-byte words: a scalar is one, in its low bytes; an array is its
-/// address, its extents, then its byte strides; a tuple is its elements in turn; None is nothing.
+/// At launch an argument becomes 8-byte words: a real number is one, in its low bytes; a complex
+/// one is its two parts; an array is its address, its extents, then its byte strides; a tuple is
+/// its elements in turn; None is nothing.
 struct ArgumentType {
   enum class Kind : uint8_t { None, Scalar, Array, Tuple };
 
   Kind kind = Kind::None;
   DType dtype = DType::Bool;
-  bool weak = false; ///< A Python int or float, whose type the dialect decides.
+  bool weak = false; ///< A Python number, whose type the dialect decides.
   uint8_t rank = 0;
   Layout layout = Layout::Strided;
   bool writable = false;
@@ -38,10 +39,10 @@ struct ArgumentType {
 
 using Signature = std::vector<ArgumentType>;
 
-/// Whether any of the arguments is, or holds, a float64 that is not a Python float.
+/// Whether any of the arguments is, or holds, a float64 or complex128 that is no Python number.
 inline bool has_strong_float64(const Signature& signature) {
   for (const ArgumentType& argument : signature)
-    if ((argument.dtype == DType::Float64 && !argument.weak) ||
+    if ((component_of(argument.dtype) == DType::Float64 && !argument.weak) ||
         has_strong_float64(argument.elements))
       return true;
   return false;

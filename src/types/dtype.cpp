@@ -1,6 +1,7 @@
 #include "types/dtype.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace ws {
 
@@ -11,6 +12,17 @@ std::string to_string(Int128 value) {
     digits.insert(digits.begin(), static_cast<char>('0' + std::abs(digit)));
   }
   return value < 0 ? "-" + digits : digits;
+}
+
+double round_to(DType dtype, long double value) {
+  if (dtype == DType::Float32) return static_cast<float>(value);
+  if (dtype == DType::Float64 || value == 0 || !std::isfinite(value))
+    return static_cast<double>(value);
+  const int last_place =
+      std::max(std::ilogb(value), 1 - max_exponent_of(dtype)) - (digits_of(dtype) - 1);
+  const long double rounded = std::ldexp(std::rint(std::ldexp(value, -last_place)), last_place);
+  const bool overflows = std::ilogb(rounded) > max_exponent_of(dtype);
+  return static_cast<double>(overflows ? rounded * INFINITY : rounded);
 }
 
 std::optional<DType> find_dtype(std::string_view name) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -23,17 +24,22 @@ enum class DType : uint8_t {
   UInt16,
   UInt32,
   UInt64,
+  Float16,
+  BFloat16,
   Float32,
   Float64,
+  Complex64,
+  Complex128,
 };
 
-enum class DTypeKind : uint8_t { Bool, Signed, Unsigned, Float };
+enum class DTypeKind : uint8_t { Bool, Signed, Unsigned, Float, Complex };
 
 struct DTypeInfo {
   DType dtype;
   std::string_view name; ///< As NumPy spells it.
   DTypeKind kind;
   int bits;
+  int digits = 0; ///< Of a float's significand, the implicit one included.
 };
 
 inline constexpr auto dtype_table = std::to_array<DTypeInfo>({
@@ -46,8 +52,12 @@ inline constexpr auto dtype_table = std::to_array<DTypeInfo>({
     {DType::UInt16, "uint16", DTypeKind::Unsigned, 16},
     {DType::UInt32, "uint32", DTypeKind::Unsigned, 32},
     {DType::UInt64, "uint64", DTypeKind::Unsigned, 64},
-    {DType::Float32, "float32", DTypeKind::Float, 32},
-    {DType::Float64, "float64", DTypeKind::Float, 64},
+    {DType::Float16, "float16", DTypeKind::Float, 16, 11},
+    {DType::BFloat16, "bfloat16", DTypeKind::Float, 16, 8},
+    {DType::Float32, "float32", DTypeKind::Float, 32, 24},
+    {DType::Float64, "float64", DTypeKind::Float, 64, 53},
+    {DType::Complex64, "complex64", DTypeKind::Complex, 64},
+    {DType::Complex128, "complex128", DTypeKind::Complex, 128},
 });
 
 constexpr const DTypeInfo& info(DType dtype) { return dtype_table[static_cast<size_t>(dtype)]; }
@@ -58,6 +68,33 @@ constexpr bool is_signed(DType dtype) { return info(dtype).kind == DTypeKind::Si
 constexpr bool is_unsigned(DType dtype) { return info(dtype).kind == DTypeKind::Unsigned; }
 constexpr bool is_integer(DType dtype) { return is_signed(dtype) || is_unsigned(dtype); }
 constexpr bool is_float(DType dtype) { return info(dtype).kind == DTypeKind::Float; }
+constexpr bool is_complex(DType dtype) { return info(dtype).kind == DTypeKind::Complex; }
+constexpr bool is_inexact(DType dtype) { return is_float(dtype) || is_complex(dtype); }
+/// float16 or bfloat16.
+constexpr bool is_half(DType dtype) { return is_float(dtype) && bits_of(dtype) == 16; }
+
+/// The dtype of a complex number's parts; any other dtype as it is.
+constexpr DType component_of(DType dtype) {
+  if (!is_complex(dtype)) return dtype;
+  return dtype == DType::Complex64 ? DType::Float32 : DType::Float64;
+}
+/// The narrowest complex dtype whose parts hold the float `component`.
+constexpr DType complex_of(DType component) {
+  return component == DType::Float64 ? DType::Complex128 : DType::Complex64;
+}
+/// The unsigned integer of the same size, for any dtype of at most 64 bits.
+constexpr DType unsigned_of(DType dtype) {
+  constexpr std::array by_size{DType::UInt8, DType::UInt16, DType::UInt32, DType::UInt64};
+  return by_size.at(std::countr_zero(static_cast<unsigned>(size_of(dtype))));
+}
+
+constexpr int digits_of(DType dtype) { return info(dtype).digits; }
+/// A float's normal numbers run from 2^(1 - this) to just under 2^(this + 1).
+constexpr int max_exponent_of(DType dtype) {
+  return (1 << (bits_of(dtype) - digits_of(dtype) - 1)) - 1;
+}
+/// The nearest value of a float dtype, ties to even. A long double holds any 64-bit integer.
+double round_to(DType dtype, long double value);
 
 /// The limits of an integer or bool dtype.
 constexpr Int128 min_of(DType dtype) {

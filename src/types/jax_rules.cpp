@@ -25,10 +25,13 @@ public:
   ScalarType adopt(ScalarType type) const override { return type; }
 
   ScalarType unify(ScalarType a, ScalarType b) const override {
+    if (is_complex(a.dtype) || is_complex(b.dtype))
+      return complex_of(unify(component_of(a), component_of(b)));
     if (rank(a) > rank(b)) std::swap(a, b);
     if (b.strength == Strength::Index && a.strength == Strength::Strong && bits_of(a.dtype) == 64)
       return a;
     if (rank(a) < rank(b) || a == b) return b;
+    if (is_half(a.dtype) && is_half(b.dtype)) return {DType::Float32};
     if (is_float(a.dtype)) return bits_of(a.dtype) > bits_of(b.dtype) ? a : b;
 
     const std::optional<DType> common = common_integer(a.dtype, b.dtype);
@@ -38,7 +41,7 @@ public:
   }
 
   std::optional<ScalarType> unary(UnaryOperator op, ScalarType operand) const override {
-    if (op == UnaryOperator::Invert && is_float(operand.dtype)) return std::nullopt;
+    if (op == UnaryOperator::Invert && is_inexact(operand.dtype)) return std::nullopt;
     if (op == UnaryOperator::Negate && operand.dtype == DType::Bool) return std::nullopt;
     return operand;
   }
@@ -47,7 +50,7 @@ public:
                                    ScalarType right) const override {
     const ScalarType common = unify(left, right);
     if (op == BinaryOperator::Divide) return inexact(common);
-    if (is_float(common.dtype) && (is_bitwise(op) || is_shift(op))) return std::nullopt;
+    if (!is_defined_for(op, common.dtype)) return std::nullopt;
     if (common.dtype != DType::Bool || is_bitwise(op)) return common;
     if (op == BinaryOperator::Add || op == BinaryOperator::Multiply) return common;
     if (op == BinaryOperator::Subtract) return std::nullopt;
@@ -55,10 +58,13 @@ public:
   }
 
   ScalarType inexact(ScalarType type) const override {
-    if (is_float(type.dtype)) return type;
+    if (is_inexact(type.dtype)) return type;
     if (type.strength != Strength::Strong) return python_float();
     return {bits_of(type.dtype) == 64 ? DType::Float64 : DType::Float32};
   }
+
+  ScalarType inexact_without_half(ScalarType type) const override { return inexact(type); }
+  ScalarType narrowest_inexact(ScalarType type) const override { return inexact(type); }
 
   ScalarType integral(ScalarType type) const override {
     return is_integer(type.dtype) && bits_of(type.dtype) == 64 ? type : python_int();
@@ -76,6 +82,7 @@ public:
 
   bool extrema_propagate_nan() const override { return true; }
   bool allows_negative_powers() const override { return false; }
+  bool has_float16_quirks() const override { return false; }
 
 private:
   /// Between two ranks of the lattice, the higher one wins outright.

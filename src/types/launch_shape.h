@@ -19,6 +19,8 @@ inline constexpr Dim3 max_grid{2147483647, 65535, 65535};
 inline constexpr int64_t max_static_shared_bytes = int64_t{48} * 1024;
 inline constexpr int64_t max_dynamic_shared_bytes = int64_t{227} * 1024;
 inline constexpr int64_t max_local_bytes = int64_t{512} * 1024;
+/// A gfx90a thread has 128 KiB, some of which spilled registers need.
+inline constexpr int64_t max_local_bytes_on_amd = int64_t{120} << 10;
 
 struct LaunchShape {
   Dim3 grid;

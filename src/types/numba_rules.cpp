@@ -19,27 +19,33 @@ public:
   ScalarType index(DType dtype) const override { return {dtype}; }
 
   ScalarType adopt(ScalarType type) const override {
-    return type.is_weak() && is_float(type.dtype) ? float64 : ScalarType{type.dtype};
+    return type.is_weak() ? python_number(type.dtype) : ScalarType{type.dtype};
   }
 
   ScalarType unify(ScalarType a, ScalarType b) const override {
+    if (is_complex(a.dtype) || is_complex(b.dtype))
+      return complex_of(unify(component_of(a), component_of(b)));
     if (!is_float(a.dtype) && !is_float(b.dtype))
       return {common_integer(a.dtype, b.dtype).value_or(DType::Float64)};
-    const auto exact_in_float32 = [](ScalarType type) {
-      return type == float32 || bits_of(type.dtype) <= 16;
+    const auto bits_to_hold = [](ScalarType type) {
+      return is_float(type.dtype) ? bits_of(type.dtype) : 2 * bits_of(type.dtype);
     };
-    return exact_in_float32(a) && exact_in_float32(b) ? float32 : float64;
+    const int bits = std::max(bits_to_hold(a), bits_to_hold(b));
+    if (bits > 32) return float64;
+    if (bits == 32 || (is_float(a.dtype) && is_float(b.dtype) && a != b)) return float32;
+    return is_float(a.dtype) ? a : b;
   }
 
   std::optional<ScalarType> unary(UnaryOperator op, ScalarType operand) const override {
-    if (op == UnaryOperator::Invert && is_float(operand.dtype)) return std::nullopt;
+    if (op == UnaryOperator::Invert && is_inexact(operand.dtype)) return std::nullopt;
     if (op == UnaryOperator::Invert && operand.dtype == DType::Bool) return operand;
-    return is_float(operand.dtype) ? operand : widened(operand);
+    if (!is_inexact(operand.dtype)) return widened(operand);
+    return op == UnaryOperator::Plus ? inexact_without_half(operand) : operand;
   }
 
   std::optional<ScalarType> binary(BinaryOperator op, ScalarType left,
                                    ScalarType right) const override {
-    if (is_float(left.dtype) || is_float(right.dtype)) return float_binary(op, left, right);
+    if (is_inexact(left.dtype) || is_inexact(right.dtype)) return inexact_binary(op, left, right);
     if (op == BinaryOperator::Divide) return float64;
     if (is_shift(op)) return widened(left);
     if (is_bitwise(op) && left.dtype == DType::Bool && right.dtype == DType::Bool) return left;
@@ -47,7 +53,15 @@ public:
   }
 
   ScalarType inexact(ScalarType type) const override {
-    return is_float(type.dtype) ? type : float64;
+    return is_inexact(type.dtype) ? type : float64;
+  }
+
+  ScalarType inexact_without_half(ScalarType type) const override {
+    return is_half(type.dtype) ? float32 : inexact(type);
+  }
+
+  ScalarType narrowest_inexact(ScalarType type) const override {
+    return unify(as_signed(type), float32);
   }
 
   ScalarType integral(ScalarType type) const override {
@@ -59,6 +73,7 @@ public:
 
   ScalarType shuffled(ScalarType type) const override {
     if (type.dtype == DType::UInt32) return int64;
+    if (is_half(type.dtype)) return float32;
     return bits_of(type.dtype) < 32 ? ScalarType{DType::Int32} : type;
   }
 
@@ -74,17 +89,22 @@ public:
 
   bool extrema_propagate_nan() const override { return false; }
   bool allows_negative_powers() const override { return true; }
+  bool has_float16_quirks() const override { return true; }
 
 private:
   static ScalarType widened(ScalarType type) { return is_unsigned(type.dtype) ? uint64 : int64; }
 
-  std::optional<ScalarType> float_binary(BinaryOperator op, ScalarType left,
-                                         ScalarType right) const {
-    if (is_bitwise(op) || is_shift(op)) return std::nullopt;
-    if (op == BinaryOperator::Power && !is_float(right.dtype)) return left;
-    // Unlike unification, Numba's arithmetic does not count uint16 as exact in float32.
-    if (left.dtype == DType::UInt16 || right.dtype == DType::UInt16) return float64;
-    return unify(left, right);
+  /// Unlike unification, Numba's arithmetic takes an unsigned integer through a wider signed one.
+  ScalarType as_signed(ScalarType type) const {
+    return is_unsigned(type.dtype) ? unify(type, {DType::Int8}) : type;
+  }
+
+  std::optional<ScalarType> inexact_binary(BinaryOperator op, ScalarType left,
+                                           ScalarType right) const {
+    const ScalarType common = unify(as_signed(left), as_signed(right));
+    if (!is_defined_for(op, common.dtype)) return std::nullopt;
+    if (op != BinaryOperator::Power) return is_flooring(op) ? inexact_without_half(common) : common;
+    return inexact_without_half(is_float(left.dtype) && !is_inexact(right.dtype) ? left : common);
   }
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "types/dtype.h"
+
 #include <array>
 #include <cstdint>
 #include <string_view>
@@ -53,6 +55,15 @@ constexpr bool is_shift(BinaryOperator op) {
 }
 constexpr bool is_bitwise(BinaryOperator op) {
   return op == BinaryOperator::And || op == BinaryOperator::Or || op == BinaryOperator::Xor;
+}
+constexpr bool is_flooring(BinaryOperator op) {
+  return op == BinaryOperator::FloorDivide || op == BinaryOperator::Modulo;
+}
+
+/// Whether Python has the operator for numbers of this kind.
+constexpr bool is_defined_for(BinaryOperator op, DType dtype) {
+  if (is_bitwise(op) || is_shift(op)) return !is_inexact(dtype);
+  return !is_flooring(op) || !is_complex(dtype);
 }
 
 } // namespace ws

@@ -19,7 +19,13 @@ struct ScalarType {
   bool operator==(const ScalarType&) const = default;
 };
 
+inline ScalarType component_of(ScalarType type) {
+  return {component_of(type.dtype), type.strength};
+}
+inline ScalarType complex_of(ScalarType type) { return {complex_of(type.dtype), type.strength}; }
+
 inline std::string to_string(ScalarType type) {
+  if (type.is_weak() && is_complex(type.dtype)) return "complex";
   if (type.is_weak()) return is_float(type.dtype) ? "float" : "int";
   return std::string(name_of(type.dtype));
 }

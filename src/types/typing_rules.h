@@ -24,6 +24,11 @@ public:
   /// The type of a Python int or float.
   virtual ScalarType python_int() const = 0;
   virtual ScalarType python_float() const = 0;
+  /// The type of a Python number that Python itself holds as `dtype`.
+  ScalarType python_number(DType dtype) const {
+    if (is_complex(dtype)) return complex_of(python_float());
+    return is_float(dtype) ? python_float() : python_int();
+  }
   /// The type of a position or an extent that Numba gives as `dtype`.
   virtual ScalarType index(DType dtype) const = 0;
   /// The type here of a value that comes from a function of either dialect.
@@ -35,8 +40,12 @@ public:
   virtual std::optional<ScalarType> unary(UnaryOperator op, ScalarType operand) const = 0;
   virtual std::optional<ScalarType> binary(BinaryOperator op, ScalarType left,
                                            ScalarType right) const = 0;
-  /// The float type in which a math function treats `type`.
+  /// The float or complex type in which a math function treats `type`.
   virtual ScalarType inexact(ScalarType type) const = 0;
+  /// The same, for a function that CUDA has no float16 form of.
+  virtual ScalarType inexact_without_half(ScalarType type) const = 0;
+  /// The same, for a function that NumPy or CUDA has only for float32 and wider.
+  virtual ScalarType narrowest_inexact(ScalarType type) const = 0;
   /// The result of `int()`.
   virtual ScalarType integral(ScalarType type) const = 0;
   /// The result of `floor`, `ceil` or `trunc`.
@@ -51,6 +60,8 @@ public:
   virtual bool extrema_propagate_nan() const = 0;
   /// Whether an integer may be raised to a negative constant.
   virtual bool allows_negative_powers() const = 0;
+  /// Whether float16 converts to the nearest integer, and its `!=` is false for NaN.
+  virtual bool has_float16_quirks() const = 0;
 };
 
 const TypingRules& jax_rules(Precision precision);

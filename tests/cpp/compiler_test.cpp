@@ -45,7 +45,8 @@ TEST_F(Compiler, ReportsAFault) {
 }
 
 TEST_F(Compiler, EmitsPtxFromTheSameIr) {
-  const std::string ptx = compile_for_gpu(kernel, Options{}, {"sm_90", Dim3{64, 2, 1}}).assembly;
+  const std::string ptx =
+      compile_for_gpu(kernel, Options{}, {"sm_90", Dim3{64, 2, 1}}, codegen::Output::Assembly);
   for (const char* expected : {".entry ws_kernel(", ".reqntid 64, 2, 1", "%tid.x", "barrier.sync"})
     EXPECT_THAT(ptx, HasSubstr(expected));
 }

@@ -42,7 +42,8 @@ std::optional<ScalarType> numba_type(const json& entry) {
   name.erase(0, name.find('>') + 1);
   if (name == "lit") return numba_rules().python_int();
   for (const DTypeInfo& dtype : dtype_table)
-    if (name == concat(dtype.name[0], dtype.bits)) return ScalarType{dtype.dtype};
+    if (name == concat(dtype.name[0], dtype.bits) && dtype.dtype != DType::BFloat16)
+      return ScalarType{dtype.dtype};
   return std::nullopt;
 }
 
@@ -83,6 +84,9 @@ TEST(NumbaRules, UnaryOperatorsAndFunctions) {
     EXPECT_EQ(rules.unary(UnaryOperator::Negate, *type), expected("neg"));
     EXPECT_EQ(rules.unary(UnaryOperator::Plus, *type), expected("pos"));
     EXPECT_EQ(rules.unary(UnaryOperator::Invert, *type), expected("invert"));
+    if (is_complex(type->dtype)) continue;
+    EXPECT_EQ(rules.inexact_without_half(*type), expected("math.tan"));
+    EXPECT_EQ(rules.narrowest_inexact(*type), expected("cuda.cbrt"));
     EXPECT_EQ(rules.integral(*type), expected("int"));
     EXPECT_EQ(rules.inexact(*type), expected("math.exp"));
     EXPECT_EQ(rules.rounded(*type), expected("math.floor"));
@@ -97,10 +101,13 @@ TEST_P(JaxRules, BinaryOperators) {
   const auto jax_type = [&](const std::string& name) -> std::optional<ScalarType> {
     if (name.ends_with('*') && name.starts_with("int")) return rules.python_int();
     if (name.ends_with('*') && name.starts_with("float")) return rules.python_float();
+    if (name.ends_with('*')) return rules.python_number(DType::Complex128);
     const std::optional<DType> dtype = find_dtype(name);
     return dtype ? std::optional(ScalarType{*dtype}) : std::nullopt;
   };
-  const auto is_wide = [](ScalarType type) { return !type.is_weak() && bits_of(type.dtype) == 64; };
+  const auto is_wide = [](ScalarType type) {
+    return !type.is_weak() && bits_of(component_of(type.dtype)) == 64;
+  };
 
   const json table = recorded("jax_promotion");
   const std::map<std::string, Operator> operators{{"add", Operator::Add},

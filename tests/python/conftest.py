@@ -25,8 +25,8 @@ def jit(request, device):
 
 
 @pytest.fixture
-def assemble(tmp_path):
-    """Compiles for a target, checks that the result is complete, and returns its assembly."""
+def build(tmp_path):
+    """Compiles for a target, checks that the result is complete, and returns it."""
     (ptxas,) = Path(sysconfig.get_path("platlib")).glob("nvidia/*/bin/ptxas")
 
     def output_of(*command):
@@ -44,6 +44,12 @@ def assemble(tmp_path):
             symbols = output_of("readelf", "--dyn-syms", "--wide")
             assert f"{compiled.name}.kd" in symbols
             assert symbols.count(" UND ") == 1, "only the null symbol may be undefined"
-        return compiled.asm
+        return compiled
 
     return run
+
+
+@pytest.fixture
+def assemble(build):
+    """Like `build`, but returns the assembly."""
+    return lambda *arguments, **options: build(*arguments, **options).asm

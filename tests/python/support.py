@@ -1,5 +1,6 @@
 """Helpers that several test files share."""
 
+import cmath
 import itertools
 import json
 import linecache
@@ -7,12 +8,15 @@ import math
 import textwrap
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 
 import warpsmith as ws
 
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 FLOATS = ["float32", "float64"]
+HALVES = ["float16", "bfloat16"]
+COMPLEXES = ["complex64", "complex128"]
 FULL_MASK = 0xFFFFFFFF
 
 _file_numbers = itertools.count()
@@ -27,7 +31,7 @@ def define(source, name="kernel", **names):
     source = textwrap.dedent(source).lstrip("\n")
     path = f"<generated {next(_file_numbers)}>"
     linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)
-    namespace = {"__name__": "generated", "np": np, "math": math, "ws": ws, **names}
+    namespace = {"__name__": "generated", "np": np, "math": math, "cmath": cmath, "ws": ws, **names}
     exec(compile(source, path, "exec"), namespace)
     return namespace[name]
 
@@ -49,10 +53,18 @@ def elementwise(jit, expression, dtype, *arrays, **options):
 
 def edge_values(dtype):
     """The values of a dtype at which arithmetic tends to go wrong."""
-    if dtype in FLOATS:
-        info = np.finfo(dtype)
-        sizes = [0, info.smallest_subnormal, 0.1, 0.5, 1, 2.5, 3, 7, 1e10, info.max, np.inf]
-        return np.array([*sizes, *(-float(size) for size in sizes), np.nan], dtype)
+    if dtype == "bool":
+        return np.array([False, True])
+    if dtype in COMPLEXES:
+        parts = [-np.inf, -2.5, -1, -0.0, 0, 0.5, 1, np.inf, np.nan]
+        return np.array([complex(*pair) for pair in itertools.product(parts, parts)], dtype)
+    if dtype in FLOATS + HALVES:
+        info = ml_dtypes.finfo(dtype)
+        large = min(1e10, float(info.max) / 4)
+        sizes = [0, info.smallest_subnormal, 0.1, 0.5, 1, 2.5, 3, 7, large, info.max, np.inf]
+        return np.array(
+            [sign * float(size) for sign in (1, -1) for size in sizes] + [np.nan], dtype
+        )
     info = np.iinfo(dtype)
     values = [info.min, info.min + 1, -7, -2, -1, 0, 1, 2, 3, 7, 31, 32, 64, info.max - 1, info.max]
     return np.array(sorted({value for value in values if value >= info.min}), dtype)
@@ -60,6 +72,19 @@ def edge_values(dtype):
 
 def all_pairs(left, right):
     return np.repeat(left, len(right)), np.tile(right, len(left))
+
+
+def assert_identical(result, expected, *arguments):
+    """The same numbers, with the same signs of zero. NaNs need only be NaNs."""
+    if result.dtype.kind == "c":
+        assert_identical(result.real, expected.real, *arguments)
+        return assert_identical(result.imag, expected.imag, *arguments)
+    with np.errstate(invalid="ignore"):
+        x, y = (np.asarray(values).astype(np.float64) for values in (result, expected))
+        wrong = ~(
+            (result == expected) & (np.signbit(x) == np.signbit(y)) | np.isnan(x) & np.isnan(y)
+        )
+    assert not wrong.any(), [values[wrong][:8] for values in (*arguments, result, expected)]
 
 
 def wrap(value, dtype):

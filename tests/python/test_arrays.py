@@ -268,7 +268,7 @@ def test_an_index_error_names_the_thread_and_the_call_chain(jit):
         (
             "for k in range(0, 5, i - 7): pass",
             ValueError,
-            r"step of a range is zero, in thread \(7,",
+            r"step of a range or a slice is zero, in thread \(7,",
         ),
         ("for k in range(np.uint64(i - 1)): break", OverflowError, "does not fit in int64"),
     ],

@@ -151,3 +151,11 @@ def test_a_warp_call_waits_for_lanes_that_are_polling(jit):
     out = np.zeros(64, np.int64)
     kernel[1, 64](out, np.int32([63]))
     np.testing.assert_array_equal(out, np.arange(64) ^ 31)
+
+
+@pytest.mark.parametrize("target", ["own", "own[1:]", "own if out[0] else out"])
+def test_a_local_array_is_refused_however_it_gets_there(jit, target):
+    bump = jit(define("def kernel(a):\n    ws.atomic.add(a, 0, 1)"))
+    source = f"def kernel(out):\n    own = ws.local.array(4, np.int32)\n    bump({target})"
+    with pytest.raises(ws.CompileError, match=r"(?s)not defined for local arrays.*line 2"):
+        jit(define(source, bump=bump))[1, 1](np.zeros(4, np.int32))

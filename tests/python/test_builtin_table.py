@@ -6,21 +6,27 @@ import numpy as np
 import pytest
 
 import warpsmith as ws
-from support import FLOATS, INTEGERS, define
+from support import COMPLEXES, FLOATS, HALVES, INTEGERS, define
 
 ENTRIES = {f"{entry.module}.{entry.name}": entry for entry in ws._core.builtin_table()}
-TARGETS = ["cpu", "sm_75", "sm_90", "sm_120", "gfx90a", "gfx942", "gfx1100"]
+GPUS = ["sm_75", "sm_90", "sm_120", "gfx90a", "gfx942", "gfx1100"]
 
 # What to pass for a parameter of each name. Any other gets an element of the array `a`.
 ARGUMENTS = {"ary": "a", "idx": "i", "shape": "64", "dtype": "a.dtype", "ndim": "1", "mask": "-1"}
 ARGUMENTS |= {"src_lane": "i", "delta": "1", "lane_mask": "1", "mode": "2", "clamp": "31"}
-ARGUMENTS |= {"ndigits": "i", "T": "a.dtype", "N": "256"}
+ARGUMENTS |= {"ndigits": "i", "T": "a.dtype", "N": "256", "exp": "i"}
+ARGUMENTS |= {"x1": "a", "out": "a"}
 
 COLLECTIVE = "a[i] = {call}(ws.shared.array(1, {call}.TempStorage)[0])"
 
 # The statements for entries that do not simply give a number.
 STATEMENTS = {
     "builtins.divmod": "a[i], a[-i] = {call}",
+    "builtins.complex": "a[i] = abs({call})",
+    "cmath.polar": "a[i], a[-i] = {call}",
+    "cmath.rect": "a[i] = abs({call})",
+    "math.frexp": "a[i], a[-i] = {call}",
+    "math.modf": "a[i], a[-i] = {call}",
     "builtins.len": "a[i] = len(a)",
     "builtins.range": "for k in range(a[i]): a[k] = k",
     "warpsmith.const.array_like": "a[i] = {call}[-i]",
@@ -72,6 +78,18 @@ INSTRUCTIONS = {
     "atomic.nanmin": (r"atom\S*\.cas\.b32", "global_atomic_cmpswap"),
     "atomic.cas": (r"atom\S*\.cas\.b64", "global_atomic_cmpswap"),
     "atomic.compare_and_swap": (r"atom\S*\.cas\.b32", "global_atomic_cmpswap"),
+    "fp16.hadd": (r"add\.rn\.f16", "v_add_f16"),
+    "fp16.hsub": (r"sub\.rn\.f16", "v_sub_f16"),
+    "fp16.hmul": (r"mul\.rn\.f16", "v_mul_f16"),
+    "fp16.hfma": (r"fma\.rn\.f16", "v_fmac?_f16"),
+    "fp16.hneg": (r"neg\.f16|xor\.b16", "0x8000|0xffff8000"),
+    "fp16.habs": (r"abs\.f16|and\.b16", "0x7fff"),
+    **dict.fromkeys(
+        ("fp16.hlt", "fp16.hgt", "fp16.hmax", "fp16.hmin"), (r"setp\.[gl]t\.f16", "v_cmp_[gl]t_f16")
+    ),
+    "fp16.heq": (r"setp\.eq\.f16", "v_cmp_eq_f16"),
+    "fp16.hne": (r"setp\.ne\.f16", "v_cmp_lg_f16"),
+    **dict.fromkeys(("fp16.hle", "fp16.hge"), (r"setp\.[gl]e\.f16", "v_cmp_[gl]e_f16")),
     **dict.fromkeys(
         ("all_sync", "any_sync", "eq_sync", "ballot_sync", "vote_sync_intrinsic"),
         (r"vote\.sync\.ballot", "v_cmp"),
@@ -81,16 +99,17 @@ INSTRUCTIONS = {
 
 def statement(name):
     entry = ENTRIES[name]
-    call = name.replace("warpsmith.", "ws.").replace("builtins.", "")
+    call = name.replace("warpsmith.", "ws.").replace("builtins.", "").replace("numpy.", "np.")
     if entry.form != "variable":
         parameters = entry.parameters + ["more"] * (entry.form == "variadic")
         arguments = [ARGUMENTS.get(p, f"a[i + {at}]") for at, p in enumerate(parameters)]
         call += ("[{}]" if entry.form == "template" else "({})").format(", ".join(arguments))
-    plain = "r = {call}; a[i] = 0 if r is None else r"
+    plain = "{call}" if entry.module == "numpy" else "r = {call}; a[i] = 0 if r is None else r"
     return STATEMENTS.get(name, plain).format(call=call)
 
 
 def accepts(decorate, function, array):
+    """Whether it compiles for the CPU, where it is then run."""
     try:
         decorate(function)[1, 256](array)
     except ws.CompileError:
@@ -100,22 +119,26 @@ def accepts(decorate, function, array):
 
 @pytest.mark.parametrize("name", ENTRIES)
 @pytest.mark.parametrize("decorate", [ws.jit, ws.cuda.jit], ids=["ws", "cuda"])
-def test_entry_compiles_everywhere(assemble, decorate, name):
+def test_entry_compiles_everywhere(build, decorate, name):
     use = define(f"def kernel(a):\n    i = ws.grid(1)\n    {statement(name)}")
-    candidates = [np.zeros(300, dtype) for dtype in ["bool", *INTEGERS, *FLOATS]]
+    candidates = [
+        np.zeros(300, dtype) for dtype in ["bool", *INTEGERS, *HALVES, *FLOATS, *COMPLEXES]
+    ]
     arrays = tuple(array for array in candidates if accepts(decorate, use, array))
     assert arrays, "no dtype is accepted; does the entry need a line in ARGUMENTS or STATEMENTS?"
 
     calls = "; ".join(f"use(arrays[{at}])" for at in range(len(arrays)))
     kernel = decorate(define(f"def kernel(arrays):\n    {calls}", use=decorate(use)))
-    code = {target: assemble(kernel, (arrays,), target) for target in TARGETS}
-    patterns = INSTRUCTIONS.get(name.removeprefix("warpsmith."), ("", ""))
-    for target in TARGETS[1:]:
+    rounds_to_half = (r"cvt\.rn\.f16\.f32", "v_cvt_f16_f32")
+    default = rounds_to_half if ".fp16." in name else ("", "")
+    patterns = INSTRUCTIONS.get(name.removeprefix("warpsmith."), default)
+    for target in GPUS:
+        compiled = build(kernel, (arrays,), target)
         pattern = patterns[target.startswith("gfx")]
         if "atomic" in pattern and target != "gfx942":
             # The others' own instructions would be wrong on host memory.
             pattern += "|global_atomic_cmpswap"
-        assert re.search(pattern, code[target]), target
+        assert not pattern or re.search(pattern, compiled.asm), target
 
 
 def test_the_tables_above_name_real_entries():

@@ -116,3 +116,18 @@ def test_cpu_code_is_vectorised_unless_switched_off(device):
     assert set(re.findall(r"sqrt[ps]s", compiled.asm)) == {
         "sqrtps" if device == "cpu" else "sqrtss"
     }
+
+
+def test_local_arrays_too_large_for_amd(build):
+    def compile_with(count):
+        source = f"""
+            def kernel(x):
+                table = ws.local.array({count}, np.int32)
+                table[x[0]] = 1
+                x[0] = table[x[1]]
+        """
+        return build(ws.jit(define(source)), (np.zeros(2, np.int32),), "gfx90a")
+
+    assert compile_with(30720).binary
+    with pytest.raises(ws.CompileError, match=r"(?s)122884 bytes; the limit is 122880.*line 2"):
+        compile_with(30721)

@@ -64,7 +64,7 @@ def test_ways_to_give_a_launch_shape():
     [
         ([1.0], TypeError, "is of type list"),
         ("text", TypeError, "is of type str"),
-        (1j, TypeError, "is of type complex"),
+        (b"", TypeError, "is of type bytes"),
         ((1, {}), TypeError, "is of type dict"),
         (np.ma.zeros(2), ValueError, r"is a masked array.*\.filled\(\)"),
         (np.zeros(2, object), TypeError, "has the dtype object"),
@@ -74,7 +74,7 @@ def test_ways_to_give_a_launch_shape():
         (np.zeros(2, "datetime64[s]"), TypeError, "has the dtype datetime64"),
         (np.zeros(2, [("x", "f4")]), TypeError, r"has the dtype \[\('x'"),
         (np.datetime64(1, "s"), TypeError, "has the dtype datetime64"),
-        (np.float16(1), TypeError, "has the dtype float16"),
+        (np.longdouble(1), TypeError, "has the dtype float128"),
         (
             np.zeros(9, np.uint8)[1:].view(np.float32),
             ValueError,

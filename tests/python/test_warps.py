@@ -206,3 +206,19 @@ def test_shuffles_within_segments(jit, mode):
         source = [start + 3, lane - 3, lane + 3, lane ^ 3][mode]
         in_range = start <= source < start + width
         assert out[:, lane].tolist() == [source if in_range else lane, in_range]
+
+
+@pytest.mark.parametrize("dtype", ["int32", "float32"])
+def test_a_shuffle_reduction_without_the_optimiser(jit, build, dtype):
+    @jit(opt=False)
+    def kernel(out):
+        total = out.dtype(ws.laneid)
+        for step in range(5):
+            total += ws.shfl_down_sync(FULL_MASK, total, 16 >> step)
+        out[ws.laneid] = total + ws.libdevice.erfinv(0.0 * total)
+
+    out = np.zeros(32, dtype)
+    kernel[1, 32](out)
+    assert out[0] == 496
+    assert "shfl.sync.down" in build(kernel, (out,), "sm_90").asm
+    assert "ds_bpermute" in build(kernel, (out,), "gfx942").asm

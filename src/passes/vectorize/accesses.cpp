@@ -8,6 +8,7 @@
 #include "passes/vectorize/progression.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ws::passes {
 namespace {
@@ -88,11 +89,27 @@ private:
 
     const bool is_contiguous = run.step->is(element_.bytes());
     if (!is_contiguous || !stays_within_margin()) require(in_bounds);
-    // An inactive lane's pointer may be anything, unless it is that lane's local array.
-    const bool has_stray_pointers = !allocation_ && !gang_.shape(access_.pointer).is_uniform();
-    if (has_stray_pointers || (access_.value && !is_contiguous)) require(gang_.is_full());
+    if (has_stray_pointers() || (access_.value && !is_contiguous)) require(gang_.is_full());
     runs_.push_back(run);
     return true;
+  }
+
+  /// An inactive lane's pointer may be anything, unless it varies only by being to a local array.
+  bool has_stray_pointers() const {
+    const Value* pointer = access_.pointer;
+    bool may_be_local = allocation_ && (allocation_->space == Allocation::Space::Shared ||
+                                        allocation_->space == Allocation::Space::Stack);
+    for (; defined_by(pointer, Opcode::Offset); pointer = pointer->op->operands[0]) {
+      const Value* offset = pointer->op->operands[1];
+      if (gang_.shape(offset).is_uniform()) continue;
+      if (!std::exchange(may_be_local, false) || !is_lane_slot(offset)) return true;
+    }
+    return !gang_.shape(pointer).is_uniform();
+  }
+
+  bool is_lane_slot(const Value* offset) const {
+    const int64_t slot = allocation_->element_bytes;
+    return gang_.shape(offset).stride == slot && offset->range.within(0, (gang_.lanes - 1) * slot);
   }
 
   bool add_axis(const Axis& axis, Run& run, Value*& in_bounds) {
@@ -141,12 +158,23 @@ private:
       if (run.step->is(0))
         parts.push_back(b_.splat(b_.load(element_, run.address), run.span.count));
       else if (run.step->is(element_.bytes())) parts.push_back(b_.load(type, run.address));
+      else if (run.step->is(2 * element_.bytes())) parts.push_back(load_every_other(run));
       else parts.push_back(b_.emit(Opcode::LoadStrided, type, {run.address, run.step}));
     }
     for (size_t at = 0; at + 1 < parts.size(); at += 2)
       parts.push_back(
           gang_.permute(parts[at], 2 * parts[at]->type.lanes, std::identity{}, parts[at + 1]));
     return parts.back();
+  }
+
+  /// Two loads that overlap by an element, so that neither reads past the last lane's.
+  Value* load_every_other(const Run& run) {
+    const int count = run.span.count;
+    const Type type = element_.with_lanes(count);
+    Value* low = b_.load(type, run.address);
+    Value* high = b_.load(type, b_.offset(run.address, (count - 1) * element_.bytes()));
+    return gang_.permute(
+        low, count, [&](int lane) { return 2 * lane < count ? 2 * lane : 2 * lane + 1; }, high);
   }
 
   Value* store_runs() {

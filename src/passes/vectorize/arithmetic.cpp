@@ -20,9 +20,7 @@ Value* widen_to_vectors(const Gang& gang, const Op& op) {
 
 /// `limit - first` as a uint64, for a limit that is not below `first`.
 Value* distance(Builder& b, Value* first, Value* limit) {
-  const DType dtype =
-      find_dtype(DTypeKind::Unsigned, bits_of(first->type.dtype)).value_or(DType::UInt64);
-  return b.convert(b.convert(b.sub(limit, first), dtype), DType::UInt64);
+  return b.convert(b.convert(b.sub(limit, first), unsigned_of(first->type.dtype)), DType::UInt64);
 }
 
 /// The lanes k for which `first + k < limit`, or `<=`, if that sum never wraps.

@@ -2,6 +2,7 @@
 
 #include "builtins/arithmetic.h"
 #include "builtins/builtin.h"
+#include "builtins/math/float_parts.h"
 
 #include <limits>
 
@@ -46,13 +47,12 @@ Value round(const Context& context, const Arguments& arguments) {
     ir::Value* digits =
         context.as(context.integer(arguments[1], "the number of digits"), DType::Int64);
     return context.result(round_to_digits(b, context.as(x, DType::Float64), digits),
-                          context.rules.inexact(x.type), false);
+                          context.rules.inexact_without_half(x.type), false);
   }
   const ScalarType type = context.rules.nearest(x.type);
   if (!is_float(x.type.dtype)) return context.cast(x, type);
-  ir::Value* rounded = b.math(MathFunction::Rint, {x.value});
-  if (!is_float(type.dtype))
-    rounded = b.select(b.ne(x.value, x.value), min_of(type.dtype), b.convert(rounded, type.dtype));
+  ir::Value* rounded = is_float(type.dtype) ? b.math(MathFunction::Rint, {x.value})
+                                            : nearest_int64({b, x.value}).value();
   return context.result(rounded, type, x.is_constant);
 }
 

@@ -1,0 +1,114 @@
+// float32 has over twice the digits of either 16-bit float, so one operation in it, rounded again,
+// is still correctly rounded. Anything that starts with more digits is first rounded to odd: an
+// inexact result gets its last bit set, which keeps it on the right side of every later tie.
+
+#include "passes/widen_halves.h"
+
+#include "ir/rewriter.h"
+#include "ir/term.h"
+
+#include <algorithm>
+
+namespace ws::passes {
+namespace {
+
+using namespace ir;
+
+/// `nearest` is `nearest + error`, rounded.
+Term round_to_odd(Term nearest, Term error) {
+  const Term is_inexact = abs(error) > 0;
+  const Term went_outwards = is_inexact && (has_sign_bit(error) != has_sign_bit(nearest));
+  const DType integer = unsigned_of(nearest.dtype());
+  return ((nearest.bits() - went_outwards.to(integer)) | is_inexact.to(integer))
+      .bitcast(nearest.dtype());
+}
+
+/// Any number as a float32 that rounds to 16 bits as the number itself does.
+Term float32_to_round(Term x) {
+  if (bits_of(x.dtype()) <= 16 || x.dtype() == DType::Float32) return x.to(DType::Float32);
+  if (is_integer(x.dtype()) && bits_of(x.dtype()) == 64) {
+    // float64 lacks the last 11 bits of the largest integers.
+    const Term is_large = x > 0x1p53 || (is_signed(x.dtype()) ? x < -0x1p53 : x != x);
+    const Term low_bits = x & 0x7ff;
+    x = where(is_large && low_bits != 0, (x - low_bits) | 0x800, x);
+  }
+  const Term wide = x.to(DType::Float64);
+  const Term nearest = wide.to(DType::Float32);
+  const Term error = wide - nearest.to(DType::Float64);
+  return round_to_odd(nearest, where(abs(error) > 0, with_sign(1, error), 0).to(DType::Float32));
+}
+
+/// For operands that came from 16 bits, whose product is exact in float64.
+Term multiply_add_to_round(Term x, Term y, Term z) {
+  const Term product = x.to(DType::Float64) * y.to(DType::Float64);
+  const Term addend = z.to(DType::Float64);
+  const Term sum = product + addend;
+  const Term addend_as_added = sum - product;
+  return round_to_odd(sum, (product - (sum - addend_as_added)) + (addend - addend_as_added));
+}
+
+bool is_native_to_gpus(const Op& op) {
+  constexpr std::array native{Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Fma, Opcode::Neg,
+                              Opcode::Eq,  Opcode::Ne,  Opcode::Lt,  Opcode::Le};
+  if (op.opcode == Opcode::Convert)
+    return op.result()->type == DType::Float16 && !is_half(op.operands[0]->type.dtype);
+  const bool is_abs = op.opcode == Opcode::Math && op.imm<MathFunction>() == MathFunction::Fabs;
+  return op.operands[0]->type == DType::Float16 &&
+         (is_abs || std::ranges::find(native, op.opcode) != native.end());
+}
+
+class HalfWidener final : public Rewriter {
+public:
+  HalfWidener(const Function& source, Builder& builder, HalfSupport support)
+      : Rewriter(source, builder), is_gpu_(support == HalfSupport::Arithmetic) {}
+
+private:
+  void rewrite(const Op& op) override {
+    const bool calculates = op.effect() == Effect::Pure && !op.operands.empty() &&
+                            op.opcode != Opcode::Select && op.opcode != Opcode::Bitcast;
+    if (!calculates) return copy(op);
+    const DType dtype = op.result()->type.dtype;
+    if ((!is_half(dtype) && !is_half(op.operands[0]->type.dtype)) ||
+        (is_gpu_ && is_native_to_gpus(op)))
+      return copy(op);
+    const Term wide = calculate(op);
+    bind(op.result(), (is_half(dtype) ? narrow(wide, dtype) : wide.to(dtype)).value());
+  }
+
+  Term calculate(const Op& op) {
+    Values operands;
+    for (const Value* operand : op.operands)
+      operands.push_back(widen({b, lookup(operand)}).value());
+    const Term first(b, operands[0]);
+    if (op.opcode == Opcode::Convert) return first;
+    if (op.opcode == Opcode::Fma)
+      return multiply_add_to_round(first, {b, operands[1]}, {b, operands[2]});
+    const DType dtype = op.result()->type.is_bool() ? DType::Bool : DType::Float32;
+    return {b, b.emit(op.opcode, dtype, std::move(operands), op.attributes)};
+  }
+
+  Term widen(Term x) const {
+    if (!is_half(x.dtype())) return x;
+    if (is_gpu_ || x.dtype() == DType::Float16) return x.to(DType::Float32);
+    return (x.bits().to(DType::UInt32) << 16).bitcast(DType::Float32);
+  }
+
+  Term narrow(Term wide, DType dtype) const {
+    const Term x = float32_to_round(wide);
+    if (is_gpu_ || dtype == DType::Float16) return x.to(dtype);
+    const Term bits = x.bits();
+    const Term rounded = bits + 0x7fff + ((bits >> 16) & 1);
+    constexpr int quiet_bit = 1 << 22;
+    return (where(is_nan(x), bits | quiet_bit, rounded) >> 16).to(DType::UInt16).bitcast(dtype);
+  }
+
+  bool is_gpu_;
+};
+
+} // namespace
+
+FunctionPtr widen_halves(const Function& function, HalfSupport support) {
+  return rewritten<HalfWidener>(function, support);
+}
+
+} // namespace ws::passes
