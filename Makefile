@@ -3,7 +3,7 @@
 PYTHON ?= python3
 BUILD := build/dev
 BIN := .venv/bin
-CXX_FILES = $(shell find src tests/cpp -name '*.cpp' -o -name '*.h')
+CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.h') benchmarks/gpu/kernels.cu
 
 .PHONY: demo test bench lint reference format wheel check-wheel build clean
 
@@ -45,8 +45,11 @@ wheel:
 	$(PYTHON) -m venv --clear build/wheel-env
 	build/wheel-env/bin/pip wheel --no-deps -w dist -C 'build-dir=build/{wheel_tag}' .
 
-check-wheel: wheel
-	scripts/check-wheel $(PYTHON) dist/*.whl
+# It packs the development build, to save compiling everything again.
+check-wheel: build
+	rm -rf build/wheel-check
+	$(BIN)/pip wheel -q --no-deps --no-build-isolation -w build/wheel-check -C build-dir=$(BUILD) .
+	scripts/check-wheel $(PYTHON) build/wheel-check/*.whl
 
 build: .venv/has-build
 	scripts/install-system-packages build

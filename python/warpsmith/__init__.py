@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from . import _intrinsics, cuda
+from . import _host, _intrinsics, cuda
 from ._compile import CompiledKernel, compile
 from ._errors import CompileError, LaunchError
+from ._host import *  # noqa: F403
 from ._kernel import Decorator as _Decorator
 from ._kernel import Kernel
 
@@ -17,4 +18,5 @@ jit = _Decorator(numba_rules=False)
 """Makes a function a kernel, or a device function, typed by JAX's rules."""
 
 __all__ = ["CompileError", "CompiledKernel", "Kernel", "LaunchError", "compile", "cuda", "jit"]
+__all__ += _host.__all__
 _intrinsics.export_to(globals())

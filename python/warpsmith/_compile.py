@@ -1,11 +1,8 @@
 """Compiling a kernel without launching it."""
 
 import functools
-import os
-import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from . import _core
 from ._kernel import Kernel
@@ -29,19 +26,6 @@ class CompiledKernel:
         return (self.binary if is_ptx else self._compilation.assembly()).decode()
 
 
-def _libdevice_candidates() -> Iterator[Path]:
-    tail = "nvvm/libdevice/libdevice.10.bc"
-    for entry in sys.path:
-        yield from sorted(Path(entry).glob(f"nvidia/*/{tail}"))
-    for toolkit in (os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"):
-        if toolkit:
-            yield Path(toolkit, tail)
-
-
-def _find_libdevice() -> bytes:
-    return next((os.fsencode(path) for path in _libdevice_candidates() if path.is_file()), b"")
-
-
 def compile(
     kernel: Kernel,
     example_args: Sequence[object],
@@ -59,6 +43,5 @@ def compile(
         raise TypeError(f"example_args must be a tuple, not {type(example_args).__name__}")
     if not isinstance(target, str):
         raise TypeError(f'target must be a string such as "sm_90", not {type(target).__name__}')
-    libdevice = _find_libdevice() if target.startswith("sm_") else b""
-    compilation = _core.compile(kernel, tuple(example_args), target, block, libdevice)
+    compilation = _core.compile(kernel, tuple(example_args), target, block)
     return CompiledKernel(target, compilation.entry_name(), compilation.binary(), compilation)

@@ -16,3 +16,9 @@ class LaunchError(ValueError):
     """The grid or the block of a launch is malformed, or breaks a limit."""
 
     __module__ = "warpsmith"
+
+
+class DeviceError(RuntimeError):
+    """A device or its driver is missing, or has failed. The message names the driver's error."""
+
+    __module__ = "warpsmith"

@@ -2,6 +2,7 @@
 
 import importlib
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, NoReturn
 
 from . import _core
@@ -56,6 +57,11 @@ def _register_builtins() -> dict[str, Intrinsic]:
 
 
 _NAMES = _register_builtins()
+
+
+def namespace() -> SimpleNamespace:
+    """The intrinsics, for our own kernels."""
+    return SimpleNamespace(**_NAMES)
 
 
 def export_to(module_globals: dict[str, Any]) -> None:

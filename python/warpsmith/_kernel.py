@@ -18,9 +18,13 @@ class Options(TypedDict, total=False):
     fuse: bool
     fastmath: bool
     opt: bool
+    debug: bool
+    lineinfo: bool
 
 
-_DEFAULTS = Options(device=False, boundscheck=True, fuse=True, fastmath=False, opt=True)
+_DEFAULTS = Options(
+    device=False, boundscheck=True, fuse=True, fastmath=False, opt=True, debug=False, lineinfo=False
+)
 
 
 class Kernel(_core.Kernel):
@@ -38,14 +42,17 @@ class Kernel(_core.Kernel):
         functools.update_wrapper(self, function)
         self.py_func = function
 
-    def forall(self, count: int) -> Callable[..., None]:
-        """A one-dimensional launch of at least `count` threads."""
+    def forall(
+        self, count: int, tpb: int = 0, stream: object = 0, sharedmem: int = 0
+    ) -> Callable[..., None]:
+        """A one-dimensional launch of at least `count` threads, `tpb` or else 256 to a block."""
+        threads = operator.index(tpb) or _FORALL_THREADS
         count = operator.index(count)
         if count < 0:
             raise LaunchError(f"forall needs a count of 0 or more, not {count}")
         if count == 0:
             return lambda *args: None
-        return self[-(-count // _FORALL_THREADS), _FORALL_THREADS]
+        return self[-(-count // threads), threads, stream, sharedmem]
 
     def __call__(self, *args: object, **kwargs: object) -> NoReturn:
         raise LaunchError(
@@ -67,6 +74,8 @@ class Decorator:
     fuse: a float product that only feeds a sum becomes one fused multiply-add.
     fastmath: float32 division and math functions use their fast, less accurate forms.
     opt: LLVM optimises the code.
+    debug: a GPU too checks indices and reports exceptions, and its launches wait.
+    lineinfo: GPU code says which line each instruction is from, for profilers.
     """
 
     def __init__(self, *, numba_rules: bool) -> None:

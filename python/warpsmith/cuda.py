@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from . import _intrinsics
-from ._device_array import DeviceArray, device_array, device_array_like, to_device
+from . import _host, _intrinsics
+from ._host import *  # noqa: F403
 from ._kernel import Decorator as _Decorator
 
 if TYPE_CHECKING:
@@ -12,10 +12,6 @@ if TYPE_CHECKING:
 jit = _Decorator(numba_rules=True)
 """Makes a function a kernel, or a device function, typed by Numba's rules."""
 
-
-def synchronize() -> None:
-    """Wait for every launch so far. On the CPU, a launch has finished by the time it returns."""
-
-
-__all__ = ["DeviceArray", "device_array", "device_array_like", "jit", "synchronize", "to_device"]
+__all__ = ["jit"]
+__all__ += _host.__all__
 _intrinsics.export_to(globals())

@@ -46,6 +46,7 @@ void add_fp16(BuiltinTable& table);
 void add_libdevice(BuiltinTable& table);
 void add_math(BuiltinTable& table);
 void add_memory(BuiltinTable& table);
+void add_messages(BuiltinTable& table);
 void add_positions(BuiltinTable& table);
 void add_python(BuiltinTable& table);
 void add_rounding(BuiltinTable& table);

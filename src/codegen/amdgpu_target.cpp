@@ -14,7 +14,8 @@ namespace {
 using ir::Opcode;
 using llvm::Value;
 
-constexpr unsigned code_object_version = 600;
+// Not LLVM's default of 6, which the first releases of ROCm 6 cannot load.
+constexpr unsigned code_object_version = 500;
 // Offsets in the hidden kernel arguments of code objects from version 5 on.
 constexpr int64_t block_count_offset = 0;
 constexpr int64_t group_size_offset = 12;
@@ -42,7 +43,7 @@ Value* warp_start(LlvmBuilder& b) {
 Value* fenced_barrier(LlvmBuilder& b, const char* name, llvm::StringRef scope) {
   const llvm::SyncScope::ID id = b.getContext().getOrInsertSyncScopeID(scope);
   b.CreateFence(llvm::AtomicOrdering::Release, id);
-  keep_single(amdgcn(b, name));
+  amdgcn(b, name);
   return b.CreateFence(llvm::AtomicOrdering::Acquire, id);
 }
 

@@ -29,11 +29,16 @@ enum class Vendor : uint8_t { Nvidia, Amd };
 /// Throws std::invalid_argument, listing the known architectures, unless this is one of them.
 Vendor vendor_of(const std::string& architecture);
 
+/// What to compile for, to run on a device of this architecture: for an NVIDIA one that we do not
+/// know, the newest that is older. Throws a ToolchainError if there is none.
+std::string architecture_for(const std::string& device_architecture);
+
 struct GpuOptions {
   std::string architecture;
   std::optional<Dim3> block = {};
   std::string libdevice_path = {}; ///< Empty if there is none; read only if the kernel needs it.
   bool optimize = true;
+  bool line_info = false;
   bool flush_subnormals = false; ///< Of float32, where that is faster.
 };
 

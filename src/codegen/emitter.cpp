@@ -2,6 +2,7 @@
 
 #include "codegen/emitter.h"
 
+#include "codegen/line_info.h"
 #include "ir/access.h"
 #include "types/text.h"
 
@@ -60,6 +61,7 @@ public:
       values_[source_.parameters()[argument.getArgNo()]->id] = &argument;
     b_.SetInsertPoint(new_block());
     emit(source_.root().body());
+    if (line_info_) line_info_->finish();
   }
 
 private:
@@ -79,6 +81,7 @@ private:
 
   void emit(const ir::Region& region) {
     for (const ir::Op* op : region.ops) {
+      if (op->location && target_.wants_line_info()) note_line(op->location);
       llvm::SmallVector<Value*> operands;
       for (const ir::Value* operand : op->operands) operands.push_back(get(operand));
       if (op->effect() == ir::Effect::Structured) {
@@ -91,6 +94,11 @@ private:
         if (!op->results.empty()) values_[op->result()->id] = result;
       }
     }
+  }
+
+  void note_line(const Location& location) {
+    if (!line_info_) line_info_.emplace(*function_, location);
+    b_.SetCurrentDebugLocation(line_info_->at(*location));
   }
 
   /// A block that is not placed yet, with a phi for each of `values`.
@@ -279,6 +287,7 @@ private:
   llvm::LLVMContext& context_;
   LlvmBuilder b_;
   llvm::Function* function_ = nullptr;
+  std::optional<LineInfo> line_info_;
   std::vector<Value*> values_;
   std::vector<BasicBlock*> ends_;
   std::vector<BasicBlock*> headers_;

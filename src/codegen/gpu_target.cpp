@@ -90,6 +90,20 @@ Vendor vendor_of(const std::string& architecture) {
   return architecture.starts_with("gfx") ? Vendor::Amd : Vendor::Nvidia;
 }
 
+std::string architecture_for(const std::string& device_architecture) {
+  const auto version = [](llvm::StringRef name) {
+    int number = 0;
+    return name.consume_front("sm_") && !name.getAsInteger(10, number) ? number : 0;
+  };
+  for (const std::string_view known : llvm::reverse(architectures))
+    if (known == device_architecture ||
+        (version(known) > 0 && version(known) <= version(device_architecture)))
+      return std::string(known);
+  throw ToolchainError(concat("this GPU is '", device_architecture,
+                              "', and Warpsmith compiles for ",
+                              comma_separated(architectures, std::identity{})));
+}
+
 std::string compile_for_gpu(const ir::Function& kernel, const GpuOptions& options, Output output) {
   return vendor_of(options.architecture) == Vendor::Amd
              ? compile_for_amd(kernel, options, output)

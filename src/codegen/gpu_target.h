@@ -13,9 +13,10 @@ public:
   llvm::TargetMachine& machine() const final { return *machine_; }
   /// Even unoptimised, the math libraries' branches for other chips have to go.
   std::string pipeline(bool optimize) const final {
-    return optimize ? "default<O2>"
+    return optimize ? "default<O3>"
                     : "default<O0>,function(sroa,instsimplify,simplifycfg),globaldce";
   }
+  bool wants_line_info() const final { return options.line_info; }
   unsigned global_address_space() const final { return 1; }
 
 protected:
@@ -44,12 +45,6 @@ private:
   std::unique_ptr<llvm::TargetMachine> machine_;
   std::map<const ir::Allocation*, llvm::GlobalVariable*> shared_;
 };
-
-/// Stops LLVM from copying a barrier: threads that should meet could end up at different copies.
-inline llvm::Value* keep_single(llvm::Value* barrier) {
-  llvm::cast<llvm::CallInst>(barrier)->setCannotDuplicate();
-  return barrier;
-}
 
 std::string compile_for_nvidia(const ir::Function& kernel, const GpuOptions& options,
                                Output output);

@@ -12,6 +12,12 @@ Value* nvvm(LlvmBuilder& b, const std::string& name, llvm::ArrayRef<Value*> argu
   return b.CreateIntrinsic(llvm::Intrinsic::lookupIntrinsicID("llvm.nvvm." + name), {}, arguments);
 }
 
+/// Stops LLVM from copying a barrier that counts, all of whose threads must be at one instruction.
+Value* keep_single(Value* barrier) {
+  llvm::cast<llvm::CallInst>(barrier)->setCannotDuplicate();
+  return barrier;
+}
+
 Value* read_position(LlvmBuilder& b, const char* name, const ir::Op& op) {
   return nvvm(b, concat("read.ptx.sreg.", name, ".", "xyz"[op.imm()]));
 }
@@ -54,7 +60,7 @@ public:
     case Opcode::GridDim: return read_position(b, "nctaid", op);
     case Opcode::Address: return shared_address(b, *op.attributes.allocation);
     // Not the .aligned form, which is undefined unless a whole warp arrives together.
-    case Opcode::Barrier: return keep_single(nvvm(b, "barrier.cta.sync.all", {b.getInt32(0)}));
+    case Opcode::Barrier: return nvvm(b, "barrier.cta.sync.all", {b.getInt32(0)});
     case Opcode::BarrierCount:
       return keep_single(nvvm(b, "barrier.cta.red.popc.all", {b.getInt32(0), operands[0]}));
     case Opcode::DynamicSharedBytes: return nvvm(b, "read.ptx.sreg.dynamic_smem_size");

@@ -34,9 +34,21 @@ FunctionPtr prepare(Stages& stages, const ir::Function& kernel, bool fuse, HalfS
   return stages.after("widen_halves", widen_halves(*code, halves));
 }
 
+Checks checks_of(const Options& options) {
+  return options.boundscheck ? Checks::All : Checks::NoIndices;
+}
+
 FunctionPtr lower_memory(Stages& stages, const ir::Function& function, Checks checks) {
   const FunctionPtr code = stages.after("lower_accesses", lower_accesses(function, checks));
   return stages.after("expand_atomics", expand_atomics(*code));
+}
+
+template <typename Compile> std::string generate(codegen::Output output, const Compile& compile) {
+  Stages stages;
+  if (stages.is_dumping()) stages.after_text("LLVM's optimiser", compile(codegen::Output::Llvm));
+  std::string code = compile(output);
+  stages.after_text("LLVM's optimiser and code generator", "");
+  return code;
 }
 
 } // namespace
@@ -62,6 +74,8 @@ CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, con
   FunctionPtr code =
       prepare(stages, kernel, options.fuse && codegen::cpu_has_fma(), HalfSupport::Conversions);
   code = stages.after("complete_cpu_math", complete_cpu_math(*code, codegen::cpu_has_fma()));
+  Reports reports;
+  code = stages.after("lower_reports", lower_reports(*code, reports));
   code = stages.after("fix_block_shape", fix_block_shape(*code, block));
   code = stages.after("expand_barrier_counts", expand_barrier_counts(*code));
   code = stages.after("yield_when_polling", yield_when_polling(*code));
@@ -81,28 +95,24 @@ CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, con
       phase = stages.after("vectorize", vectorize(*phase, index, layout, convergence));
     }
   }
-  const Checks checks = options.boundscheck ? Checks::All : Checks::NoIndices;
-  for (Phase& phase : phases) phase.function = lower_memory(stages, *phase.function, checks);
+  for (Phase& phase : phases)
+    phase.function = lower_memory(stages, *phase.function, checks_of(options));
 
   ScheduledKernel scheduled = schedule(phases, layout, block_convergence);
   scheduled.entry = stages.after("schedule", simplify(*scheduled.entry));
-  return {layout, std::move(scheduled), options.optimize};
+  return {layout, std::move(scheduled), std::move(reports), options.optimize};
 }
 
 std::string generate_for_cpu(const CpuProgram& program, codegen::Output output) {
-  const ir::Function& entry = *program.kernel.entry;
-  Stages stages;
-  if (stages.is_dumping())
-    stages.after_text("LLVM's optimiser",
-                      compile_for_cpu(entry, codegen::Output::Llvm, program.optimize));
-  std::string code = compile_for_cpu(entry, output, program.optimize);
-  stages.after_text("LLVM's optimiser and code generator", "");
-  return code;
+  return generate(output, [&](codegen::Output wanted) {
+    return compile_for_cpu(*program.kernel.entry, wanted, program.optimize);
+  });
 }
 
-std::string compile_for_gpu(const ir::Function& kernel, const Options& options,
-                            codegen::GpuOptions target, codegen::Output output) {
+GpuProgram lower_for_gpu(const ir::Function& kernel, const Options& options,
+                         codegen::GpuOptions target) {
   target.optimize = options.optimize;
+  target.line_info = options.line_info;
   target.flush_subnormals = options.fastmath;
   Stages stages;
   FunctionPtr code = prepare(stages, kernel, options.fuse, HalfSupport::Arithmetic);
@@ -112,12 +122,16 @@ std::string compile_for_gpu(const ir::Function& kernel, const Options& options,
     code = stages.after("expand_warp_calls", expand_warp_calls(*code));
   }
   if (target.block) code = stages.after("fix_block_shape", fix_block_shape(*code, *target.block));
-  code = stages.after("simplify", simplify(*lower_memory(stages, *code, Checks::None)));
-  if (stages.is_dumping())
-    stages.after_text("LLVM's optimiser", compile_for_gpu(*code, target, codegen::Output::Llvm));
-  std::string result = compile_for_gpu(*code, target, output);
-  stages.after_text("LLVM's optimiser and code generator", "");
-  return result;
+  code = simplify(*lower_memory(stages, *code, options.debug ? checks_of(options) : Checks::None));
+  Reports reports;
+  code = stages.after("lower_reports", lower_reports(*code, reports));
+  return {std::move(code), std::move(reports), std::move(target)};
+}
+
+std::string generate_for_gpu(const GpuProgram& program, codegen::Output output) {
+  return generate(output, [&](codegen::Output wanted) {
+    return compile_for_gpu(*program.kernel, program.target, wanted);
+  });
 }
 
 } // namespace ws::compiler

@@ -10,7 +10,9 @@ struct Options {
   bool boundscheck = true;
   bool fuse = true;
   bool fastmath = false;
-  bool optimize = true;      ///< Whether LLVM's optimiser runs.
+  bool optimize = true; ///< Whether LLVM's optimiser runs.
+  bool debug = false;   ///< Whether a GPU checks and reports as the CPU does.
+  bool line_info = false;
   int max_lanes = warp_size; ///< 1 switches the CPU's vectoriser off.
 };
 
@@ -21,13 +23,21 @@ ir::FunctionPtr specialize(const frontend::SourceFunction& kernel, const Signatu
 struct CpuProgram {
   passes::GangLayout layout;
   passes::ScheduledKernel kernel;
+  passes::Reports reports;
   bool optimize;
 };
 
 CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Dim3& block);
 std::string generate_for_cpu(const CpuProgram& program, codegen::Output output);
 
-std::string compile_for_gpu(const ir::Function& kernel, const Options& options,
-                            codegen::GpuOptions target, codegen::Output output);
+struct GpuProgram {
+  ir::FunctionPtr kernel;
+  passes::Reports reports;
+  codegen::GpuOptions target;
+};
+
+GpuProgram lower_for_gpu(const ir::Function& kernel, const Options& options,
+                         codegen::GpuOptions target);
+std::string generate_for_gpu(const GpuProgram& program, codegen::Output output);
 
 } // namespace ws::compiler

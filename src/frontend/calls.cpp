@@ -23,7 +23,9 @@ std::vector<Value> match_arguments(const Context& context, const Callable& calle
   const size_t required = parameters.size() - (callee.form == Builtin::Form::Optional ? 1 : 0);
   const std::string usage =
       concat("Call it as ", callee.name, "(", comma_separated(parameters, std::identity{}),
-             is_variadic ? ", ...)." : ").");
+             !is_variadic         ? ")."
+             : parameters.empty() ? "...)."
+                                  : ", ...).");
   if (given.size() < required || (given.size() > parameters.size() && !is_variadic))
     context.fail(concat(callee.name, " takes ", counted(parameters.size(), "argument", "arguments"),
                         ", not ", given.size()),

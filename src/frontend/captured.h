@@ -33,6 +33,14 @@ struct Captured
   using variant::variant;
 };
 
+struct ExceptionClass : builtins::HostObject {
+  ExceptionClass(std::string name, int64_t number) : name(std::move(name)), number(number) {}
+  std::string describe() const override { return "the exception " + name; }
+
+  std::string name;
+  int64_t number; ///< See ir::Message.
+};
+
 /// A module, a function's globals and closure, or any other object with attributes.
 class Namespace : public builtins::HostObject {
 public:

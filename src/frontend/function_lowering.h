@@ -42,6 +42,7 @@ private:
   void lower(const Statement& statement);
   void assign(const Expression& target, const Value& value);
   void update(const Statement& statement);
+  void lower_raise(const Statement& statement);
   void lower_return(const Statement& statement);
   /// Ends the current path at `join`.
   void leave(Join& join, Value value = {});

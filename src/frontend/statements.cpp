@@ -1,4 +1,5 @@
 #include "builtins/arithmetic.h"
+#include "builtins/messages.h"
 #include "builtins/subscripts.h"
 #include "frontend/function_lowering.h"
 #include "types/text.h"
@@ -56,6 +57,7 @@ void FunctionLowering::lower(const Statement& statement) {
   case Kind::For: lower_for(statement); break;
   case Kind::Break: leave(*loops_.back().on_break); break;
   case Kind::Continue: leave(*loops_.back().on_continue); break;
+  case Kind::Raise: lower_raise(statement); break;
   case Kind::Return: lower_return(statement); break;
   }
 }
@@ -96,6 +98,21 @@ void FunctionLowering::update(const Statement& statement) {
   }
   const std::vector<Value> place = evaluate_operands(target);
   store_item(context_, place[0], place[1], updated(load_item(context_, place[0], place[1])));
+}
+
+void FunctionLowering::lower_raise(const Statement& statement) {
+  const Expression& raised = statement.value;
+  const bool is_call = raised.kind == Expression::Kind::Call;
+  const Value type = evaluate(is_call ? raised.operands[0] : raised);
+  const auto* exception = type.as_host<ExceptionClass>();
+  if (!exception || !raised.keywords.empty())
+    context_.fail("a kernel can only raise an exception class, with positional arguments",
+                  "Write it as in raise ValueError(\"too large:\", x).");
+  const std::vector<Value> arguments =
+      is_call ? evaluate_operands(raised, 1) : std::vector<Value>{};
+  b_.location = statement.location;
+  emit_raise(context_, exception->number, arguments);
+  reachable_ = false;
 }
 
 void FunctionLowering::lower_return(const Statement& statement) {

@@ -53,6 +53,7 @@ struct Statement {
     Break,
     Continue,
     Return, ///< `return value`
+    Raise,  ///< `raise value`. An `assert` is an If around one.
   };
 
   Kind kind = Kind::Evaluate;

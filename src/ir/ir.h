@@ -7,7 +7,7 @@
 #pragma once
 
 #include "ir/location.h"
-#include "types/dtype.h"
+#include "ir/message.h"
 
 #include <deque>
 #include <map>
@@ -125,6 +125,7 @@ enum class FaultKind : uint8_t {
   RangeBound,
   Broadcast, ///< Reports an extent, and the one that it has to match.
   WarpMasks,
+  Raise,     ///< Reports the values of the op's message.
   BlockSize, ///< Reports the number of threads needed. It is raised before the launch.
 };
 
@@ -153,6 +154,7 @@ struct Attributes {
   std::shared_ptr<const Allocation> allocation = {};
   const Function* callee = nullptr;
   std::vector<int> pattern = {};
+  std::shared_ptr<const Message> message = {};
 
   template <typename Enum> static Attributes of(Enum value) {
     return {.imm = static_cast<int64_t>(value)};

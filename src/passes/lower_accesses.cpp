@@ -19,7 +19,8 @@ private:
     const Values operands = lookup_all(op.operands);
     const bool is_index = op.imm<FaultKind>() == FaultKind::ArrayIndex;
     if (checks_ == Checks::All || (checks_ == Checks::NoIndices && !is_index))
-      fault_unless(operands[0], op.imm<FaultKind>(), {operands.begin() + 1, operands.end()});
+      fault_unless(operands[0], op.attributes, {operands.begin() + 1, operands.end()});
+    else if (op.imm<FaultKind>() == FaultKind::Raise) b.exit(b.function().root());
   }
 
   void lower_access(const Op& op) {
@@ -36,13 +37,14 @@ private:
       report.push_back(axis.index);
     }
     for (const Axis& axis : access.axes) report.push_back(axis.extent);
-    if (checks_ == Checks::All) fault_unless(in_bounds, FaultKind::ArrayIndex, report);
+    if (checks_ == Checks::All)
+      fault_unless(in_bounds, Attributes::of(FaultKind::ArrayIndex), report);
     copy_with(op, Access{pointer, b.uint32(0), {}, access.value, access.expected}.operands());
   }
 
-  void fault_unless(Value* condition, FaultKind kind, const Values& report) {
+  void fault_unless(Value* condition, const Attributes& cause, const Values& report) {
     if (condition->is(1)) return;
-    const auto fault = [&] { b.append(Opcode::Fault, report, Attributes::of(kind)); };
+    const auto fault = [&] { b.append(Opcode::Fault, report, cause); };
     b.when(b.bit_not(condition), fault, Hint::Unlikely);
   }
 

@@ -249,18 +249,15 @@ private:
 
   void fault(const Op& op, Value* gang, const Values& operands) {
     const auto record = [&](size_t offset, Value* value) {
-      b_.store(b_.offset(entry_.fault, offset), b_.convert(value, DType::Int64));
+      b_.store(b_.offset(entry_.fault, offset), report_word(b_, value));
     };
-    record(offsetof(FaultRecord, site), b_.int64(std::ssize(result_.fault_sites)));
+    const auto values = std::span(operands).subspan(1);
+    record(offsetof(FaultRecord, site), b_.int64(add_site(result_.fault_sites, op, values)));
     record(offsetof(FaultRecord, position),
            b_.add(b_.mul(gang, layout_.lanes), b_.convert(operands[0], DType::Int32)));
     record(offsetof(FaultRecord, block_x), entry_.block[0]);
-    FaultSite& site =
-        result_.fault_sites.emplace_back(FaultSite{op.imm<FaultKind>(), op.location, {}});
-    for (Value* value : std::span(operands).subspan(1)) {
-      record(offsetof(FaultRecord, values) + word_bytes * site.value_types.size(), value);
-      site.value_types.push_back(value->type.dtype);
-    }
+    for (size_t at = 0; at < values.size(); ++at)
+      record(offsetof(FaultRecord, values) + word_bytes * at, values[at]);
     b_.exit(b_.function().root(), {b_.constant(DType::Int32, 1)});
   }
 

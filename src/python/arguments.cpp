@@ -31,10 +31,9 @@ std::optional<DType> dtype_of(const Py_buffer& view) {
   return format == "?" ? std::optional(DType::Bool) : std::nullopt;
 }
 
-Layout layout_of(const Py_buffer& view) {
-  const auto is_unit = [&](int axis) { return view.strides[axis] == view.itemsize; };
-  if (view.ndim == 0 || is_unit(view.ndim - 1)) return Layout::RowMajor;
-  return is_unit(0) ? Layout::ColumnMajor : Layout::Strided;
+Layout layout_of(std::span<const int64_t> strides, DType dtype) {
+  if (strides.empty() || strides.back() == size_of(dtype)) return Layout::RowMajor;
+  return strides.front() == size_of(dtype) ? Layout::ColumnMajor : Layout::Strided;
 }
 
 } // namespace
@@ -44,8 +43,10 @@ void register_device_array(nb::handle type) { device_array_type = type.inc_ref()
 bool is_device_array(nb::handle object) { return is_instance(object, device_array_type); }
 
 PackedArguments::PackedArguments(const nb::tuple& arguments,
-                                 const std::vector<std::string>& parameters, Dialect dialect)
-    : dialect_(dialect) {
+                                 const std::vector<std::string>& parameters, Dialect dialect,
+                                 const runtime::Stream* stream)
+    : arguments_(arguments), dialect_(dialect), stream_(stream) {
+  arrays_.reserve(parameters.size());
   signature_.reserve(parameters.size());
   words_.reserve(5 * parameters.size());
   for (const nb::handle argument : arguments) {
@@ -58,6 +59,13 @@ PackedArguments::PackedArguments(const nb::tuple& arguments,
       words_[at] = std::bit_cast<uint32_t>(static_cast<float>(std::bit_cast<double>(words_[at])));
 }
 
+nb::object PackedArguments::owners() const {
+  nb::list all;
+  all.append(arguments_);
+  for (const nb::object& owner : imports_) all.append(owner);
+  return all;
+}
+
 void PackedArguments::refuse(PyObject* error, const std::string& problem) const {
   PyErr_SetString(error, concat("the argument '", *parameter_, "' ", problem).c_str());
   throw nb::python_error();
@@ -65,8 +73,8 @@ void PackedArguments::refuse(PyObject* error, const std::string& problem) const 
 
 ArgumentType PackedArguments::pack(nb::handle argument, int depth) {
   PyObject* object = argument.ptr();
-  if (is_instance(argument, numpy().ndarray)) return pack_array(argument);
-  if (is_device_array(argument)) return pack_array(argument.attr("_memory"));
+  if (is_instance(argument, numpy().ndarray)) return pack_numpy_array(argument);
+  if (is_device_array(argument)) return pack_device_array(argument);
   if (is_instance(argument, numpy().generic)) return pack_numpy_scalar(argument);
   if (PyBool_Check(object)) {
     words_.push_back(object == Py_True ? 1 : 0);
@@ -83,10 +91,7 @@ ArgumentType PackedArguments::pack(nb::handle argument, int depth) {
     return {Kind::Scalar, DType::Complex128, true};
   }
   if (argument.is_none()) return {};
-  if (!PyTuple_Check(object))
-    refuse(PyExc_TypeError,
-           concat("is of type ", class_name(argument),
-                  "; kernels take NumPy arrays, device arrays, numbers, None and tuples of them"));
+  if (!PyTuple_Check(object)) return pack_foreign_array(argument);
   if (depth == max_tuple_depth)
     refuse(PyExc_ValueError, concat("nests tuples more than ", max_tuple_depth, " deep"));
   ArgumentType tuple{Kind::Tuple};
@@ -136,32 +141,82 @@ ArgumentType PackedArguments::pack_numpy_scalar(nb::handle scalar) {
   return {Kind::Scalar, dtype};
 }
 
-ArgumentType PackedArguments::pack_array(nb::handle array) {
+ArgumentType PackedArguments::pack_numpy_array(nb::handle array) {
   if (is_masked_array(array))
     refuse(PyExc_ValueError,
            "is a masked array, and a kernel would ignore its mask; pass .filled() instead");
   const auto [view, dtype] = view_of(array);
-  if (view.ndim > max_array_rank)
-    refuse(PyExc_ValueError, concat("has ", view.ndim, " axes; the limit is ", max_array_rank));
+  const auto rank = static_cast<size_t>(view.ndim);
+  return pack_array(view.buf, dtype, {view.shape, rank}, {view.strides, rank}, view.readonly == 0);
+}
 
-  const std::span extents(view.shape, view.ndim);
-  const std::span strides(view.strides, view.ndim);
-  auto address_bits = reinterpret_cast<uint64_t>(view.buf);
-  words_.push_back(address_bits);
+ArgumentType PackedArguments::pack_device_array(nb::handle array) {
+  ArgumentType type = pack_numpy_array(array.attr("_memory"));
+  ArrayArgument& packed = arrays_.back();
+  packed.buffer = nb::cast<runtime::Buffer*>(array.attr("_buffer"));
+  packed.device = &packed.buffer->device();
+  return type;
+}
+
+ArgumentType PackedArguments::pack_foreign_array(nb::handle object) {
+  const bool is_dlpack = has_dlpack(object);
+  if (!is_dlpack && !nb::hasattr(object, "__cuda_array_interface__"))
+    refuse(PyExc_TypeError, concat("is of type ", class_name(object),
+                                   "; kernels take arrays, numbers, None and tuples of them"));
+  ForeignArray foreign;
+  try {
+    if (is_dlpack) foreign = import_dlpack(object, stream_);
+    else
+      foreign.owner =
+          nb::module_::import_("warpsmith._interop").attr("as_cuda_array")(object, false);
+  } catch (const nb::builtin_exception& error) {
+    refuse(PyExc_TypeError, concat("cannot be used: ", error.what()));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception)) throw;
+    refuse(PyExc_TypeError, concat("cannot be used: ", text_of(error.value())));
+  }
+  imports_.push_back(foreign.owner);
+  ArgumentType type = is_dlpack ? pack_array(foreign.data, foreign.dtype, foreign.extents,
+                                             foreign.strides, foreign.writable)
+                                : pack_device_array(foreign.owner);
+  ArrayArgument& packed = arrays_.back();
+  packed.stream = is_dlpack ? foreign.stream : packed.buffer->last_stream();
+  packed.is_current_stream = foreign.is_current_stream || (!is_dlpack && packed.stream->handle());
+  if (packed.stream) packed.device = &packed.stream->device();
+  return type;
+}
+
+ArgumentType PackedArguments::pack_array(void* data, DType dtype, std::span<const int64_t> extents,
+                                         std::span<const int64_t> strides, bool writable) {
+  if (extents.size() > max_array_rank)
+    refuse(PyExc_ValueError,
+           concat("has ", extents.size(), " axes; the limit is ", max_array_rank));
+  auto address_bits = reinterpret_cast<uint64_t>(data);
+  runtime::ByteRange bytes{static_cast<char*>(data), static_cast<char*>(data) + size_of(dtype)};
+  Int128 size = 1;
+  bool is_too_long = false;
+  for (size_t axis = 0; axis < extents.size(); ++axis) {
+    size = std::min<Int128>(size * extents[axis], max_array_size + 1);
+    is_too_long |= extents[axis] > max_array_size;
+    if (extents[axis] <= 1) continue;
+    address_bits |= strides[axis];
+    (strides[axis] < 0 ? bytes.first : bytes.end) += strides[axis] * (extents[axis] - 1);
+  }
+  if (is_too_long || size > max_array_size)
+    refuse(PyExc_ValueError, "has more than 2**48 elements, which is the limit");
+  if (size == 0) bytes.end = bytes.first;
+  if (size > 0 && address_bits % size_of(component_of(dtype)) != 0)
+    refuse(PyExc_ValueError, "is an array whose elements are not aligned; pass a copy");
+
+  // A complex64 moves as one word.
+  const bool is_aligned_for_gpus = size == 0 || address_bits % std::min(size_of(dtype), 8) == 0;
+  arrays_.push_back({parameter_, words_.size(), bytes, writable, is_aligned_for_gpus});
+  words_.push_back(reinterpret_cast<uint64_t>(data));
   words_.insert(words_.end(), extents.begin(), extents.end());
   words_.insert(words_.end(), strides.begin(), strides.end());
-
-  int64_t largest = view.len / view.itemsize;
-  for (int axis = 0; axis < view.ndim; ++axis) {
-    largest = std::max<int64_t>(largest, extents[axis]);
-    if (extents[axis] > 1) address_bits |= strides[axis];
-  }
-  if (largest > max_array_size)
-    refuse(PyExc_ValueError, "has more than 2**48 elements, which is the limit");
-  if (view.len > 0 && address_bits % size_of(component_of(dtype)) != 0)
-    refuse(PyExc_ValueError, "is an array whose elements are not aligned; pass a copy");
-  return {Kind::Array,       dtype, false, static_cast<uint8_t>(view.ndim), layout_of(view),
-          view.readonly == 0};
+  return {
+      Kind::Array, dtype, false, static_cast<uint8_t>(extents.size()), layout_of(strides, dtype),
+      writable};
 }
 
 } // namespace ws::python

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "python/objects.h"
+#include "python/dlpack.h"
+#include "runtime/staging.h"
 #include "types/argument_type.h"
 #include "types/typing_rules.h"
 
@@ -10,9 +11,23 @@ namespace ws::python {
 
 inline constexpr int max_tuple_depth = 32;
 
-/// Instances of `type` keep their elements in a NumPy array named `_memory`.
+/// Instances of `type` keep their elements in a NumPy array named `_memory`, within `_buffer`.
 void register_device_array(nb::handle type);
 bool is_device_array(nb::handle object);
+
+/// Where one of a launch's arrays lives.
+struct ArrayArgument {
+  const std::string* parameter;
+  size_t word; ///< Which of the launch's words is its address.
+  runtime::ByteRange bytes;
+  bool writable;
+  bool is_aligned_for_gpus;
+  runtime::Device* device = nullptr; ///< Null for a host array, such as NumPy's.
+  runtime::Buffer* buffer = nullptr; ///< Of a device array.
+  /// See ForeignArray.
+  std::optional<runtime::Stream> stream = {};
+  bool is_current_stream = false;
+};
 
 /// The arguments of one launch: their types, and the words that the kernel reads. It keeps the
 /// arrays' memory in place for as long as it lives, and must be destroyed with the GIL held.
@@ -20,10 +35,13 @@ class PackedArguments {
 public:
   /// Raises TypeError, ValueError or OverflowError, naming the parameter at fault.
   PackedArguments(const nb::tuple& arguments, const std::vector<std::string>& parameters,
-                  Dialect dialect);
+                  Dialect dialect, const runtime::Stream* stream);
 
   const Signature& signature() const { return signature_; }
-  const uint64_t* words() const { return words_.data(); }
+  std::span<uint64_t> words() { return words_; }
+  const std::vector<ArrayArgument>& arrays() const { return arrays_; }
+  /// An object that keeps all the arrays' memory.
+  nb::object owners() const;
 
 private:
   struct View : Py_buffer {
@@ -37,16 +55,24 @@ private:
   void pack_python_float(double number);
   ArgumentType pack_python_int(nb::handle argument);
   ArgumentType pack_numpy_scalar(nb::handle scalar);
-  ArgumentType pack_array(nb::handle array);
+  ArgumentType pack_numpy_array(nb::handle array);
+  ArgumentType pack_device_array(nb::handle array);
+  ArgumentType pack_foreign_array(nb::handle object);
+  ArgumentType pack_array(void* data, DType dtype, std::span<const int64_t> extents,
+                          std::span<const int64_t> strides, bool writable);
   std::pair<const Py_buffer&, DType> view_of(nb::handle object);
   [[noreturn]] void refuse(PyObject* error, const std::string& problem) const;
 
+  nb::handle arguments_;
   Dialect dialect_;
+  const runtime::Stream* stream_;
   const std::string* parameter_ = nullptr;
   Signature signature_;
   std::vector<uint64_t> words_;
   std::vector<size_t> python_floats_;
+  std::vector<ArrayArgument> arrays_;
   std::forward_list<View> views_;
+  std::vector<nb::object> imports_;
 };
 
 } // namespace ws::python

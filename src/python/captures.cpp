@@ -1,5 +1,6 @@
 #include "python/captures.h"
 
+#include "python/exceptions.h"
 #include "python/kernel.h"
 #include "types/text.h"
 
@@ -173,6 +174,7 @@ builtins::Host Captures::host_object(nb::handle object) {
   if (host) return host;
   owner = nb::borrow(object);
   if (nb::isinstance<Kernel>(object)) return host = function(object);
+  if (PyExceptionClass_Check(object.ptr())) return host = exception_class(object);
   return host = std::make_shared<Attributes>(*this, object);
 }
 

@@ -1,7 +1,8 @@
 #include "python/exceptions.h"
 
-#include "compiler/cpu_kernel.h"
-#include "python/objects.h"
+#include "compiler/loaded_kernel.h"
+
+#include <algorithm>
 
 namespace ws::python {
 namespace {
@@ -11,8 +12,14 @@ template <typename... Arguments> void set_error(const char* name, const Argument
   PyErr_SetObject(type.ptr(), type(arguments...).ptr());
 }
 
-PyObject* exception_for(ir::FaultKind kind) {
-  switch (kind) {
+std::vector<PyObject*>& raised_classes() {
+  static std::vector<PyObject*> classes;
+  return classes;
+}
+
+PyObject* exception_for(const compiler::KernelFault& fault) {
+  switch (fault.kind()) {
+  case ir::FaultKind::Raise: return raised_classes().at(fault.exception());
   case ir::FaultKind::ArrayIndex:
   case ir::FaultKind::TupleIndex: return PyExc_IndexError;
   case ir::FaultKind::Broadcast:
@@ -32,12 +39,23 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
   } catch (const LaunchError& error) {
     set_error("LaunchError", error.what());
   } catch (const compiler::KernelFault& fault) {
-    PyErr_SetString(exception_for(fault.kind()), fault.what());
+    PyErr_SetString(exception_for(fault), fault.what());
+  } catch (const runtime::OutOfMemory& error) {
+    PyErr_SetString(PyExc_MemoryError, error.what());
+  } catch (const runtime::DeviceError& error) {
+    set_error("DeviceError", error.what());
   }
 }
 
 } // namespace
 
 void translate_exceptions() { nb::register_exception_translator(translate); }
+
+std::shared_ptr<const frontend::ExceptionClass> exception_class(nb::handle type) {
+  std::vector<PyObject*>& classes = raised_classes();
+  const int64_t number = std::ranges::find(classes, type.ptr()) - classes.begin();
+  if (number == std::ssize(classes)) classes.push_back(type.inc_ref().ptr());
+  return std::make_shared<frontend::ExceptionClass>(text_of(type.attr("__name__")), number);
+}
 
 } // namespace ws::python

@@ -1,6 +1,7 @@
 #include "python/kernel.h"
 
 #include "python/captures.h"
+#include "python/placement.h"
 #include "types/text.h"
 
 namespace ws::python {
@@ -13,6 +14,11 @@ template <typename Work> auto without_gil(const Work& work) {
   return work();
 }
 
+std::string libdevice_for(const std::string& architecture) {
+  if (!architecture.starts_with("sm_")) return "";
+  return nb::bytes(nb::module_::import_("warpsmith._libdevice").attr("find")()).c_str();
+}
+
 } // namespace
 
 Kernel::Kernel(frontend::syntax::Function tree, Dialect dialect, bool is_device_function,
@@ -20,7 +26,7 @@ Kernel::Kernel(frontend::syntax::Function tree, Dialect dialect, bool is_device_
     : tree_(std::make_shared<const frontend::syntax::Function>(std::move(tree))), dialect_(dialect),
       is_device_function_(is_device_function), options_(options) {}
 
-PackedArguments Kernel::pack(const nb::tuple& arguments) const {
+PackedArguments Kernel::pack(const nb::tuple& arguments, const runtime::Stream* stream) const {
   const std::vector<std::string>& parameters = tree_->parameters;
   if (is_device_function_)
     throw nb::type_error(
@@ -30,7 +36,7 @@ PackedArguments Kernel::pack(const nb::tuple& arguments) const {
                                 ") takes ", counted(parameters.size(), "argument", "arguments"),
                                 ", not ", arguments.size())
                              .c_str());
-  return {arguments, parameters, dialect_};
+  return {arguments, parameters, dialect_, stream};
 }
 
 Kernel::Specialization& Kernel::specialize(nb::handle self, const Signature& signature) {
@@ -41,25 +47,32 @@ Kernel::Specialization& Kernel::specialize(nb::handle self, const Signature& sig
   return specializations_.emplace_back(Specialization{signature, std::move(code)});
 }
 
-const compiler::CpuKernel& Kernel::variant(Specialization& specialization,
-                                           const Dim3& block) const {
-  for (const std::unique_ptr<compiler::CpuKernel>& known : specialization.variants)
-    if (known->block() == block) return *known;
-  auto fresh = without_gil(
-      [&] { return std::make_unique<compiler::CpuKernel>(*specialization.code, options_, block); });
+const compiler::LoadedKernel& Kernel::variant(Specialization& specialization, const Dim3& block,
+                                              runtime::Device& device) const {
+  for (const std::unique_ptr<compiler::LoadedKernel>& known : specialization.variants)
+    if (known->block() == block && &known->device() == &device) return *known;
+  const std::string libdevice = libdevice_for(device.properties().architecture);
+  auto fresh = without_gil([&] {
+    return std::make_unique<compiler::LoadedKernel>(*specialization.code, options_, block, device,
+                                                    libdevice);
+  });
   return *specialization.variants.emplace_back(std::move(fresh));
 }
 
-void Kernel::launch(nb::handle self, const LaunchShape& config, const nb::tuple& arguments) {
-  const PackedArguments packed = pack(arguments);
-  const compiler::CpuKernel& code = variant(specialize(self, packed.signature()), config.block);
-  without_gil([&] { code.launch(config, packed.words()); });
+void Kernel::launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments) {
+  PackedArguments packed = pack(arguments, config.stream ? &*config.stream : nullptr);
+  const runtime::Stream stream =
+      place(packed, config.stream, dialect_ == Dialect::Numba || all_copy_host_arrays);
+  const compiler::LoadedKernel& code =
+      variant(specialize(self, packed.signature()), config.shape.block, stream.device());
+  run(code, config.shape, packed, stream, config.stream.has_value());
 }
 
 std::unique_ptr<Compilation> Kernel::compilation(nb::handle self, const nb::tuple& arguments,
                                                  codegen::GpuOptions target) {
-  return std::make_unique<Compilation>(specialize(self, pack(arguments).signature()).code, options_,
-                                       std::move(target));
+  target.libdevice_path = libdevice_for(target.architecture);
+  return std::make_unique<Compilation>(specialize(self, pack(arguments, nullptr).signature()).code,
+                                       options_, std::move(target));
 }
 
 std::string Compilation::entry_name() const {
@@ -68,7 +81,7 @@ std::string Compilation::entry_name() const {
 
 nb::bytes Compilation::generate(codegen::Output output) const {
   const std::string code = without_gil([&] {
-    if (!is_for_cpu()) return compile_for_gpu(*code_, options_, target_, output);
+    if (!is_for_cpu()) return generate_for_gpu(lower_for_gpu(*code_, options_, target_), output);
     return generate_for_cpu(
         lower_for_cpu(*code_, options_, target_.block.value_or(default_cpu_block)), output);
   });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/cpu_kernel.h"
+#include "compiler/loaded_kernel.h"
 #include "python/arguments.h"
 #include "python/launch_config.h"
 
@@ -42,7 +42,10 @@ public:
   Dialect dialect() const { return dialect_; }
   const compiler::Options& options() const { return options_; }
 
-  void launch(nb::handle self, const LaunchShape& config, const nb::tuple& arguments);
+  /// For tests: `ws.jit` kernels too then run on the current device, and copy host arrays.
+  static inline bool all_copy_host_arrays = false;
+
+  void launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments);
 
   std::unique_ptr<Compilation> compilation(nb::handle self, const nb::tuple& arguments,
                                            codegen::GpuOptions target);
@@ -51,12 +54,13 @@ private:
   struct Specialization {
     Signature signature;
     std::shared_ptr<const ir::Function> code;
-    std::vector<std::unique_ptr<compiler::CpuKernel>> variants = {};
+    std::vector<std::unique_ptr<compiler::LoadedKernel>> variants = {};
   };
 
-  PackedArguments pack(const nb::tuple& arguments) const;
+  PackedArguments pack(const nb::tuple& arguments, const runtime::Stream* stream) const;
   Specialization& specialize(nb::handle self, const Signature& signature);
-  const compiler::CpuKernel& variant(Specialization& specialization, const Dim3& block) const;
+  const compiler::LoadedKernel& variant(Specialization& specialization, const Dim3& block,
+                                        runtime::Device& device) const;
 
   std::shared_ptr<const frontend::syntax::Function> tree_;
   Dialect dialect_;

@@ -27,8 +27,17 @@ Dim3 parse_extents(nb::handle object, const char* what) {
   return extents;
 }
 
-bool is_default_stream(nb::handle stream) {
-  return stream.is_none() || (PyLong_Check(stream.ptr()) && to_int128(stream) == 0);
+std::optional<runtime::Stream> parse_stream(nb::handle stream) {
+  if (stream.is_none() || (PyLong_Check(stream.ptr()) && to_int128(stream) == 0))
+    return std::nullopt;
+  if (nb::isinstance<runtime::Stream>(stream)) return nb::cast<runtime::Stream>(stream);
+  try {
+    return nb::cast<runtime::Stream>(
+        nb::module_::import_("warpsmith._streams").attr("as_stream")(stream));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_TypeError)) throw;
+    throw LaunchError(text_of(error.value()));
+  }
 }
 
 } // namespace
@@ -39,20 +48,18 @@ Dim3 parse_block(nb::handle block) {
   return extents;
 }
 
-LaunchShape parse_launch_config(nb::handle subscript) {
+LaunchConfig parse_launch_config(nb::handle subscript) {
   const size_t count = PyTuple_Check(subscript.ptr()) ? nb::len(subscript) : 1;
   if (count < 2 || count > 4)
     throw LaunchError("a launch needs a grid and a block, as in kernel[blocks, threads](...); a "
                       "stream and a size of dynamic shared memory may follow");
   const auto parts = nb::borrow<nb::tuple>(subscript);
-  LaunchShape config{parse_extents(parts[0], "grid"), parse_block(parts[1])};
-  check_grid(config.grid);
-  if (count >= 3 && !is_default_stream(parts[2]))
-    throw LaunchError("the stream must be 0, the default one");
+  LaunchShape shape{parse_extents(parts[0], "grid"), parse_block(parts[1])};
+  check_grid(shape.grid);
   if (count == 4)
-    config.dynamic_shared_bytes = parse_count(parts[3], "size of dynamic shared memory");
-  check_dynamic_shared(config.dynamic_shared_bytes);
-  return config;
+    shape.dynamic_shared_bytes = parse_count(parts[3], "size of dynamic shared memory");
+  check_dynamic_shared(shape.dynamic_shared_bytes);
+  return {shape, count >= 3 ? parse_stream(parts[2]) : std::nullopt};
 }
 
 } // namespace ws::python

@@ -1,12 +1,17 @@
 #pragma once
 
 #include "python/objects.h"
-#include "types/launch_shape.h"
+#include "runtime/stream.h"
 
 namespace ws::python {
 
-/// Reads the subscript of `kernel[grid, block, stream, shared_bytes]`. Throws LaunchError.
-LaunchShape parse_launch_config(nb::handle subscript);
+struct LaunchConfig {
+  LaunchShape shape;
+  std::optional<runtime::Stream> stream = {}; ///< Absent for 0 or None.
+};
+
+/// From what stands in `kernel[...]`. These throw LaunchError.
+LaunchConfig parse_launch_config(nb::handle subscript);
 Dim3 parse_block(nb::handle block);
 
 } // namespace ws::python

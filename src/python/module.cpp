@@ -1,5 +1,6 @@
 // The private extension module `warpsmith._core`. Its Python face is python/warpsmith/_core.pyi.
 
+#include "python/bind_runtime.h"
 #include "python/captures.h"
 #include "python/exceptions.h"
 #include "python/kernel.h"
@@ -17,7 +18,7 @@ namespace {
 struct Launcher {
   nb::object self;
   Kernel* kernel;
-  LaunchShape config;
+  LaunchConfig config;
 
   /// A launcher kept in a global is part of a cycle, through its function's globals.
   static int traverse(PyObject* object, visitproc visit, void* arg) {
@@ -36,7 +37,8 @@ int max_lanes() {
 }
 
 void construct_kernel(Kernel* kernel, nb::handle parsed, bool numba_rules, bool device,
-                      bool boundscheck, bool fuse, bool fastmath, bool opt) {
+                      bool boundscheck, bool fuse, bool fastmath, bool opt, bool debug,
+                      bool lineinfo) {
   const nb::object definition = parsed.attr("definition");
   Source source{text_of(parsed.attr("path")), text_of(definition.attr("name")),
                 nb::cast<int>(parsed.attr("first_line"))};
@@ -45,16 +47,14 @@ void construct_kernel(Kernel* kernel, nb::handle parsed, bool numba_rules, bool 
       import_function(definition, std::make_shared<const Source>(std::move(source)),
                       nb::cast<int>(parsed.attr("line_offset")));
   new (kernel) Kernel(std::move(tree), numba_rules ? Dialect::Numba : Dialect::Jax, device,
-                      {boundscheck, fuse, fastmath, opt, max_lanes()});
+                      {boundscheck, fuse, fastmath, opt, debug, lineinfo, max_lanes()});
 }
 
 std::unique_ptr<Compilation> compile_kernel(nb::handle self, const nb::tuple& arguments,
-                                            const std::string& target, nb::handle block,
-                                            const nb::bytes& libdevice_path) {
+                                            const std::string& target, nb::handle block) {
   const std::optional<Dim3> shape =
       block.is_none() ? std::nullopt : std::optional(parse_block(block));
-  return nb::cast<Kernel&>(self).compilation(self, arguments,
-                                             {target, shape, libdevice_path.c_str()});
+  return nb::cast<Kernel&>(self).compilation(self, arguments, {target, shape});
 }
 
 void bind_kernels(nb::module_& module) {
@@ -81,8 +81,8 @@ void bind_kernels(nb::module_& module) {
       .def("binary", [](const Compilation& self) { return self.generate(codegen::Output::Object); })
       .def("assembly",
            [](const Compilation& self) { return self.generate(codegen::Output::Assembly); });
-  module.def("compile", compile_kernel, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
-             nb::arg());
+  module.def("compile", compile_kernel, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("copy_host_arrays_always", [](bool always) { Kernel::all_copy_host_arrays = always; });
 }
 
 void bind_builtins(nb::module_& module) {
@@ -113,6 +113,7 @@ NB_MODULE(_core, module) { // NOLINT
   // Now, rather than under a static's lock while another thread holds the GIL.
   numpy();
   translate_exceptions();
+  bind_runtime(module);
   bind_kernels(module);
   bind_builtins(module);
   module.def("register_device_array", register_device_array);

@@ -25,6 +25,19 @@ std::string class_name(nb::handle object);
 bool is_instance(nb::handle object, nb::handle type);
 bool is_masked_array(nb::handle array);
 
+/// Deletes something that holds Python objects, from any thread; or leaks it, once Python has
+/// ended.
+template <typename Holder> void delete_with_gil(Holder* holder) {
+  if (!nb::is_alive()) return;
+  const nb::gil_scoped_acquire acquire;
+  delete holder;
+}
+
+/// A reference that code without Python can hold.
+inline std::shared_ptr<void> shared(nb::handle object) {
+  return {new nb::object(nb::borrow(object)), delete_with_gil<nb::object>};
+}
+
 /// A Python int, if it has at most 120 bits.
 std::optional<Int128> to_int128(nb::handle integer);
 nb::object to_python(const frontend::Number& number);

@@ -1,6 +1,7 @@
 #include "python/syntax_import.h"
 
 #include "ir/errors.h"
+#include "python/exceptions.h"
 #include "python/objects.h"
 #include "python/unsupported_syntax.h"
 #include "types/text.h"
@@ -134,6 +135,9 @@ private:
 
     if (kind == "Expr") fill(Kind::Evaluate, "value");
     else if (kind == "Return") fill(Kind::Return, "value");
+    else if (kind == "Raise" && !node.attr("exc").is_none() && node.attr("cause").is_none())
+      fill(Kind::Raise, "exc");
+    else if (kind == "Assert") return assertion(node);
     else if (kind == "If") fill_compound(Kind::If, "test");
     else if (kind == "While") fill_compound(Kind::While, "test");
     else if (kind == "For") fill_compound(Kind::For, "iter", "target");
@@ -151,6 +155,21 @@ private:
       else result.value = unsupported(node, "MatMult");
     } else if (kind != "Pass") result.value = unsupported(node, kind);
     return result;
+  }
+
+  /// `if test: pass else: raise AssertionError(msg)`, or nothing under `python -O`.
+  Statement assertion(nb::handle node) {
+    const Location where = location(node);
+    if (nb::module_::import_("builtins").attr("__debug__").is(nb::bool_(false)))
+      return {.location = where};
+    const builtins::Static type = builtins::Host(exception_class(PyExc_AssertionError));
+    Expression error{
+        Expression::Kind::Call, where, {{.location = where, .constant = builtins::Value{type}}}};
+    if (!node.attr("msg").is_none()) error.operands.push_back(expression(node.attr("msg")));
+    return {.kind = Statement::Kind::If,
+            .location = where,
+            .value = expression(node.attr("test")),
+            .otherwise = {{Statement::Kind::Raise, where, std::move(error)}}};
   }
 
   void append(std::vector<Expression>& expressions, nb::handle nodes) {

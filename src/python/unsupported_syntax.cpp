@@ -24,13 +24,12 @@ constexpr auto refusals = std::to_array<Refusal>({
     {" Global Nonlocal ", "`global` or `nonlocal`",
      "Captured names are constants; write results to an array argument."},
     {" Try TryStar ", "`try`", "Test for the condition with `if`."},
-    {" Raise ", "`raise`", "Store a flag in an array, and raise after the launch."},
-    {" Assert ", "`assert`", "Store a flag in an array, and check it after the launch."},
+    {" Raise ", "`raise` alone or with `from`", "Name the exception, as in raise ValueError."},
     {" With AsyncWith ", "`with`", "Put the `with` around the launch."},
     {" Delete ", "`del`", "Leave the statement out."},
     {" Match ", "`match`", "Use `if` and `elif`."},
     {" JoinedStr TemplateStr ", "an f-string",
-     "Store numbers in an array, and format them after the launch."},
+     "Pass the text and the numbers as separate arguments."},
 });
 
 } // namespace

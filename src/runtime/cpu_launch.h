@@ -1,21 +1,13 @@
 #pragma once
 
+#include "runtime/device.h"
 #include "runtime/thread_pool.h"
-#include "types/cpu_abi.h"
-#include "types/launch_shape.h"
-
-#include <optional>
 
 namespace ws::runtime {
 
 struct CpuFunction {
   CpuEntry entry;
   int64_t scratch_bytes;
-};
-
-struct Fault {
-  FaultRecord record;
-  Dim3 block;
 };
 
 /// Runs every block of the grid, handing them to the pool's threads in increasing order. After a

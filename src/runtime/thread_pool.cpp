@@ -11,13 +11,13 @@ namespace {
 
 constexpr int max_threads = 4096;
 
+} // namespace
+
 int allowed_cores() {
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
   return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
 }
-
-} // namespace
 
 struct ThreadPool::Job {
   const std::function<void()>& work;

@@ -8,6 +8,9 @@
 
 namespace ws::runtime {
 
+/// How many cores this process may run on.
+int allowed_cores();
+
 /// Workers that help callers with their jobs. Any number of threads may call `run` at once.
 class ThreadPool {
 public:

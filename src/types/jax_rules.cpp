@@ -83,6 +83,7 @@ public:
   bool extrema_propagate_nan() const override { return true; }
   bool allows_negative_powers() const override { return false; }
   bool has_float16_quirks() const override { return false; }
+  bool prints_fixed_decimals() const override { return false; }
 
 private:
   /// Between two ranks of the lattice, the higher one wins outright.

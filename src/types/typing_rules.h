@@ -62,6 +62,8 @@ public:
   virtual bool allows_negative_powers() const = 0;
   /// Whether float16 converts to the nearest integer, and its `!=` is false for NaN.
   virtual bool has_float16_quirks() const = 0;
+  /// Whether `print` shows a float as C's "%f" does, rather than as Python does.
+  virtual bool prints_fixed_decimals() const = 0;
 };
 
 const TypingRules& jax_rules(Precision precision);

@@ -1,7 +1,10 @@
 // From IR to running code and to PTX.
 
-#include "compiler/cpu_kernel.h"
+#include "compiler/loaded_kernel.h"
+#include "compiler/report_text.h"
 #include "kernel_fixture.h"
+#include "runtime/cpu_device.h"
+#include "types/report_abi.h"
 
 #include <gmock/gmock.h>
 
@@ -22,11 +25,16 @@ protected:
     finish();
   }
 
+  static void launch(const Function& function, int64_t threads, int lanes,
+                     std::vector<uint64_t> words) {
+    std::string printed;
+    LoadedKernel(function, {.max_lanes = lanes}, {threads, 1, 1}, runtime::cpu_device())
+        .launch({{1, 1, 1}, {threads, 1, 1}}, words, runtime::Stream(runtime::cpu_device()),
+                printed);
+  }
+
   std::vector<int64_t> run(std::vector<int64_t> numbers, int64_t threads, int lanes) {
-    const std::array<uint64_t, 2> arguments{reinterpret_cast<uint64_t>(numbers.data()),
-                                            numbers.size()};
-    CpuKernel(kernel, {.max_lanes = lanes}, {threads, 1, 1})
-        .launch({{1, 1, 1}, {threads, 1, 1}}, arguments.data());
+    launch(kernel, threads, lanes, {reinterpret_cast<uint64_t>(numbers.data()), numbers.size()});
     return numbers;
   }
 };
@@ -44,9 +52,33 @@ TEST_F(Compiler, ReportsAFault) {
                                                   "(3,), in thread (3, 0, 0) of block (0, 0, 0)"));
 }
 
+TEST_F(Compiler, WhatAGpuRunsUnderDebugRecordsTheFaultAndGoesOn) {
+  const GpuProgram program = lower_for_gpu(kernel, {.debug = true}, {"sm_90"});
+  std::vector<int64_t> numbers{1, 2, 3};
+  ReportHeader header{};
+  launch(*program.kernel, 4, 1,
+         {reinterpret_cast<uint64_t>(numbers.data()), numbers.size(),
+          reinterpret_cast<uint64_t>(&header)});
+  ASSERT_EQ(header.has_fault, 1);
+  EXPECT_EQ(fault_text(program.reports.faults.at(header.fault.site), header.fault.values),
+            "index 3 is out of bounds for an array of shape (3,)");
+  EXPECT_EQ(header.fault.position, 3);
+  EXPECT_THAT(numbers, testing::ElementsAre(3, 2, 1));
+}
+
+TEST(Architectures, AnUnknownGpuGetsTheNewestOlderOne) {
+  EXPECT_EQ(codegen::architecture_for("sm_90"), "sm_90");
+  EXPECT_EQ(codegen::architecture_for("sm_88"), "sm_87");
+  EXPECT_EQ(codegen::architecture_for("sm_150"), "sm_121");
+  EXPECT_EQ(codegen::architecture_for("gfx942"), "gfx942");
+  for (const char* unsupported : {"sm_61", "gfx1030"})
+    EXPECT_THAT([&] { codegen::architecture_for(unsupported); },
+                testing::ThrowsMessage<codegen::ToolchainError>(HasSubstr("compiles for sm_70")));
+}
+
 TEST_F(Compiler, EmitsPtxFromTheSameIr) {
-  const std::string ptx =
-      compile_for_gpu(kernel, Options{}, {"sm_90", Dim3{64, 2, 1}}, codegen::Output::Assembly);
+  const std::string ptx = generate_for_gpu(lower_for_gpu(kernel, {}, {"sm_90", Dim3{64, 2, 1}}),
+                                           codegen::Output::Assembly);
   for (const char* expected : {".entry ws_kernel(", ".reqntid 64, 2, 1", "%tid.x", "barrier.sync"})
     EXPECT_THAT(ptx, HasSubstr(expected));
 }

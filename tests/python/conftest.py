@@ -1,3 +1,5 @@
+import os
+import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -5,17 +7,55 @@ from pathlib import Path
 import pytest
 
 import warpsmith as ws
+from support import DEVICES, GPU
 from warpsmith import cuda
 
-# How each device is selected. A kernel reads WARPSMITH_LANES when it is decorated.
-DEVICES = {"cpu": "32", "cpu-scalar": "1"}
+# Only a fixture puts a test on a GPU.
+os.environ["WARPSMITH_DEVICE"] = "cpu"
+# Otherwise JAX would take most of the GPU's memory, in each worker.
+os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--gpu-only", action="store_true", help="run only the tests that use a GPU")
+
+
+def pytest_collection_modifyitems(config, items):
+    def uses_a_gpu(item):
+        chosen = item.callspec.params if hasattr(item, "callspec") else {}
+        return "gpu" in (chosen.get("device"), chosen.get("place"), *item.fixturenames)
+
+    if config.getoption("--gpu-only"):
+        items[:] = filter(uses_a_gpu, items)
+
+
+@pytest.fixture
+def gpu():
+    """Makes the first GPU the current device."""
+    if GPU is None:
+        pytest.skip("there is no GPU")
+    with GPU:
+        yield GPU
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def place(request):
+    """Runs a test of the host API with each kind of device as the current one."""
+    return request.getfixturevalue("gpu") if request.param == "gpu" else ws.device("cpu")
 
 
 @pytest.fixture(params=DEVICES)
 def device(request, monkeypatch):
-    """Runs the test once on every device."""
-    monkeypatch.setenv("WARPSMITH_LANES", DEVICES[request.param])
-    return request.param
+    """Runs a test of kernels on every device. On a GPU, its NumPy arrays are copied in and out."""
+    # A kernel reads this when it is decorated.
+    monkeypatch.setenv("WARPSMITH_LANES", "1" if request.param == "cpu-scalar" else "32")
+    if request.param == "gpu":
+        if request.node.get_closest_marker("cpu_only"):
+            pytest.skip("only the CPU promises this")
+        request.getfixturevalue("gpu")
+    ws._core.copy_host_arrays_always(request.param == "gpu")
+    yield request.param
+    ws._core.copy_host_arrays_always(False)
 
 
 @pytest.fixture(params=[ws.jit, cuda.jit], ids=["ws", "cuda"])
@@ -27,18 +67,21 @@ def jit(request, device):
 @pytest.fixture
 def build(tmp_path):
     """Compiles for a target, checks that the result is complete, and returns it."""
-    (ptxas,) = Path(sysconfig.get_path("platlib")).glob("nvidia/*/bin/ptxas")
+    packaged = Path(sysconfig.get_path("platlib")).glob("nvidia/*/bin/ptxas")
+    ptxas = next(packaged, None) or shutil.which("ptxas")
 
     def output_of(*command):
         result = subprocess.run([*command, "code"], cwd=tmp_path, capture_output=True, text=True)
         assert result.returncode == 0, result.stderr
         return result.stdout
 
-    def run(kernel, arguments, target="sm_90", block=None):
+    def run(kernel, arguments, target="sm_90", block=None, no_spills=False):
         compiled = ws.compile(kernel, arguments, target, block)
         (tmp_path / "code").write_bytes(compiled.binary)
         if target.startswith("sm_"):
-            output_of(ptxas, f"-arch={target}", "--warning-as-error")
+            output_of(
+                ptxas, f"-arch={target}", "--warning-as-error", *["--warn-on-spills"] * no_spills
+            )
             assert ".extern .func" not in compiled.asm
         elif target.startswith("gfx"):
             symbols = output_of("readelf", "--dyn-syms", "--wide")

@@ -19,6 +19,9 @@ HALVES = ["float16", "bfloat16"]
 COMPLEXES = ["complex64", "complex128"]
 FULL_MASK = 0xFFFFFFFF
 
+GPU = next((device for device in ws.devices() if device.kind != "cpu"), None)
+DEVICES = ["cpu", "cpu-scalar", *(["gpu"] if GPU else [])]
+
 _file_numbers = itertools.count()
 
 
@@ -92,3 +95,36 @@ def wrap(value, dtype):
     bits = int(dtype.removeprefix("u").removeprefix("int"))
     low = 0 if dtype.startswith("u") else -(1 << (bits - 1))
     return (value - low) % (1 << bits) + low
+
+
+def is_mock(device):
+    return device.name == "Mock"
+
+
+@ws.jit
+def add_one(x):
+    i = ws.grid(1)
+    if i < x.size:
+        x[i] += 1
+
+
+class DlpackProducer:
+    """An array of some other library. An old one knows no version of DLPack."""
+
+    def __init__(self, array, is_old=False):
+        self.array, self.is_old = array, is_old
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
+
+    def __dlpack__(self, stream=None, **newer):
+        if self.is_old and newer:
+            raise TypeError("unexpected keyword argument")
+        return self.array.__dlpack__(stream=stream, **newer)
+
+
+class CudaInterface:
+    """An array of a library that has only the CUDA array interface."""
+
+    def __init__(self, array):
+        self.array, self.__cuda_array_interface__ = array, array.__cuda_array_interface__

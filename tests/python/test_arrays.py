@@ -8,7 +8,6 @@ import pytest
 
 import warpsmith as ws
 from support import FLOATS, INTEGERS, define
-from warpsmith import cuda
 
 VIEWS = {
     "contiguous": lambda a: a,
@@ -215,6 +214,7 @@ def test_an_array_of_over_2_to_the_31_elements(jit):
         ("ws.atomic.add(a, i, 1)", "50", 18),
     ],
 )
+@pytest.mark.cpu_only
 def test_an_index_out_of_range_raises_and_writes_nothing_outside(jit, access, index, thread):
     kernel = define(f"""
         def kernel(a):
@@ -233,6 +233,7 @@ def test_an_index_out_of_range_raises_and_writes_nothing_outside(jit, access, in
     assert not memory[550:].any()
 
 
+@pytest.mark.cpu_only
 def test_an_index_error_names_the_thread_and_the_call_chain(jit):
     @jit(device=True)
     def get(a, row):
@@ -273,34 +274,8 @@ def test_an_index_error_names_the_thread_and_the_call_chain(jit):
         ("for k in range(np.uint64(i - 1)): break", OverflowError, "does not fit in int64"),
     ],
 )
+@pytest.mark.cpu_only
 def test_other_run_time_errors(jit, statement, error, message):
     kernel = define(f"def kernel(empty):\n    i = ws.grid(1)\n    {statement}")
     with pytest.raises(error, match=f"{message}.*\n.*line 3"):
         jit(kernel)[1, 32](np.zeros(0))
-
-
-def test_device_arrays_are_copies(device):
-    @cuda.jit
-    def double(a):
-        x, y = cuda.grid(2)
-        a[x, y] *= 2
-
-    host = np.asfortranarray(np.arange(12, dtype=np.float32).reshape(3, 4))
-    on_device = cuda.to_device(host)
-    double[1, (3, 4)](on_device)
-    cuda.synchronize()
-    np.testing.assert_array_equal(on_device.copy_to_host(), 2 * host)
-    assert (on_device.shape, on_device.dtype, on_device.size, len(on_device)) == (
-        (3, 4),
-        np.float32,
-        12,
-        3,
-    )
-    assert cuda.device_array_like(on_device).copy_to_host().flags.f_contiguous
-    assert cuda.device_array(5, np.int8).shape == (5,)
-    assert on_device.copy_to_host(host) is host
-    assert host[2, 3] == 22
-    with pytest.raises(ValueError, match=r"float32 array of shape \(3, 4\) to a float64 array"):
-        on_device.copy_to_host(np.zeros((3, 4)))
-    with pytest.raises(ValueError, match=r"\.filled\(\)"):
-        cuda.to_device(np.ma.zeros(3))

@@ -28,6 +28,7 @@ STATEMENTS = {
     "math.frexp": "a[i], a[-i] = {call}",
     "math.modf": "a[i], a[-i] = {call}",
     "builtins.len": "a[i] = len(a)",
+    "builtins.print": "if i == 0: {call}",
     "builtins.range": "for k in range(a[i]): a[k] = k",
     "warpsmith.const.array_like": "a[i] = {call}[-i]",
     "warpsmith.match_all_sync": "a[i], a[-i] = {call}",
@@ -132,7 +133,8 @@ def test_entry_compiles_everywhere(build, decorate, name):
     rounds_to_half = (r"cvt\.rn\.f16\.f32", "v_cvt_f16_f32")
     default = rounds_to_half if ".fp16." in name else ("", "")
     patterns = INSTRUCTIONS.get(name.removeprefix("warpsmith."), default)
-    for target in GPUS:
+    # The dialects differ only before any target is known.
+    for target in GPUS if decorate is ws.jit else ("sm_90", "gfx942"):
         compiled = build(kernel, (arrays,), target)
         pattern = patterns[target.startswith("gfx")]
         if "atomic" in pattern and target != "gfx942":

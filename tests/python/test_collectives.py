@@ -152,5 +152,6 @@ def test_launch_and_index_errors(jit):
     kernel, a = jit(define(PROLOGUE + "a[1] = R(s[a[0]]).Sum(a[1])")), np.int32([0, 1])
     with pytest.raises(ws.LaunchError, match=r"has 32 threads, but this call needs 64\n.*line 4"):
         kernel[1, 32](a)
+    kernel = jit(kernel.py_func, debug=True)
     with pytest.raises(IndexError, match=r"index 1 .* shape \(1,\).*\n.*line 4"):
         kernel[1, (8, 8)](np.int32([1, 1]))

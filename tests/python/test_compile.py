@@ -20,10 +20,12 @@ def workload(name):
 
 @pytest.mark.parametrize("name", CASES)
 @pytest.mark.parametrize("decorate", [ws.jit, ws.cuda.jit], ids=["ws", "cuda"])
-def test_workloads_assemble_without_float64(assemble, decorate, name):
+def test_workloads_assemble_without_float64_or_spills(assemble, decorate, name):
     kernel, arguments, block = workload(name)
     for shape in (None, block):
-        assert "f64" not in assemble(decorate(kernel.py_func), arguments, block=shape)
+        assert "f64" not in assemble(
+            decorate(kernel.py_func), arguments, block=shape, no_spills=True
+        )
 
 
 @pytest.mark.parametrize(
@@ -81,7 +83,7 @@ def test_unfused_ptx_forbids_ptxas_to_fuse():
 
 
 def test_libdevice_is_read_only_when_needed(monkeypatch, tmp_path):
-    monkeypatch.setattr(ws._compile, "_libdevice_candidates", lambda: [tmp_path / "libdevice.bc"])
+    monkeypatch.setattr(ws._libdevice, "_candidates", lambda: [tmp_path / "libdevice.bc"])
     assert ws.compile(*workload("nbody")[:2], "sm_90").name == "ws_nbody"
     with pytest.raises(RuntimeError, match="pip install nvidia-nvvm"):
         ws.compile(*workload("black_scholes")[:2], "sm_90")
@@ -109,6 +111,7 @@ def test_bad_requests():
         ws.compile(kernel.py_func, arguments, "sm_90")
 
 
+@pytest.mark.cpu_only
 def test_cpu_code_is_vectorised_unless_switched_off(device):
     kernel, arguments, block = workload("nbody")
     compiled = ws.compile(ws.jit(kernel.py_func), arguments, "cpu", block)

@@ -239,14 +239,14 @@ def test_dynamic_shared_memory(jit):
         out[0, t], out[1, t] = words[31 - t] + static[t % 16], octets[4 * t]
         out[2, 0], out[2, 1], out[2, 2] = words.size, len(octets), words[zero]
 
-    for size in (128, 131, 200_000):
+    for size in (128, 131, 60_000):
         out = np.zeros((3, 32), np.int32)
         kernel[4, 32, 0, size](out, 0)
         assert out[0].tolist() == list(range(31, -1, -1))
         assert out[1].tolist() == list(range(1, 33))
         assert out[2, :3].tolist() == [size // 4, size, 1]
     with pytest.raises(IndexError, match=r"index 0 .* shape \(0,\)"):
-        kernel[1, 32](out, 0)
+        jit(kernel.py_func, debug=True)[1, 32](out, 0)
 
 
 def test_captured_arrays_are_frozen_constants(jit, assemble):

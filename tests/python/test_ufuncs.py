@@ -74,6 +74,7 @@ def test_each_thread_can_take_a_row(jit):
     np.testing.assert_array_equal(out, np.maximum(x, 0) + np.array([100, 0, 0]))
 
 
+@pytest.mark.cpu_only
 def test_shapes_that_do_not_broadcast(jit):
     @jit
     def kernel(x, out):

@@ -91,6 +91,7 @@ def test_idle_threads_touch_no_row(jit):
         ("x[0] = (1, 2)", ValueError, "length 2 cannot be broadcast to length 4"),
     ],
 )
+@pytest.mark.cpu_only
 def test_faults(jit, statement, error, message):
     x = np.zeros((3, 4))
     with pytest.raises(error, match=f"(?s){message}.*line 2"):

@@ -79,6 +79,7 @@ def test_a_shuffle_waits_for_lanes_that_are_elsewhere(jit):
     np.testing.assert_array_equal(out, (np.arange(64) ^ 1) + 100)
 
 
+@pytest.mark.cpu_only
 def test_shuffles_that_wait_for_each_other_raise(jit):
     kernel = define("""
         def kernel(out):

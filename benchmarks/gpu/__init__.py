@@ -1,0 +1,1 @@
+"""The workloads on an NVIDIA GPU, beside numba-cuda and CUDA C++."""

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "ir/builder.h"
+
+namespace ws::passes {
+
+/// A place where a kernel prints, or can stop with a fault.
+struct ReportSite {
+  ir::FaultKind kind;
+  Location location;
+  std::shared_ptr<const ir::Message> message;
+  std::vector<DType> value_types = {};
+};
+
+/// Adds the site of a Print or a Fault that reports `values`, and returns its number.
+int64_t add_site(std::vector<ReportSite>& sites, const ir::Op& op,
+                 std::span<ir::Value* const> values);
+/// A value's bits, as an int64.
+ir::Value* report_word(ir::Builder& b, ir::Value* value);
+
+struct Reports {
+  std::vector<ReportSite> prints;
+  std::vector<ReportSite> faults;
+  bool is_needed() const { return !prints.empty() || !faults.empty(); }
+};
+
+/// Turns each Print and Fault into writes to the memory of types/report_abi.h, whose address
+/// becomes the last parameter. A thread that faults then returns.
+ir::FunctionPtr lower_reports(const ir::Function& kernel, Reports& reports);
+
+} // namespace ws::passes

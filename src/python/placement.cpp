@@ -1,0 +1,134 @@
+#include "python/placement.h"
+
+#include "python/in_flight.h"
+#include "runtime/cpu_device.h"
+#include "runtime/devices.h"
+#include "types/text.h"
+
+namespace ws::python {
+namespace {
+
+using runtime::Buffer;
+using runtime::Device;
+using runtime::Stream;
+
+[[noreturn]] void refuse_mixed(const ArrayArgument& first, const ArrayArgument& second) {
+  const auto where = [](const ArrayArgument& array) {
+    return concat("'", *array.parameter, "' is ",
+                  array.device ? "on " + array.device->label() : "on the host");
+  };
+  throw std::invalid_argument(concat("the arrays of a launch must be on one device, but ",
+                                     where(first), " and ", where(second),
+                                     ". Move one with to_device()"));
+}
+
+/// The GPU's view of a host array, if it is in mapped or managed memory.
+Buffer* mapping_of(const ArrayArgument& array) {
+  return Buffer::containing(array.bytes.first, array.bytes.size());
+}
+
+Device& choose_device(const std::vector<ArrayArgument>& arrays, const std::optional<Stream>& given,
+                      bool copies_host_arrays) {
+  const ArrayArgument* located = nullptr;
+  for (const ArrayArgument& array : arrays) {
+    if (array.device && located && array.device != located->device) refuse_mixed(*located, array);
+    if (array.device && !located) located = &array;
+  }
+  if (copies_host_arrays || (arrays.empty() && !given)) {
+    Device& current = runtime::current_device();
+    if (located && located->device != &current)
+      throw std::invalid_argument(concat("cuda.jit runs on the current device, ", current.label(),
+                                         ", but '", *located->parameter, "' is on ",
+                                         located->device->label(),
+                                         ". Call select_device(), or move it with to_device()"));
+    return current;
+  }
+  if (arrays.empty() && given) return given->device();
+  if (located && !located->device->is_gpu()) return *located->device;
+
+  Device* chosen = located ? located->device : nullptr;
+  for (const ArrayArgument& array : arrays) {
+    if (array.device) continue;
+    const Buffer* mapping = mapping_of(array);
+    if (mapping && (!chosen || chosen == &mapping->device())) chosen = &mapping->device();
+    else if (located) refuse_mixed(*located, array);
+    else return runtime::cpu_device();
+  }
+  return *chosen;
+}
+
+/// Returns whether the array has to be kept alive until the launch is done.
+bool prepare(const ArrayArgument& array, uint64_t& address, const Stream& stream,
+             runtime::Staging& staging) {
+  if (!array.is_aligned_for_gpus)
+    throw std::invalid_argument(
+        concat("the argument '", *array.parameter,
+               "' is an array whose elements are not aligned; pass a copy"));
+  Buffer* buffer = array.buffer;
+  if (!array.device) {
+    buffer = mapping_of(array);
+    if (!buffer || &buffer->device() != &stream.device())
+      return staging.add(address, array.bytes, array.writable), false;
+    address += static_cast<char*>(buffer->device_address(array.bytes.first)) - array.bytes.first;
+  }
+  if (array.stream) stream.follow(*array.stream);
+  if (buffer) return buffer->use_on(stream);
+  return !array.is_current_stream || !array.stream || !stream.is_same_queue(*array.stream);
+}
+
+void launch_and_print(const compiler::LoadedKernel& kernel, const LaunchShape& shape,
+                      std::span<uint64_t> words, const Stream& stream, runtime::Staging& staging) {
+  std::string printed;
+  std::exception_ptr failure;
+  try {
+    const nb::gil_scoped_release release;
+    if (!staging.empty()) staging.upload(stream);
+    kernel.launch(shape, words, stream, printed);
+    if (!staging.empty()) staging.download(stream);
+  } catch (const compiler::KernelFault&) {
+    failure = std::current_exception();
+  }
+  if (!printed.empty())
+    nb::module_::import_("builtins")
+        .attr("print")(nb::str(printed.data(), printed.size()), nb::arg("end") = "");
+  if (failure) std::rethrow_exception(failure);
+}
+
+} // namespace
+
+Stream place(const PackedArguments& arguments, const std::optional<Stream>& given,
+             bool copies_host_arrays) {
+  Device& device = choose_device(arguments.arrays(), given, copies_host_arrays);
+  if (given) {
+    require_same_device(*given, device, "the launch");
+    return *given;
+  }
+  for (const ArrayArgument& array : arguments.arrays())
+    if (array.is_current_stream && array.stream) return *array.stream;
+  return Stream(device);
+}
+
+void run(const compiler::LoadedKernel& kernel, const LaunchShape& shape, PackedArguments& arguments,
+         const Stream& stream, bool is_stream_given) {
+  runtime::Staging staging;
+  if (!stream.device().is_gpu()) {
+    for (const ArrayArgument& array : arguments.arrays())
+      if (array.buffer) array.buffer->use_on(stream);
+    return launch_and_print(kernel, shape, arguments.words(), stream, staging);
+  }
+
+  bool must_keep = false;
+  for (const ArrayArgument& array : arguments.arrays())
+    must_keep |= prepare(array, arguments.words()[array.word], stream, staging);
+  if (!staging.empty() && stream.is_capturing())
+    throw LaunchError("a launch that copies host arrays cannot be captured in a graph");
+  launch_and_print(kernel, shape, arguments.words(), stream, staging);
+
+  // With no stream given, each library sees the launch as if it were on its own.
+  for (const ArrayArgument& array : arguments.arrays())
+    if (array.is_current_stream && array.stream && !is_stream_given) array.stream->follow(stream);
+  if (must_keep) keep_until_done(stream, arguments.owners());
+  release_finished();
+}
+
+} // namespace ws::python

@@ -1,0 +1,19 @@
+// Where a launch runs, and what has to happen to its arrays around it.
+#pragma once
+
+#include "compiler/loaded_kernel.h"
+#include "python/arguments.h"
+
+namespace ws::python {
+
+/// The stream, and so the device, of a launch. With `copies_host_arrays` that is the current
+/// device; otherwise it is where the arrays live. Raises ValueError if they disagree.
+runtime::Stream place(const PackedArguments& arguments, const std::optional<runtime::Stream>& given,
+                      bool copies_host_arrays);
+
+/// Launches in order with the arrays' own streams, and keeps the arrays for as long as it needs
+/// them.
+void run(const compiler::LoadedKernel& kernel, const LaunchShape& shape, PackedArguments& arguments,
+         const runtime::Stream& stream, bool is_stream_given);
+
+} // namespace ws::python

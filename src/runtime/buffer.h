@@ -1,0 +1,54 @@
+#pragma once
+
+#include "runtime/stream.h"
+
+namespace ws::runtime {
+
+/// Memory that a device can use, and the order of the work on it. Callers take turns with one.
+class Buffer {
+public:
+  /// New memory. That of kind Device comes and goes in the order of `home`.
+  Buffer(const Stream& home, size_t bytes, MemoryKind kind = MemoryKind::Device);
+  /// The caller's host memory, pinned until `release`; and mapped, if `kind` is that.
+  Buffer(const Stream& home, void* host, size_t bytes, MemoryKind kind);
+  /// Another library's device memory, whose contents are ready where `producer` now stands.
+  Buffer(const Stream& producer, bool waits_for_producer);
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { release(); }
+
+  Device& device() const { return home_.device(); }
+  /// Where it was allocated: a host address, unless its kind is Device.
+  void* memory() const { return memory_; }
+  /// Where kernels find the byte of a mapped or managed buffer that the host sees at `host`.
+  void* device_address(void* host) const { return static_cast<char*>(host) + mapping_offset_; }
+  const Stream& last_stream() const { return last_stream_; }
+
+  /// Call this before queueing work with it. Returns whether the caller must then keep it alive
+  /// until that work is done.
+  bool use_on(const Stream& stream);
+  void release() noexcept;
+
+  /// The mapped or managed buffer of a GPU that holds these host bytes, or null.
+  static Buffer* containing(const void* first, size_t bytes);
+
+private:
+  enum class Ownership : uint8_t { Allocated, Pinned, Borrowed, Released };
+
+  void note_readiness();
+  void map();
+
+  Stream home_;
+  Stream last_stream_;
+  MemoryKind kind_ = MemoryKind::Device;
+  Ownership ownership_;
+  void* memory_ = nullptr;
+  size_t bytes_ = 0;
+  ptrdiff_t mapping_offset_ = 0;
+  std::unique_ptr<Event> ready_; ///< Null once no stream needs to wait for it.
+};
+
+/// Between a call with true and one with false, buffers put off freeing. Calls nest.
+void defer_frees(bool defers);
+
+} // namespace ws::runtime

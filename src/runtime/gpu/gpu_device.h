@@ -1,0 +1,75 @@
+#pragma once
+
+#include "runtime/gpu/driver.h"
+
+#include <deque>
+#include <mutex>
+
+namespace ws::runtime {
+
+/// An NVIDIA or AMD GPU, in the primary context that PyTorch, CuPy and JAX also use. The context
+/// is made on first use, and the calling thread's own current one is left as it was.
+class GpuDevice final : public Device {
+public:
+  GpuDevice(const Driver& driver, int index);
+
+  /// Loads PTX or a code object. It stays for good, since a graph may refer to it.
+  Handle load(const std::string& image, const std::string& entry);
+  /// The index of the CUDA device that an address belongs to.
+  int index_of(void* address);
+
+  MemoryInfo memory_info() override;
+  void* allocate(size_t bytes, MemoryKind kind, Handle stream) override;
+  void free(void* memory, MemoryKind kind, Handle stream) noexcept override;
+  void pin(void* host, size_t bytes) override;
+  void unpin(void* host) noexcept override;
+  void* device_address(void* host) override;
+  void copy(void* to, const void* from, size_t bytes, Direction direction, Handle stream) override;
+
+  Handle create_stream() override;
+  void destroy_stream(Handle stream) noexcept override;
+  bool is_idle(Handle stream) override;
+  bool is_capturing(Handle stream) override;
+  void synchronize_stream(Handle stream) override;
+  void synchronize() override;
+
+  Handle create_event(bool has_timing) override;
+  void destroy_event(Handle event) noexcept override;
+  void record(Handle event, Handle stream) override;
+  void wait(Handle event, Handle stream) override;
+  bool has_happened(Handle event) override;
+  void synchronize_event(Handle event) override;
+  double milliseconds_between(Handle start, Handle end) override;
+
+  std::optional<Fault> launch(Handle function, const LaunchShape& shape, std::span<uint64_t> words,
+                              Handle stream) override;
+
+private:
+  class Scope;
+
+  struct Function {
+    Handle handle = nullptr;
+    int64_t max_dynamic_shared_bytes = 0;
+  };
+
+  void start();
+  int attribute(int which) const;
+  /// Calls a driver function within a Scope, and returns its status.
+  template <typename Call, typename... Arguments>
+  int attempt(Call function, Arguments... arguments);
+  template <typename Call, typename... Arguments>
+  void call(std::string_view operation, Call function, Arguments... arguments);
+  template <typename Call, typename... Arguments>
+  void release(Call function, Arguments... arguments) noexcept;
+  bool is_done(int status, std::string_view operation) const;
+
+  const Driver& driver_;
+  int handle_ = 0;
+  bool has_pool_;
+  std::once_flag started_;
+  void* context_ = nullptr;
+  std::mutex functions_mutex_;
+  std::deque<Function> functions_;
+};
+
+} // namespace ws::runtime
