@@ -22,6 +22,7 @@ constexpr bool is_hip = true;
 constexpr bool is_hip = false;
 #endif
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define WS_DRIVER_FUNCTION(...)
 #define WS_CUDA_FUNCTION(...)
 #define WS_HIP_FUNCTION(...)
@@ -29,6 +30,7 @@ constexpr bool is_hip = false;
   [[maybe_unused]] constexpr int member = std::array{cuda, hip}[is_hip ? 1 : 0];
 #define WS_CUDA_CONSTANT(member, name, value) [[maybe_unused]] constexpr int member = value;
 #include "runtime/gpu/driver.def"
+// NOLINTEND(bugprone-macro-parentheses)
 
 constexpr int invalid_value = 1;
 constexpr int invalid_context = 201;
@@ -168,7 +170,7 @@ int mock_get_attribute(int* value, int which, int device) {
   return *value = values.at(which), 0;
 }
 
-const char* hipGetErrorName(int status) {
+const char* hipGetErrorName(int status) { // NOLINT(readability-identifier-naming)
   return status == out_of_memory     ? "OUT_OF_MEMORY"
          : status == illegal_address ? "ILLEGAL_ADDRESS"
                                      : "MISUSE";
@@ -379,7 +381,7 @@ int mock_launch(void* handle, unsigned x, unsigned y, unsigned z, unsigned /*blo
   for (size_t at = 0; at < words.size(); ++at)
     std::memcpy(&words[at], parameters[at], function.parameter_bytes[at]);
 
-  const std::array sizes = std::bit_cast<std::array<int32_t, 4>>(std::array{x, y, z, shared_bytes});
+  const auto sizes = std::bit_cast<std::array<int32_t, 4>>(std::array{x, y, z, shared_bytes});
   const auto run = [words, sizes, entry = twin] {
     alignas(ws::scratch_alignment) static std::array<char, size_t{64} << 20> scratch;
     ws::FaultRecord fault{};

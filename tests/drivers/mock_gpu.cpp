@@ -50,7 +50,8 @@ void* Gpu::reserve(size_t bytes, int device) {
 /// The addresses stay taken, so that any later use of them crashes.
 void Gpu::free(void* memory) {
   const size_t bytes = blocks_.at(memory).bytes;
-  (void)mmap(memory, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+  madvise(memory, bytes, MADV_DONTNEED);
+  mprotect(memory, bytes, PROT_NONE);
   used_ -= bytes;
   blocks_.erase(memory);
 }

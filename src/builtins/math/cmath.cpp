@@ -31,7 +31,7 @@ Value apply(const Context& context, const ComplexFunction& function, const Value
 
 Value logarithm(const Context& context, const Arguments& arguments) {
   const ComplexFunction& log = *find_complex_form(MathFunction::Log);
-  const Value natural = apply(context, log, arguments[0]);
+  Value natural = apply(context, log, arguments[0]);
   if (arguments.size() == 1) return natural;
   return binary(context, BinaryOperator::Divide, natural, apply(context, log, arguments[1]));
 }

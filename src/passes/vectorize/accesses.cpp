@@ -109,7 +109,7 @@ private:
 
   bool is_lane_slot(const Value* offset) const {
     const int64_t slot = allocation_->element_bytes;
-    return gang_.shape(offset).stride == slot && offset->range.within(0, (gang_.lanes - 1) * slot);
+    return gang_.shape(offset).stride == slot && offset->range.within(0, Int128{slot} * (gang_.lanes - 1));
   }
 
   bool add_axis(const Axis& axis, Run& run, Value*& in_bounds) {
@@ -158,7 +158,7 @@ private:
       if (run.step->is(0))
         parts.push_back(b_.splat(b_.load(element_, run.address), run.span.count));
       else if (run.step->is(element_.bytes())) parts.push_back(b_.load(type, run.address));
-      else if (run.step->is(2 * element_.bytes())) parts.push_back(load_every_other(run));
+      else if (run.step->is(Int128{2} * element_.bytes())) parts.push_back(load_every_other(run));
       else parts.push_back(b_.emit(Opcode::LoadStrided, type, {run.address, run.step}));
     }
     for (size_t at = 0; at + 1 < parts.size(); at += 2)
