@@ -1,15 +1,34 @@
 """CUDA-style kernels in Python, for GPUs and for the CPU at SIMD speed."""
 
+import importlib
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 from . import _host, _intrinsics, cuda
+from ._avals import (
+    AbstractToken,
+    ShapedArray,
+    Token,
+    TypedComplex,
+    TypedFloat,
+    TypedInt,
+    TypedNdArray,
+    aval,
+    canonicalize,
+    register_argument_type,
+    result_type,
+)
 from ._compile import CompiledKernel, compile
-from ._errors import CompileError, LaunchError
+from ._config import config, enable_x64
+from ._errors import CompileError, LaunchError, TypePromotionError
 from ._host import *  # noqa: F403
 from ._kernel import Decorator as _Decorator
 from ._kernel import Kernel
 
 if TYPE_CHECKING:
+    from . import jax as jax
+    from . import random as random
+    from . import torch as torch
     from ._intrinsic_names import *  # noqa: F403
 
 __version__ = "0.1.0"
@@ -17,6 +36,35 @@ __version__ = "0.1.0"
 jit = _Decorator(numba_rules=False)
 """Makes a function a kernel, or a device function, typed by JAX's rules."""
 
-__all__ = ["CompileError", "CompiledKernel", "Kernel", "LaunchError", "compile", "cuda", "jit"]
+__all__ = [
+    "AbstractToken",
+    "CompileError",
+    "CompiledKernel",
+    "Kernel",
+    "LaunchError",
+    "ShapedArray",
+    "Token",
+    "TypePromotionError",
+    "TypedComplex",
+    "TypedFloat",
+    "TypedInt",
+    "TypedNdArray",
+    "aval",
+    "canonicalize",
+    "compile",
+    "config",
+    "cuda",
+    "enable_x64",
+    "jit",
+    "register_argument_type",
+    "result_type",
+]
 __all__ += _host.__all__
 _intrinsics.export_to(globals())
+
+
+def __getattr__(name: str) -> ModuleType:
+    """These are imported only when used."""
+    if name not in ("jax", "random", "torch"):
+        raise AttributeError(f"module 'warpsmith' has no attribute {name!r}")
+    return importlib.import_module(f"warpsmith.{name}")

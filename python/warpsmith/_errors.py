@@ -22,3 +22,9 @@ class DeviceError(RuntimeError):
     """A device or its driver is missing, or has failed. The message names the driver's error."""
 
     __module__ = "warpsmith"
+
+
+class TypePromotionError(ValueError):
+    """Two dtypes have no common one, such as a float8 and any other float."""
+
+    __module__ = "warpsmith"

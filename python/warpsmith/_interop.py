@@ -1,6 +1,5 @@
 """Other libraries' arrays as device arrays, in place."""
 
-import importlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,15 +10,6 @@ from ._device_array import DeviceArray, host_array
 from ._memory import Array
 
 
-def _numpy_dtype(name: str) -> np.dtype[Any]:
-    if name == "bfloat16":
-        try:
-            importlib.import_module("ml_dtypes")
-        except ImportError:
-            raise TypeError("a device array of bfloat16 needs `pip install ml_dtypes`") from None
-    return np.dtype(name)
-
-
 def from_dlpack(obj: object) -> DeviceArray:
     """A device array that shares the memory of a PyTorch, CuPy, JAX, NumPy or other array."""
     if isinstance(obj, DeviceArray):
@@ -27,7 +17,7 @@ def from_dlpack(obj: object) -> DeviceArray:
     if not hasattr(obj, "__dlpack__"):
         raise TypeError(f"an object of type {type(obj).__name__} has no __dlpack__")
     foreign = _core.import_dlpack(obj)
-    dtype = _numpy_dtype(foreign.dtype)
+    dtype = _memory.numpy_dtype(foreign.dtype)
     memory = _memory.array_at(
         foreign.address, foreign.shape, foreign.strides, dtype, foreign, foreign.writable
     )

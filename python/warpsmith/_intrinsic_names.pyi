@@ -185,6 +185,9 @@ def brev(x: Any) -> Any:
     """The bits of `x` in reverse, as uint64 if it has 64, else as uint32."""
 def selp(predicate: Any, a: Any, b: Any) -> Any:
     """`a` if `predicate`, else `b`. Both are evaluated."""
+def threefry2x32(k0: Any, k1: Any, c0: Any, c1: Any) -> Any:
+    """The two uint32 that Threefry makes of a key and a counter. Also
+    `random.threefry2x32`."""
 def fma(a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`, rounded once."""
 def cbrt(x: Any) -> Any:

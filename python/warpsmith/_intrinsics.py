@@ -1,6 +1,8 @@
 """Python objects that stand for the entries of the compiler's table of builtins."""
 
 import importlib
+import operator
+import pkgutil
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any, NoReturn
@@ -16,6 +18,9 @@ class Intrinsic:
 
     def __repr__(self) -> str:
         return f"<kernel intrinsic {self.__name__}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pkgutil.resolve_name, (f"warpsmith:{self.__name__}",)
 
 
 class _Entry(Intrinsic):
@@ -38,6 +43,9 @@ class Subscripted:
 
     template: _Template
     parameters: object
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.getitem, (self.template, self.parameters)
 
 
 def _register_builtins() -> dict[str, Intrinsic]:

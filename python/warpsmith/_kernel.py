@@ -4,9 +4,9 @@ import functools
 import operator
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any, NoReturn, TypedDict, Unpack, overload
+from typing import Any, TypedDict, Unpack, overload
 
-from . import _core, _source
+from . import _core, _pickling, _source
 from ._errors import LaunchError
 
 _FORALL_THREADS = 256
@@ -33,14 +33,23 @@ class Kernel(_core.Kernel):
     __module__ = "warpsmith"
     __name__: str
 
-    def __init__(self, function: Callable[..., Any], numba_rules: bool, options: Options) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        numba_rules: bool,
+        options: Options,
+        parsed: _source.ParsedFunction | None = None,
+    ) -> None:
         if not isinstance(function, FunctionType):
             raise TypeError(f"jit takes a Python function, not {type(function).__name__}")
-        super().__init__(
-            _source.parse(function), numba_rules, *map(bool, (_DEFAULTS | options).values())
-        )
         functools.update_wrapper(self, function)
         self.py_func = function
+        self._parsed = parsed or _source.parse(function)
+        self._numba_rules, self._options = numba_rules, options
+        super().__init__(self._parsed, numba_rules, *map(bool, (_DEFAULTS | options).values()))
+
+    __reduce__ = _pickling.reduce
+    __setstate__ = _pickling.set_state
 
     def forall(
         self, count: int, tpb: int = 0, stream: object = 0, sharedmem: int = 0
@@ -54,7 +63,7 @@ class Kernel(_core.Kernel):
             return lambda *args: None
         return self[-(-count // threads), threads, stream, sharedmem]
 
-    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+    def __call__(self, *args: object, **kwargs: object) -> Any:
         raise LaunchError(
             f"{self.__name__} needs a grid and a block: launch it as "
             f"{self.__name__}[blocks, threads](...), or call it from a kernel"

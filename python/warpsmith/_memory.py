@@ -1,5 +1,6 @@
 """NumPy arrays over memory that NumPy does not own, and may not be able to read."""
 
+import importlib
 import math
 import operator
 from collections.abc import Sequence
@@ -28,6 +29,16 @@ class _Borrowed:
     def __init__(self, interface: dict[str, object], owner: object) -> None:
         self.__array_interface__ = interface
         self.owner = owner
+
+
+def numpy_dtype(name: str) -> np.dtype[Any]:
+    """The dtype of a name, which may be one of `ml_dtypes`."""
+    if name not in np.sctypeDict:
+        try:
+            importlib.import_module("ml_dtypes")
+        except ImportError:
+            raise TypeError(f"NumPy has {name} only after `pip install ml_dtypes`") from None
+    return np.dtype(name)
 
 
 def array_at(

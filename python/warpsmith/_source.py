@@ -4,6 +4,7 @@ import ast
 import inspect
 from dataclasses import dataclass
 from types import FunctionType
+from typing import cast
 
 from ._errors import CompileError
 
@@ -15,6 +16,14 @@ class ParsedFunction:
     first_line: int
     lines: list[str]
     line_offset: int  # from the tree's line numbers to the file's
+
+
+def parse_lines(path: str, first_line: int, lines: list[str]) -> ParsedFunction:
+    # Under `if`, an indented definition parses as it is, and keeps its columns.
+    header = "if True:\n" if lines[0][0].isspace() else ""
+    first = ast.parse(header + "".join(lines)).body[0]
+    definition = cast(ast.FunctionDef, first.body[0] if isinstance(first, ast.If) else first)
+    return ParsedFunction(definition, path, first_line, lines, first_line - 1 - header.count("\n"))
 
 
 def parse(function: FunctionType) -> ParsedFunction:
@@ -36,17 +45,13 @@ def parse(function: FunctionType) -> ParsedFunction:
         raise no_source
     try:
         lines, first_line = inspect.getsourcelines(code)
-        # Under `if`, an indented definition parses as it is, and keeps its columns.
-        header = "if True:\n" if lines[0][0].isspace() else ""
-        tree = ast.parse(header + "".join(lines))
+        parsed = parse_lines(code.co_filename, first_line, lines)
     except (OSError, SyntaxError):
         raise no_source from None
 
-    definition = tree.body[0].body[0] if isinstance(tree.body[0], ast.If) else tree.body[0]
-    if not isinstance(definition, ast.FunctionDef) or definition.name != code.co_name:
+    if not isinstance(parsed.definition, ast.FunctionDef) or parsed.definition.name != code.co_name:
         raise refuse(
             f"the file that defines {code.co_name} has changed since it was imported",
             "Reload the module, or restart Python.",
         )
-    line_offset = first_line - 1 - header.count("\n")
-    return ParsedFunction(definition, code.co_filename, first_line, lines, line_offset)
+    return parsed

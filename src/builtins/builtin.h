@@ -51,6 +51,7 @@ void add_positions(BuiltinTable& table);
 void add_python(BuiltinTable& table);
 void add_rounding(BuiltinTable& table);
 void add_synchronization(BuiltinTable& table);
+void add_threefry(BuiltinTable& table);
 void add_ufuncs(BuiltinTable& table);
 void add_warps(BuiltinTable& table);
 

@@ -191,8 +191,9 @@ Value instantiate(const Context& context, const Family& family, const Arguments&
                         ", not ", parameters.size()),
                  usage);
   const DType dtype = context.dtype(parameters[0]);
-  if (dtype == DType::Bool)
-    context.fail(concat(family.name, " is not defined for bool"), "Use an integer type.");
+  if (dtype == DType::Bool || is_narrow(dtype))
+    context.fail(concat(family.name, " is not defined for ", name_of(dtype)),
+                 "Use an integer type, or a wider float.");
   const Int128 threads =
       family.spans_block ? constant_integer(parameters[1]).value_or(0) : warp_size;
   if (threads < 1 || threads > max_block_threads)

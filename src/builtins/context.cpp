@@ -1,6 +1,7 @@
 #include "builtins/context.h"
 
 #include "builtins/builtin.h"
+#include "builtins/narrow_types.h"
 #include "ir/errors.h"
 #include "types/text.h"
 
@@ -75,6 +76,8 @@ Complex Context::as_complex(const Scalar& scalar, DType dtype) const {
 }
 
 Scalar Context::cast(const Scalar& scalar, ScalarType type) const {
+  if (is_narrow(type.dtype))
+    return decode_narrow(b, encode_narrow(*this, scalar, type.dtype), type.dtype);
   const DType dtype = working_dtype(type, scalar.is_constant);
   return is_complex(dtype) ? result(as_complex(scalar, dtype), type, scalar.is_constant)
                            : result(as(scalar, dtype), type, scalar.is_constant);

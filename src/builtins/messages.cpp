@@ -55,9 +55,11 @@ Value print(const Context& context, const Arguments& arguments) {
 
 } // namespace
 
-void emit_raise(const Context& context, int64_t exception, const Arguments& arguments) {
+void emit_raise(const Context& context, int64_t exception, const std::string& name,
+                const Arguments& arguments) {
   Composition text{context};
   text.message.exception = exception;
+  text.message.exception_name = name;
   text.add_all(arguments, " ", "");
   const size_t limit = FaultRecord{}.values.size();
   if (text.values.size() > limit)

@@ -1,6 +1,7 @@
 #include "builtins/subscripts.h"
 
 #include "builtins/broadcast.h"
+#include "builtins/narrow_types.h"
 #include "builtins/views.h"
 #include "types/text.h"
 
@@ -57,6 +58,7 @@ Tuple tuple_slice(const Context& context, const Tuple& tuple, const Slice& slice
 
 /// A complex64 moves as one word, so that neighbouring threads' accesses are contiguous.
 Scalar load_element(ir::Builder& b, DType dtype, ir::Access access) {
+  if (is_narrow(dtype)) return decode_narrow(b, b.load(DType::UInt8, access), dtype);
   if (!is_complex(dtype)) return {b.load(dtype, access), {dtype}};
   const DType component = component_of(dtype);
   if (dtype == DType::Complex64) {
@@ -151,7 +153,9 @@ ir::Access write_access(const Context& context, const Array& array, const Value&
                         const Value& item) {
   require_writable(context, array);
   ir::Access access = read_access(context, array, index);
-  access.value = context.as(context.number(item, "an array element"), array.dtype);
+  const Scalar& number = context.number(item, "an array element");
+  access.value = is_narrow(array.dtype) ? encode_narrow(context, number, array.dtype)
+                                        : context.as(number, array.dtype);
   return access;
 }
 

@@ -21,6 +21,11 @@ inline constexpr const char* cpu_entry_symbol = "warpsmith_entry";
 /// Whether this machine fuses multiply-adds in hardware.
 bool cpu_has_fma();
 
+/// What this machine has, and so what code for it may use, separated by commas.
+std::string cpu_features();
+/// Throws a ToolchainError unless this machine has them all.
+void require_cpu_features(std::string_view features);
+
 /// Compiles a scheduled kernel for this machine.
 std::string compile_for_cpu(const ir::Function& entry, Output output, bool optimize);
 

@@ -2,6 +2,7 @@
 #include "ir/errors.h"
 #include "types/text.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/CodeGen/Passes.h>
 #include <llvm/CodeGen/TargetPassConfig.h>
@@ -12,7 +13,8 @@ namespace {
 
 struct Host {
   std::string processor = llvm::sys::getHostCPUName().str();
-  std::string features;
+  std::string features; ///< With + or - before each.
+  std::vector<std::string> present_features;
   bool has_fma = false;
   unsigned vector_bits = 128;
   std::string_view sleef_variant = "sse2";
@@ -22,6 +24,9 @@ struct Host {
     for (const auto& feature : present)
       features +=
           concat(features.empty() ? "" : ",", feature.second ? "+" : "-", feature.first().str());
+    for (const auto& feature : present)
+      if (feature.second) present_features.push_back(feature.first().str());
+    llvm::sort(present_features);
     has_fma = present.lookup("fma");
     if (present.lookup("avx512f")) {
       vector_bits = 512;
@@ -148,6 +153,15 @@ private:
 } // namespace
 
 bool cpu_has_fma() { return host().has_fma; }
+
+std::string cpu_features() { return llvm::join(host().present_features, ","); }
+
+void require_cpu_features(std::string_view features) {
+  for (const llvm::StringRef feature : llvm::split(features, ','))
+    if (!llvm::binary_search(host().present_features, feature))
+      throw ToolchainError(concat("this kernel was compiled for a CPU with ", feature.str(),
+                                  ", which this one lacks. Compile it again here"));
+}
 
 std::string compile_for_cpu(const ir::Function& entry, Output output, bool optimize) {
   CpuTarget target;

@@ -7,6 +7,8 @@
 #include "types/report_abi.h"
 #include "types/text.h"
 
+#include <utility>
+
 namespace ws::compiler {
 namespace {
 
@@ -18,40 +20,45 @@ std::string position_text(const Dim3& position) {
 
 } // namespace
 
-LoadedKernel::LoadedKernel(const ir::Function& kernel, const Options& options, const Dim3& block,
-                           runtime::Device& device, const std::string& libdevice_path)
-    : device_(device), layout_(passes::GangLayout::choose(block, false, 1)) {
+std::string KernelFault::exception_name() const {
+  switch (kind_) {
+  case ir::FaultKind::Raise: return raised_->exception_name;
+  case ir::FaultKind::ArrayIndex:
+  case ir::FaultKind::TupleIndex: return "IndexError";
+  case ir::FaultKind::Broadcast:
+  case ir::FaultKind::ZeroStep: return "ValueError";
+  case ir::FaultKind::RangeBound: return "OverflowError";
+  default: return "RuntimeError";
+  }
+}
+
+LoadedKernel::LoadedKernel(KernelModule module, runtime::Device& device)
+    : device_(device), module_(std::move(module)) {
+  const std::string code = std::exchange(module_.code, {});
   if (auto* gpu = dynamic_cast<runtime::GpuDevice*>(&device)) {
-    const codegen::GpuOptions target{codegen::architecture_for(device.properties().architecture),
-                                     block, libdevice_path};
-    const GpuProgram program = lower_for_gpu(kernel, options, target);
-    function_ = gpu->load(generate_for_gpu(program, codegen::Output::Object),
-                          codegen::gpu_entry_name(kernel.name()));
-    reports_ = program.reports;
-    fault_sites_ = reports_.faults;
+    function_ = gpu->load(code, module_.entry);
     return;
   }
-  const CpuProgram program = lower_for_cpu(kernel, options, block);
-  cpu_code_.emplace(generate_for_cpu(program, codegen::Output::Object),
-                    runtime::find_bessel_function);
-  cpu_function_ = {cpu_code_->entry(), program.kernel.scratch_bytes};
+  if (module_.architecture != "cpu")
+    throw std::invalid_argument(
+        concat("a kernel for ", module_.architecture, " cannot run on the CPU"));
+  codegen::require_cpu_features(module_.cpu_features);
+  cpu_code_.emplace(code, runtime::find_bessel_function);
+  cpu_function_ = {cpu_code_->entry(), module_.scratch_bytes};
   function_ = &cpu_function_;
-  layout_ = program.layout;
-  reports_ = program.reports;
-  fault_sites_ = program.kernel.fault_sites;
 }
 
 void LoadedKernel::launch(const LaunchShape& shape, std::span<uint64_t> words,
                           const runtime::Stream& stream, std::string& printed) const {
   const std::optional<runtime::Fault> fault =
-      reports_.is_needed() ? launch_and_read_reports(shape, words, stream, printed)
-                           : device_.launch(function_, shape, words, stream.handle());
+      module_.takes_report_memory ? launch_and_read_reports(shape, words, stream, printed)
+                                  : device_.launch(function_, shape, words, stream.handle());
   if (!fault) return;
-  const passes::ReportSite& site = fault_sites_.at(fault->record.site);
+  const passes::ReportSite& site = module_.faults.at(fault->record.site);
   const std::string problem = fault_text(site, fault->record.values);
   throw KernelFault(site, concat(problem, problem.empty() ? "" : ", ", "in thread ",
-                                 position_text(layout_.thread_at(fault->record.position)),
-                                 " of block ", position_text(fault->block), quote(site.location)));
+                                 position_text(module_.layout.thread_at(fault->record.position)),
+                                 " of block ", position_text(fault->block), site.where));
 }
 
 std::optional<runtime::Fault> LoadedKernel::launch_and_read_reports(const LaunchShape& shape,
@@ -60,7 +67,7 @@ std::optional<runtime::Fault> LoadedKernel::launch_and_read_reports(const Launch
                                                                     std::string& printed) const {
   if (stream.is_capturing())
     throw LaunchError("a kernel that prints, or has debug=True, cannot be captured in a graph");
-  const size_t capacity = reports_.prints.empty() ? 0 : max_printed_words;
+  const size_t capacity = module_.prints.empty() ? 0 : max_printed_words;
   const runtime::Buffer buffer(stream, sizeof(ReportHeader) + capacity * sizeof(int64_t));
   auto* memory = static_cast<ReportHeader*>(buffer.memory());
   const ReportHeader blank{};
@@ -76,7 +83,7 @@ std::optional<runtime::Fault> LoadedKernel::launch_and_read_reports(const Launch
   std::vector<int64_t> lines(std::min<size_t>(header.claimed_words - header.lost_words, capacity));
   stream.copy(lines.data(), memory + 1, lines.size() * sizeof(int64_t), Direction::ToHost);
   stream.synchronize();
-  printed += printed_text(reports_.prints, lines);
+  printed += printed_text(module_.prints, lines);
   if (header.lost_lines > 0)
     printed += concat("[", header.lost_lines, " more lines were lost: a launch can print ",
                       capacity, " lines and numbers in all]\n");

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codegen/jit.h"
-#include "compiler/pipeline.h"
+#include "compiler/kernel_module.h"
 #include "runtime/cpu_launch.h"
 #include "runtime/stream.h"
 
@@ -11,26 +11,25 @@ namespace ws::compiler {
 class KernelFault : public std::runtime_error {
 public:
   KernelFault(const passes::ReportSite& site, const std::string& message)
-      : std::runtime_error(message), kind_(site.kind),
-        exception_(site.message ? site.message->exception : 0) {}
+      : std::runtime_error(message), kind_(site.kind), raised_(site.message) {}
 
-  ir::FaultKind kind() const { return kind_; }
-  /// Of a fault of kind Raise: see ir::Message.
-  int64_t exception() const { return exception_; }
+  /// Null unless the kernel itself raised.
+  const ir::Message* raised() const { return raised_.get(); }
+  /// The name of Python's class for it.
+  std::string exception_name() const;
 
 private:
   ir::FaultKind kind_;
-  int64_t exception_;
+  std::shared_ptr<const ir::Message> raised_;
 };
 
-/// A kernel compiled and loaded for one device and block shape. Any number of threads may launch it
+/// A module, loaded on a device. Any number of threads may launch it
 /// at once.
 class LoadedKernel {
 public:
-  LoadedKernel(const ir::Function& kernel, const Options& options, const Dim3& block,
-               runtime::Device& device, const std::string& libdevice_path = "");
+  LoadedKernel(KernelModule module, runtime::Device& device);
 
-  const Dim3& block() const { return layout_.block; }
+  const Dim3& block() const { return module_.layout.block; }
   runtime::Device& device() const { return device_; }
 
   /// Only queues the launch, unless it is on the CPU or the kernel can report something. Then it
@@ -45,9 +44,7 @@ private:
                                                         std::string& printed) const;
 
   runtime::Device& device_;
-  passes::GangLayout layout_;
-  passes::Reports reports_;
-  std::vector<passes::ReportSite> fault_sites_;
+  KernelModule module_; ///< Without its code.
   runtime::Handle function_ = nullptr;
   std::optional<codegen::LoadedCode> cpu_code_;
   runtime::CpuFunction cpu_function_ = {};

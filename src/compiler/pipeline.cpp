@@ -53,9 +53,10 @@ template <typename Compile> std::string generate(codegen::Output output, const C
 
 } // namespace
 
-FunctionPtr specialize(const frontend::SourceFunction& kernel, const Signature& signature) {
+FunctionPtr specialize(const frontend::SourceFunction& kernel, const Signature& signature,
+                       bool x64) {
   Stages stages;
-  ir::Module module = frontend::lower_kernel(kernel, signature);
+  ir::Module module = frontend::lower_kernel(kernel, signature, x64);
   for (FunctionPtr& callee : module.callees) callee = stages.after("frontend", std::move(callee));
   FunctionPtr code = stages.after("frontend", std::move(module.kernel));
   code = stages.after("inline_calls", inline_calls(*code));

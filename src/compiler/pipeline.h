@@ -18,7 +18,8 @@ struct Options {
 
 /// A kernel typed for one signature, with its captured names frozen: one thread's view, the same
 /// for every target.
-ir::FunctionPtr specialize(const frontend::SourceFunction& kernel, const Signature& signature);
+ir::FunctionPtr specialize(const frontend::SourceFunction& kernel, const Signature& signature,
+                           bool x64);
 
 struct CpuProgram {
   passes::GangLayout layout;

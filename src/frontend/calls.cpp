@@ -12,6 +12,8 @@ struct Callable {
   std::string_view name;
   const std::vector<std::string>& parameters;
   Builtin::Form form = Builtin::Form::Function;
+  size_t defaults = 0; ///< How many of the last parameters have one.
+  std::function<Value(size_t)> default_value = {};
 };
 
 /// The arguments in the order of the parameters. The last `keywords.size()` given are named.
@@ -20,7 +22,8 @@ std::vector<Value> match_arguments(const Context& context, const Callable& calle
                                    const std::vector<std::string>& keywords) {
   const std::vector<std::string>& parameters = callee.parameters;
   const bool is_variadic = callee.form == Builtin::Form::Variadic;
-  const size_t required = parameters.size() - (callee.form == Builtin::Form::Optional ? 1 : 0);
+  const size_t required =
+      parameters.size() - (callee.form == Builtin::Form::Optional ? 1 : callee.defaults);
   const std::string usage =
       concat("Call it as ", callee.name, "(", comma_separated(parameters, std::identity{}),
              !is_variadic         ? ")."
@@ -32,15 +35,25 @@ std::vector<Value> match_arguments(const Context& context, const Callable& calle
                  usage);
 
   const size_t positional = given.size() - keywords.size();
-  std::vector<Value> ordered = given;
+  std::vector<std::optional<Value>> slots(given.begin(),
+                                          given.begin() + static_cast<ptrdiff_t>(positional));
+  slots.resize(callee.defaults > 0 ? parameters.size() : given.size());
   for (size_t at = 0; at < keywords.size(); ++at) {
     const auto index =
         static_cast<size_t>(std::ranges::find(parameters, keywords[at]) - parameters.begin());
-    if (index >= given.size() || index < positional || is_variadic)
+    if (index >= slots.size() || slots[index] || is_variadic)
       context.fail(
           concat(callee.name, " got an unexpected or repeated argument '", keywords[at], "'"),
           usage);
-    ordered[index] = std::move(given[positional + at]);
+    slots[index] = std::move(given[positional + at]);
+  }
+
+  std::vector<Value> ordered;
+  for (std::optional<Value>& slot : slots) {
+    const size_t at = ordered.size();
+    if (!slot && at < required)
+      context.fail(concat(callee.name, " needs the argument '", parameters[at], "'"), usage);
+    ordered.push_back(slot ? std::move(*slot) : callee.default_value(at - required));
   }
   return ordered;
 }
@@ -73,9 +86,13 @@ Value FunctionLowering::call(const Value& callee, const std::function<std::vecto
     const std::vector<Value> arguments = arguments_for({name_of(*dtype), {"x"}});
     return context_.cast(context_.number(arguments[0], "the argument of a cast"), {*dtype});
   }
-  if (const auto* function = callee.as_host<SourceFunction>())
-    return call_device_function(*function,
-                                arguments_for({function->tree->name, function->tree->parameters}));
+  if (const auto* function = callee.as_host<SourceFunction>()) {
+    const auto default_value = [&](size_t at) { return materialize(function->defaults[at]); };
+    return call_device_function(
+        *function,
+        arguments_for({function->tree->name, function->tree->parameters, Builtin::Form::Function,
+                       function->defaults.size(), default_value}));
+  }
   context_.fail(concat("a kernel cannot call ", describe(callee)),
                 "Call an intrinsic, a math function, a cast, or a function decorated with jit.");
 }

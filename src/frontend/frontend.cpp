@@ -1,5 +1,7 @@
 #include "frontend/frontend.h"
 
+#include "builtins/narrow_types.h"
+#include "builtins/subscripts.h"
 #include "frontend/function_lowering.h"
 
 namespace ws::frontend {
@@ -13,6 +15,13 @@ ir::Value* next_parameter(const Context& context, ir::Type type) {
 builtins::Scalar scalar_argument(const Context& context, const ArgumentType& argument) {
   const ScalarType type =
       argument.weak ? context.rules.python_number(argument.dtype) : ScalarType{argument.dtype};
+  if (argument.is_in_memory) {
+    const builtins::Array cell{
+        argument.dtype, false, next_parameter(context, ir::Type::pointer()), {}, {}};
+    return context.cast(*load_item(context, cell, builtins::Tuple{}).as<builtins::Scalar>(), type);
+  }
+  if (is_narrow(type.dtype))
+    return builtins::decode_narrow(context.b, next_parameter(context, DType::UInt8), type.dtype);
   const DType part = component_of(type.dtype);
   return {next_parameter(context, part), type, false,
           is_complex(type.dtype) ? next_parameter(context, part) : nullptr};
@@ -49,9 +58,9 @@ std::vector<Value> kernel_arguments(const Context& context, const Signature& sig
 
 } // namespace
 
-ir::Module lower_kernel(const SourceFunction& kernel, const Signature& signature) {
+ir::Module lower_kernel(const SourceFunction& kernel, const Signature& signature, bool x64) {
   ir::Module module{std::make_unique<ir::Function>(kernel.tree->name), {}};
-  Program program(module, precision_for(signature), kernel.fastmath);
+  Program program(module, precision_for(signature, x64), kernel.fastmath);
   ir::Builder builder(*module.kernel, ir::Builder::Order::Any);
   builder.location = kernel.tree->location;
   const std::vector<Value> arguments =

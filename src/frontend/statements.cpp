@@ -111,7 +111,7 @@ void FunctionLowering::lower_raise(const Statement& statement) {
   const std::vector<Value> arguments =
       is_call ? evaluate_operands(raised, 1) : std::vector<Value>{};
   b_.location = statement.location;
-  emit_raise(context_, exception->number, arguments);
+  emit_raise(context_, exception->number, exception->name, arguments);
   reachable_ = false;
 }
 

@@ -13,7 +13,8 @@ struct Message {
   std::vector<std::variant<std::string, DType>> pieces = {};
   /// Numba prints floats with six decimals, and Python with as many digits as they need.
   bool has_fixed_decimals = false;
-  /// The binding's number for the exception's class.
+  std::string exception_name = {};
+  /// The binding's number for the exception's class, which means nothing to another process.
   int64_t exception = 0;
 };
 

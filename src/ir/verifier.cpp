@@ -36,7 +36,7 @@ bool is_well_typed(const Op& op) {
   const bool homogeneous =
       std::ranges::all_of(op.operands, [&](const Value* value) { return value->type == result; });
   const Type truth = Type(DType::Bool).with_lanes(result.lanes);
-  if (is_complex(result.dtype)) return false;
+  if (is_complex(result.dtype) || is_narrow(result.dtype)) return false;
 
   switch (op.opcode) {
   case Opcode::Add:

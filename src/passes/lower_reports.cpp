@@ -80,7 +80,7 @@ private:
 } // namespace
 
 int64_t add_site(std::vector<ReportSite>& sites, const Op& op, std::span<Value* const> values) {
-  ReportSite site{op.imm<FaultKind>(), op.location, op.attributes.message};
+  ReportSite site{op.imm<FaultKind>(), quote(op.location), op.attributes.message};
   for (const Value* value : values) site.value_types.push_back(value->type.dtype);
   sites.push_back(std::move(site));
   return std::ssize(sites) - 1;

@@ -7,7 +7,7 @@ namespace ws::passes {
 /// A place where a kernel prints, or can stop with a fault.
 struct ReportSite {
   ir::FaultKind kind;
-  Location location;
+  std::string where; ///< Its line and call chain, as a traceback shows them.
   std::shared_ptr<const ir::Message> message;
   std::vector<DType> value_types = {};
 };

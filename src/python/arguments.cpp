@@ -54,7 +54,9 @@ PackedArguments::PackedArguments(const nb::tuple& arguments,
     signature_.push_back(pack(argument, 0));
   }
   // The width of a Python float depends on the other arguments.
-  if (rules_of(dialect, frontend::precision_for(signature_)).python_float().dtype == DType::Float32)
+  if (rules_of(dialect, frontend::precision_for(signature_, is_x64_enabled()))
+          .python_float()
+          .dtype == DType::Float32)
     for (const size_t at : python_floats_)
       words_[at] = std::bit_cast<uint32_t>(static_cast<float>(std::bit_cast<double>(words_[at])));
 }
@@ -72,6 +74,32 @@ void PackedArguments::refuse(PyObject* error, const std::string& problem) const 
 }
 
 ArgumentType PackedArguments::pack(nb::handle argument, int depth) {
+  if (depth > max_tuple_depth)
+    refuse(PyExc_ValueError,
+           concat("nests tuples or conversions more than ", max_tuple_depth, " deep"));
+  const nb::object converted = convert_argument(argument);
+  if (!converted.is_valid()) return pack_plain(argument, depth);
+  imports_.push_back(converted);
+  return converted.type().is(argument.type()) ? pack_plain(converted, depth)
+                                              : pack(converted, depth + 1);
+}
+
+ArgumentType PackedArguments::pack_adapter(nb::handle object, int depth) {
+  if (nb::isinstance<NumberInMemory>(object)) {
+    const auto [dtype, is_weak] = nb::cast<NumberInMemory>(object);
+    words_.push_back(0);
+    return {.kind = Kind::Scalar, .dtype = dtype, .weak = is_weak, .is_in_memory = true};
+  }
+  if (nb::isinstance<ReadOnly>(object)) {
+    ArgumentType type = pack(nb::cast<const ReadOnly&>(object).array, depth + 1);
+    if (type.kind == Kind::Array) type.writable = arrays_.back().writable = false;
+    return type;
+  }
+  imports_.push_back(unwrap_jax_key(object));
+  return pack_foreign_array(imports_.back());
+}
+
+ArgumentType PackedArguments::pack_plain(nb::handle argument, int depth) {
   PyObject* object = argument.ptr();
   if (is_instance(argument, numpy().ndarray)) return pack_numpy_array(argument);
   if (is_device_array(argument)) return pack_device_array(argument);
@@ -91,9 +119,7 @@ ArgumentType PackedArguments::pack(nb::handle argument, int depth) {
     return {Kind::Scalar, DType::Complex128, true};
   }
   if (argument.is_none()) return {};
-  if (!PyTuple_Check(object)) return pack_foreign_array(argument);
-  if (depth == max_tuple_depth)
-    refuse(PyExc_ValueError, concat("nests tuples more than ", max_tuple_depth, " deep"));
+  if (!PyTuple_Check(object)) return pack_adapter(argument, depth);
   ArgumentType tuple{Kind::Tuple};
   for (const nb::handle element : argument) tuple.elements.push_back(pack(element, depth + 1));
   return tuple;
@@ -106,9 +132,15 @@ void PackedArguments::pack_python_float(double number) {
 
 ArgumentType PackedArguments::pack_python_int(nb::handle argument) {
   const Int128 number = to_int128(argument).value_or(Int128{1} << 120);
-  if (dialect_ == Dialect::Jax && !holds(DType::Int32, number))
-    refuse(PyExc_OverflowError,
-           "is a Python int that does not fit in int32; pass np.int64(...) instead");
+  if (dialect_ == Dialect::Jax && !holds(DType::Int32, number)) {
+    // A typed literal says how wide it is.
+    const bool is_wide =
+        is_x64_enabled() || text_of(nb::getattr(argument, "dtype", nb::none())) == "int64";
+    if (!is_wide || !holds(DType::Int64, number))
+      refuse(PyExc_OverflowError,
+             concat("is a Python int that does not fit in ",
+                    is_wide ? "int64; pass np.uint64" : "int32; pass np.int64", "(...) instead"));
+  }
   const bool is_signed = holds(DType::Int64, number);
   if (!is_signed && !holds(DType::UInt64, number))
     refuse(PyExc_OverflowError, "is an int that does not fit in 64 bits");
@@ -123,9 +155,10 @@ std::pair<const Py_buffer&, DType> PackedArguments::view_of(nb::handle object) {
   // A datetime or bytes scalar shows itself as an array of bytes.
   const bool is_disguised = has_view && view.ndim > 0 && !is_instance(object, numpy().ndarray);
   const std::optional<DType> dtype = has_view && !is_disguised ? dtype_of(view) : std::nullopt;
-  // NumPy's buffers cannot describe it.
-  if (!dtype && import_dtype(object.attr("dtype")) == DType::BFloat16)
-    return {view_of(object.attr("view")("uint16")).first, DType::BFloat16};
+  // NumPy's buffers cannot describe those of `ml_dtypes`.
+  if (const std::optional<DType> added = dtype ? std::nullopt : import_dtype(object.attr("dtype"));
+      added && (*added == DType::BFloat16 || is_narrow(*added)))
+    return {view_of(object.attr("view")(name_of(unsigned_of(*added)).data())).first, *added};
   if (!dtype)
     refuse(PyExc_TypeError,
            concat("has the dtype ", text_of(object.attr("dtype")), "; kernels take ",

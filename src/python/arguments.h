@@ -1,5 +1,6 @@
 #pragma once
 
+#include "python/adapters.h"
 #include "python/dlpack.h"
 #include "runtime/staging.h"
 #include "types/argument_type.h"
@@ -52,6 +53,8 @@ private:
   };
 
   ArgumentType pack(nb::handle argument, int depth);
+  ArgumentType pack_plain(nb::handle argument, int depth);
+  ArgumentType pack_adapter(nb::handle object, int depth);
   void pack_python_float(double number);
   ArgumentType pack_python_int(nb::handle argument);
   ArgumentType pack_numpy_scalar(nb::handle scalar);
@@ -63,7 +66,7 @@ private:
   std::pair<const Py_buffer&, DType> view_of(nb::handle object);
   [[noreturn]] void refuse(PyObject* error, const std::string& problem) const;
 
-  nb::handle arguments_;
+  nb::object arguments_;
   Dialect dialect_;
   const runtime::Stream* stream_;
   const std::string* parameter_ = nullptr;

@@ -183,6 +183,9 @@ std::shared_ptr<const frontend::SourceFunction> Captures::function(nb::handle ke
   auto result = std::make_shared<frontend::SourceFunction>();
   result->tree = definition.tree();
   result->dialect = definition.dialect();
+  const nb::object defaults = kernel.attr("py_func").attr("__defaults__");
+  if (!defaults.is_none())
+    for (const nb::handle value : defaults) result->defaults.push_back(import(value));
   result->fastmath = definition.options().fastmath;
   result->names = std::make_shared<FreeNames>(*this, kernel.attr("py_func"));
   return result;

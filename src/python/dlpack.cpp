@@ -44,13 +44,29 @@ enum DeviceType : uint8_t {
   CudaManaged = 13
 };
 
+/// With no lanes, if DLPack has no way to say it. It would pack what is narrower than a byte.
 nb::dlpack::dtype dlpack_dtype(DType dtype) {
-  constexpr std::array codes{dtype_code::Bool, dtype_code::Int, dtype_code::UInt, dtype_code::Float,
-                             dtype_code::Complex};
-  const dtype_code code = dtype == DType::BFloat16
-                              ? dtype_code::Bfloat
-                              : codes.at(static_cast<size_t>(info(dtype).kind));
-  return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * size_of(dtype)), 1};
+  constexpr auto own_codes = std::to_array<std::pair<DType, dtype_code>>({
+      {DType::BFloat16, dtype_code::Bfloat},
+      {DType::Float8E3M4, dtype_code::Float8_E3M4},
+      {DType::Float8E4M3, dtype_code::Float8_E4M3},
+      {DType::Float8E4M3Fn, dtype_code::Float8_E4M3FN},
+      {DType::Float8E4M3Fnuz, dtype_code::Float8_E4M3FNUZ},
+      {DType::Float8E4M3B11Fnuz, dtype_code::Float8_E4M3B11FNUZ},
+      {DType::Float8E5M2, dtype_code::Float8_E5M2},
+      {DType::Float8E5M2Fnuz, dtype_code::Float8_E5M2FNUZ},
+      {DType::Float8E8M0Fnu, dtype_code::Float8_E8M0FNU},
+  });
+  constexpr std::array codes_by_kind{dtype_code::Bool, dtype_code::Int, dtype_code::UInt,
+                                     dtype_code::Float, dtype_code::Complex};
+  const auto with_code = [&](dtype_code code) {
+    return nb::dlpack::dtype{static_cast<uint8_t>(code), static_cast<uint8_t>(8 * size_of(dtype)),
+                             1};
+  };
+  for (const auto& [special, code] : own_codes)
+    if (dtype == special) return with_code(code);
+  return is_narrow(dtype) ? nb::dlpack::dtype{}
+                          : with_code(codes_by_kind.at(static_cast<size_t>(info(dtype).kind)));
 }
 
 /// Null for host memory.
@@ -193,6 +209,7 @@ ForeignArray import_dlpack(nb::handle object, const runtime::Stream* stream) {
 }
 
 nb::object export_dlpack(ForeignArray array, const runtime::Device& device, bool is_versioned) {
+  if (dlpack_dtype(array.dtype).lanes == 0) throw nb::buffer_error("DLPack has no such dtype");
   if (is_versioned) return make_capsule<ManagedVersioned>(std::move(array), device);
   if (!array.writable)
     throw nb::buffer_error("a read-only array needs DLPack 1.0, which can say so");

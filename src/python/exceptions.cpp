@@ -1,6 +1,7 @@
 #include "python/exceptions.h"
 
 #include "compiler/loaded_kernel.h"
+#include "types/abstract_value.h"
 
 #include <algorithm>
 
@@ -18,15 +19,8 @@ std::vector<PyObject*>& raised_classes() {
 }
 
 PyObject* exception_for(const compiler::KernelFault& fault) {
-  switch (fault.kind()) {
-  case ir::FaultKind::Raise: return raised_classes().at(fault.exception());
-  case ir::FaultKind::ArrayIndex:
-  case ir::FaultKind::TupleIndex: return PyExc_IndexError;
-  case ir::FaultKind::Broadcast:
-  case ir::FaultKind::ZeroStep: return PyExc_ValueError;
-  case ir::FaultKind::RangeBound: return PyExc_OverflowError;
-  default: return PyExc_RuntimeError;
-  }
+  if (fault.raised()) return raised_classes().at(fault.raised()->exception);
+  return nb::object(nb::module_::import_("builtins").attr(fault.exception_name().c_str())).ptr();
 }
 
 void translate(const std::exception_ptr& exception, void* /*payload*/) {
@@ -36,6 +30,8 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
     const Location& where = error.location();
     set_error("CompileError", error.what(), where ? where->source->path.c_str() : "",
               where ? where->line : 0);
+  } catch (const TypePromotionError& error) {
+    set_error("TypePromotionError", error.what());
   } catch (const LaunchError& error) {
     set_error("LaunchError", error.what());
   } catch (const compiler::KernelFault& fault) {

@@ -17,6 +17,8 @@ public:
 
   std::string entry_name() const;
   nb::bytes generate(codegen::Output output) const;
+  /// As compiler::write_module stores it.
+  nb::bytes module() const;
 
 private:
   bool is_for_cpu() const { return target_.architecture == "cpu"; }
@@ -53,10 +55,13 @@ public:
 private:
   struct Specialization {
     Signature signature;
+    bool x64;
     std::shared_ptr<const ir::Function> code;
     std::vector<std::unique_ptr<compiler::LoadedKernel>> variants = {};
   };
 
+  /// With the function's defaults after them, if they are too few.
+  nb::tuple completed(nb::handle self, const nb::tuple& arguments) const;
   PackedArguments pack(const nb::tuple& arguments, const runtime::Stream* stream) const;
   Specialization& specialize(nb::handle self, const Signature& signature);
   const compiler::LoadedKernel& variant(Specialization& specialization, const Dim3& block,

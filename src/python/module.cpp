@@ -1,10 +1,12 @@
 // The private extension module `warpsmith._core`. Its Python face is python/warpsmith/_core.pyi.
 
 #include "python/bind_runtime.h"
+#include "python/bind_types.h"
 #include "python/captures.h"
 #include "python/exceptions.h"
 #include "python/kernel.h"
 #include "python/syntax_import.h"
+#include "python/xla_handler.h"
 #include "runtime/settings.h"
 
 #include <nanobind/stl/string.h>
@@ -77,6 +79,7 @@ void bind_kernels(nb::module_& module) {
           },
           nb::arg().none());
   nb::class_<Compilation>(module, "Compilation")
+      .def("module", &Compilation::module)
       .def("entry_name", &Compilation::entry_name)
       .def("binary", [](const Compilation& self) { return self.generate(codegen::Output::Object); })
       .def("assembly",
@@ -114,7 +117,10 @@ NB_MODULE(_core, module) { // NOLINT
   numpy();
   translate_exceptions();
   bind_runtime(module);
+  bind_types(module);
   bind_kernels(module);
   bind_builtins(module);
+  module.def("xla_handler",
+             [](ws::runtime::DeviceKind kind) { return nb::capsule(xla_handler(kind)); });
   module.def("register_device_array", register_device_array);
 }

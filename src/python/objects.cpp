@@ -71,7 +71,9 @@ std::optional<DType> import_dtype(nb::handle object) {
 }
 
 std::string supported_dtypes() {
-  return comma_separated(dtype_table, [](const DTypeInfo& entry) { return entry.name; });
+  const auto wide = std::span(dtype_table).first(static_cast<size_t>(DType::Complex128) + 1);
+  return comma_separated(wide, [](const DTypeInfo& entry) { return entry.name; }) +
+         " and the narrow types of ml_dtypes";
 }
 
 } // namespace ws::python

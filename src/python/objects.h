@@ -47,7 +47,7 @@ frontend::Captured import_literal(nb::handle object);
 
 /// The dtype that `np.dtype(object)` names, if kernels have it.
 std::optional<DType> import_dtype(nb::handle object);
-/// "bool, int8, ..., complex128".
+/// "bool, int8, ..., complex128 and ...".
 std::string supported_dtypes();
 
 } // namespace ws::python

@@ -28,6 +28,7 @@ struct ArgumentType {
   Layout layout = Layout::Strided;
   bool writable = false;
   std::vector<ArgumentType> elements = {};
+  bool is_in_memory = false; ///< A scalar whose word is its address.
 
   bool has_unit_stride(int axis) const {
     return (layout == Layout::RowMajor && axis == rank - 1) ||

@@ -30,9 +30,36 @@ enum class DType : uint8_t {
   Float64,
   Complex64,
   Complex128,
+  Float4E2M1Fn,
+  Float6E2M3Fn,
+  Float6E3M2Fn,
+  Float8E3M4,
+  Float8E4M3,
+  Float8E4M3Fn,
+  Float8E4M3Fnuz,
+  Float8E4M3B11Fnuz,
+  Float8E5M2,
+  Float8E5M2Fnuz,
+  Float8E8M0Fnu,
+  Int1,
+  Int2,
+  Int4,
+  UInt1,
+  UInt2,
+  UInt4,
 };
 
-enum class DTypeKind : uint8_t { Bool, Signed, Unsigned, Float, Complex };
+/// The narrow kinds are those of `ml_dtypes`. Arrays can hold them, but no value in a kernel has
+/// one.
+enum class DTypeKind : uint8_t {
+  Bool,
+  Signed,
+  Unsigned,
+  Float,
+  Complex,
+  NarrowFloat,
+  NarrowInteger
+};
 
 struct DTypeInfo {
   DType dtype;
@@ -58,6 +85,23 @@ inline constexpr auto dtype_table = std::to_array<DTypeInfo>({
     {DType::Float64, "float64", DTypeKind::Float, 64, 53},
     {DType::Complex64, "complex64", DTypeKind::Complex, 64},
     {DType::Complex128, "complex128", DTypeKind::Complex, 128},
+    {DType::Float4E2M1Fn, "float4_e2m1fn", DTypeKind::NarrowFloat, 4, 2},
+    {DType::Float6E2M3Fn, "float6_e2m3fn", DTypeKind::NarrowFloat, 6, 4},
+    {DType::Float6E3M2Fn, "float6_e3m2fn", DTypeKind::NarrowFloat, 6, 3},
+    {DType::Float8E3M4, "float8_e3m4", DTypeKind::NarrowFloat, 8, 5},
+    {DType::Float8E4M3, "float8_e4m3", DTypeKind::NarrowFloat, 8, 4},
+    {DType::Float8E4M3Fn, "float8_e4m3fn", DTypeKind::NarrowFloat, 8, 4},
+    {DType::Float8E4M3Fnuz, "float8_e4m3fnuz", DTypeKind::NarrowFloat, 8, 4},
+    {DType::Float8E4M3B11Fnuz, "float8_e4m3b11fnuz", DTypeKind::NarrowFloat, 8, 4},
+    {DType::Float8E5M2, "float8_e5m2", DTypeKind::NarrowFloat, 8, 3},
+    {DType::Float8E5M2Fnuz, "float8_e5m2fnuz", DTypeKind::NarrowFloat, 8, 3},
+    {DType::Float8E8M0Fnu, "float8_e8m0fnu", DTypeKind::NarrowFloat, 8, 1},
+    {DType::Int1, "int1", DTypeKind::NarrowInteger, 1},
+    {DType::Int2, "int2", DTypeKind::NarrowInteger, 2},
+    {DType::Int4, "int4", DTypeKind::NarrowInteger, 4},
+    {DType::UInt1, "uint1", DTypeKind::NarrowInteger, 1},
+    {DType::UInt2, "uint2", DTypeKind::NarrowInteger, 2},
+    {DType::UInt4, "uint4", DTypeKind::NarrowInteger, 4},
 });
 
 constexpr const DTypeInfo& info(DType dtype) { return dtype_table[static_cast<size_t>(dtype)]; }
@@ -70,6 +114,7 @@ constexpr bool is_integer(DType dtype) { return is_signed(dtype) || is_unsigned(
 constexpr bool is_float(DType dtype) { return info(dtype).kind == DTypeKind::Float; }
 constexpr bool is_complex(DType dtype) { return info(dtype).kind == DTypeKind::Complex; }
 constexpr bool is_inexact(DType dtype) { return is_float(dtype) || is_complex(dtype); }
+constexpr bool is_narrow(DType dtype) { return info(dtype).kind >= DTypeKind::NarrowFloat; }
 /// float16 or bfloat16.
 constexpr bool is_half(DType dtype) { return is_float(dtype) && bits_of(dtype) == 16; }
 

@@ -1,19 +1,21 @@
 import os
 import shutil
 import subprocess
+import sys
 import sysconfig
 from pathlib import Path
 
 import pytest
 
 import warpsmith as ws
-from support import DEVICES, GPU
+from support import DEVICES, GPU, is_mock
 from warpsmith import cuda
 
 # Only a fixture puts a test on a GPU.
 os.environ["WARPSMITH_DEVICE"] = "cpu"
 # Otherwise JAX would take most of the GPU's memory, in each worker.
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+os.environ["JAX_NUM_CPU_DEVICES"] = "4"
 
 
 def pytest_addoption(parser):
@@ -96,3 +98,36 @@ def build(tmp_path):
 def assemble(build):
     """Like `build`, but returns the assembly."""
     return lambda *arguments, **options: build(*arguments, **options).asm
+
+
+@pytest.fixture
+def torch(place):
+    """PyTorch, making its tensors on `place`."""
+    if is_mock(place):
+        pytest.skip("PyTorch needs a real driver")
+    import torch
+
+    with torch.device("cpu" if place.kind == "cpu" else f"cuda:{place.id}"):
+        yield torch
+
+
+@pytest.fixture
+def nvidia(gpu):
+    if gpu.kind != "cuda":
+        pytest.skip("only CUDA has this")
+
+
+@pytest.fixture
+def python():
+    """Runs a fresh Python, with these variables added to its environment."""
+
+    def run(*arguments, **variables):
+        return subprocess.run(
+            [sys.executable, *arguments],
+            env=os.environ | variables,
+            capture_output=True,
+            text=True,
+            timeout=200,
+        )
+
+    return run

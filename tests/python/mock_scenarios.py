@@ -14,12 +14,6 @@ from mock_driver import driver
 from support import GPU, CudaInterface, DlpackProducer, add_one, define
 
 
-@pytest.fixture
-def cuda(gpu):
-    if gpu.kind != "cuda":
-        pytest.skip("only CUDA has this")
-
-
 @contextlib.contextmanager
 def no_host_wait():
     before = driver.mock_host_waits()
@@ -66,7 +60,7 @@ def test_the_protocols_order_streams_without_waiting(gpu, protocol):
     assert out.tolist() == [2, 2, 2]
 
 
-def test_an_interface_lends_the_launch_its_stream(cuda):
+def test_an_interface_lends_the_launch_its_stream(nvidia):
     producer = foreign_stream()
     x = ws.to_device(np.zeros(3), producer)
     add_one[1, 3](CudaInterface(x))

@@ -31,6 +31,7 @@ STATEMENTS = {
     "builtins.print": "if i == 0: {call}",
     "builtins.range": "for k in range(a[i]): a[k] = k",
     "warpsmith.const.array_like": "a[i] = {call}[-i]",
+    "warpsmith.threefry2x32": "a[i], a[-i] = {call}",
     "warpsmith.match_all_sync": "a[i], a[-i] = {call}",
     "warpsmith.shfl_sync_intrinsic": "a[i], a[-i] = {call}",
     "warpsmith.vote_sync_intrinsic": "a[i], a[-i] = {call}",

@@ -5,8 +5,10 @@ import math
 import types
 
 import numpy as np
+import pytest
 
 import warpsmith as ws
+from support import define
 
 SCALE = 3
 SHAPE = (2, (3, 4.5))
@@ -114,3 +116,19 @@ def test_tuple_arguments(jit):
     out = np.zeros(8, np.float32)
     kernel[1, 8]((out, np.arange(8, dtype=np.int16)), (0.5, (1, None)))
     np.testing.assert_array_equal(out, np.arange(8) / 2 + 1)
+
+
+def test_default_arguments(jit):
+    @jit
+    def line(x, slope=2, offset=(0.5, None)):
+        return slope * x + offset[0]
+
+    @jit
+    def kernel(out, x=3):
+        out[0], out[1], out[2] = line(x), line(x, offset=(1,)), line(slope=0, x=x)
+
+    out = np.zeros(3)
+    kernel[1, 1](out)
+    assert out.tolist() == [6.5, 7, 0.5]
+    with pytest.raises(ws.CompileError, match=r"(?s)needs the argument 'x'.*line 2"):
+        jit(define("def kernel():\n    line(slope=1)", line=line))[1, 1]()

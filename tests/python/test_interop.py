@@ -18,28 +18,11 @@ from support import (
     is_mock,
 )
 
-DTYPES = ["bool", "uint8", "int32", "int64", *HALVES, *FLOATS, *COMPLEXES]
+DTYPES = ["bool", "uint8", "int32", "int64", *HALVES, *FLOATS, *COMPLEXES, "float8_e4m3fn"]
 
 
 @pytest.fixture
-def torch(place):
-    """PyTorch, making its tensors on `place`."""
-    if is_mock(place):
-        pytest.skip("PyTorch needs a real driver")
-    import torch
-
-    with torch.device("cpu" if place.kind == "cpu" else f"cuda:{place.id}"):
-        yield torch
-
-
-@pytest.fixture
-def cuda(gpu):
-    if gpu.kind != "cuda":
-        pytest.skip("only CUDA has this")
-
-
-@pytest.fixture
-def real_cuda(cuda, gpu):
+def real_cuda(nvidia, gpu):
     if is_mock(gpu):
         pytest.skip("this library needs a real driver")
 
@@ -83,7 +66,7 @@ def test_parameters_and_odd_tensors(torch):
     assert ws.to_device(weights).copy_to_host().tolist() == [1, 1, 1]
     for tensor, message in [
         (torch.ones(2, dtype=torch.complex64).conj(), "resolve_conj"),
-        (torch.ones(2).to(torch.float8_e5m2), "its dtype is torch.float8_e5m2; kernels take"),
+        (torch.ones(4).view(torch.complex32), "its dtype is torch.complex32; kernels take"),
         (torch.ones(2).to_sparse(), ""),
         (torch.ones(2, device="meta"), ""),
     ]:
@@ -132,7 +115,7 @@ def test_arrays_on_the_cpu_have_no_cuda_interface():
         ws.as_cuda_array(np.zeros(1))
 
 
-def test_the_cuda_array_interface(cuda):
+def test_the_cuda_array_interface(nvidia):
     stream = ws.stream()
     x = ws.to_device(np.zeros((2, 3), np.int16))
     assert x.__cuda_array_interface__ | {"data": 0, "descr": 0} == {

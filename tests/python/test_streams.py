@@ -1,8 +1,5 @@
 """Streams, events and the choice of device."""
 
-import os
-import subprocess
-import sys
 import threading
 
 import numpy as np
@@ -107,23 +104,20 @@ def test_a_selection_belongs_to_its_thread(gpu):
     assert (ws.get_current_device(), x[0]) == (seen[0], 1)
 
 
-def python(*arguments, device=""):
-    environment = {**os.environ, "WARPSMITH_DEVICE": device}
-    return subprocess.run(
-        [sys.executable, *arguments], env=environment, capture_output=True, text=True
-    )
-
-
 @pytest.mark.skipif(GPU is not None, reason="this machine has a GPU")
-def test_a_missing_driver_is_an_error_only_when_a_gpu_is_asked_for():
+def test_a_missing_driver_is_an_error_only_when_a_gpu_is_asked_for(python):
     script = "from warpsmith import cuda; print(cuda.to_device([1]).device)"
-    assert python("-c", script).stdout == "cpu\n"
-    assert "DeviceError: there is no cuda:0: " in python("-c", script, device="cuda").stderr
-    assert "WARPSMITH_DEVICE must name a device" in python("-c", script, device="tpu").stderr
-    assert python("-m", "warpsmith", "info", device="hip").returncode == 1
+    assert python("-c", script, WARPSMITH_DEVICE="").stdout == "cpu\n"
+    assert (
+        "DeviceError: there is no cuda:0: " in python("-c", script, WARPSMITH_DEVICE="cuda").stderr
+    )
+    assert (
+        "WARPSMITH_DEVICE must name a device" in python("-c", script, WARPSMITH_DEVICE="tpu").stderr
+    )
+    assert python("-m", "warpsmith", "info", WARPSMITH_DEVICE="hip").returncode == 1
 
 
-def test_info():
+def test_info(python):
     result = python("-m", "warpsmith", "info")
     assert result.returncode == 0
     for expected in (

@@ -109,7 +109,8 @@ private:
 
   bool is_lane_slot(const Value* offset) const {
     const int64_t slot = allocation_->element_bytes;
-    return gang_.shape(offset).stride == slot && offset->range.within(0, Int128{slot} * (gang_.lanes - 1));
+    return gang_.shape(offset).stride == slot &&
+           offset->range.within(0, Int128{slot} * (gang_.lanes - 1));
   }
 
   bool add_axis(const Axis& axis, Run& run, Value*& in_bounds) {

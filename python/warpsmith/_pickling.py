@@ -1,0 +1,100 @@
+"""Kernels pickle as their source text and the values that it captures, never as compiled code.
+
+A stored pickle names `restore`, so that name and what it accepts must last.
+"""
+
+import ast
+import builtins
+import importlib
+import pickle
+import sys
+from types import CodeType, FunctionType, ModuleType
+from typing import TYPE_CHECKING, Any
+
+from . import _source
+
+if TYPE_CHECKING:
+    from ._kernel import Kernel
+
+FORMAT_VERSION = 1
+
+
+class _Module:
+    """Unpickles as the module of this name."""
+
+    def __init__(self, module: ModuleType) -> None:
+        self.name = module.__name__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return importlib.import_module, (self.name,)
+
+
+def _storable(value: Any) -> Any:
+    if type(value) is tuple:
+        return tuple(map(_storable, value))
+    return _Module(value) if isinstance(value, ModuleType) else value
+
+
+def _captured(kernel: "Kernel") -> dict[str, Any]:
+    function, code = kernel.py_func, kernel.py_func.__code__
+    visible = dict(function.__globals__)
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        try:
+            visible[name] = cell.cell_contents
+        except ValueError:  # It is not assigned yet.
+            visible.pop(name, None)
+    used = {
+        node.id
+        for statement in kernel._parsed.definition.body
+        for node in ast.walk(statement)
+        if isinstance(node, ast.Name)
+    }
+    return {
+        name: _storable(visible[name])
+        for name in sorted(used & visible.keys() - {*code.co_varnames})
+    }
+
+
+def reduce(kernel: "Kernel") -> str | tuple[Any, ...]:
+    module, name = kernel.py_func.__module__, kernel.py_func.__qualname__
+    if module.startswith("warpsmith.") and getattr(sys.modules[module], name, None) is kernel:
+        return name
+    parsed = kernel._parsed
+    description = {
+        "path": parsed.path,
+        "first_line": parsed.first_line,
+        "lines": parsed.lines,
+        "numba_rules": kernel._numba_rules,
+        "options": dict(kernel._options),
+    }
+    # Apart, since a captured value may lead back to this kernel.
+    state = {"captured": _captured(kernel), "defaults": _storable(kernel.py_func.__defaults__)}
+    return restore, (FORMAT_VERSION, description), state
+
+
+def restore(version: int, description: dict[str, Any]) -> "Kernel":
+    from ._kernel import Kernel
+
+    if version > FORMAT_VERSION:
+        raise pickle.UnpicklingError(
+            f"this kernel was pickled in format {version}, and this Warpsmith reads up to "
+            f"{FORMAT_VERSION}. Upgrade it"
+        )
+    parsed = _source.parse_lines(
+        description["path"], description["first_line"], description["lines"]
+    )
+    # Taking the function's code, rather than running the `def`, evaluates no decorator or default.
+    module = compile(ast.Module([parsed.definition], []), parsed.path, "exec", dont_inherit=True)
+    code = [
+        x
+        for x in module.co_consts
+        if isinstance(x, CodeType) and x.co_name == parsed.definition.name
+    ][-1]
+    code = code.replace(co_firstlineno=parsed.first_line)
+    function = FunctionType(code, {"__builtins__": vars(builtins), "__name__": "unpickled"})
+    return Kernel(function, description["numba_rules"], description["options"], parsed)
+
+
+def set_state(kernel: "Kernel", state: dict[str, Any]) -> None:
+    kernel.py_func.__globals__.update(state["captured"])
+    kernel.py_func.__defaults__ = state["defaults"]

@@ -1,0 +1,184 @@
+"""Kernels inside JAX, as XLA custom calls. Importing this also lets exported calls run."""
+
+import functools
+import hashlib
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import jax
+import jax.extend.core
+import jax.interpreters.mlir
+import jax.numpy as jnp
+import numpy as np
+
+from . import _core, random
+from ._config import config
+from ._errors import CompileError, DeviceError
+from ._kernel import Kernel
+
+__all__ = ["SAFETY_CHECKS", "call", "threefry2x32"]
+
+_TARGET = "warpsmith_launch"
+_PLATFORMS = {
+    "cpu": _core.DeviceKind.cpu,
+    "cuda": _core.DeviceKind.cuda,
+    "rocm": _core.DeviceKind.hip,
+}
+
+SAFETY_CHECKS = (jax.export.DisabledSafetyCheck.custom_call(_TARGET),)
+"""What `jax.export.export` needs as its `disabled_checks`."""
+
+for _platform, _kind in _PLATFORMS.items():
+    _name = _platform if _platform == "cpu" else _platform.upper()
+    jax.ffi.register_ffi_target(_TARGET, _core.xla_handler(_kind), platform=_name)
+
+
+def _refuse(context: Any, *, problem: str) -> Any:
+    raise DeviceError(problem)
+
+
+# Stands in a platform's branch, so that its lack of a driver is an error only if it is lowered.
+_missing_driver = jax.extend.core.Primitive("warpsmith_missing_driver")
+_missing_driver.def_abstract_eval(lambda problem: jax.core.ShapedArray((0,), np.uint8))
+jax.interpreters.mlir.register_lowering(_missing_driver, _refuse)
+
+
+def _as_array(value: Any) -> jax.Array:
+    if np.ma.isMaskedArray(value):
+        raise ValueError(
+            "an input is a masked array, and a kernel would ignore its mask; pass .filled()"
+        )
+    return jnp.asarray(_core.unwrap_jax_key(value))
+
+
+def _example(array: Any, is_output: bool) -> object:
+    """Something of the type that the kernel is to see. An input of shape () is a number."""
+    if jax.dtypes.itemsize_bits(array.dtype) % 8 and array.dtype != bool:
+        raise TypeError(
+            f"XLA packs arrays of {array.dtype}; convert this one to a wider dtype first"
+        )
+    if not array.shape and not is_output:
+        return _core.NumberInMemory(array.dtype.name, array.weak_type)
+    example = np.empty((1,) * len(array.shape), array.dtype)
+    example.flags.writeable = is_output
+    return example
+
+
+def _covering_grid(shape: Sequence[Any], block: tuple[int, ...]) -> tuple[Any, ...]:
+    extents = [math.prod(shape)] if len(block) == 1 else shape
+    if len(extents) != len(block):
+        raise ValueError(
+            f"a block of {len(block)} axes cannot cover the shape {shape}; give a grid"
+        )
+    return tuple(
+        (extent + threads - 1) // threads for extent, threads in zip(extents, block, strict=True)
+    )
+
+
+def _extents(given: Any) -> tuple[Any, ...]:
+    return tuple(given) if isinstance(given, Sequence) else (given,)
+
+
+def _module(
+    kernel: Kernel, examples: tuple[object, ...], platform: _core.Platform, block: Any
+) -> dict[str, Any]:
+    try:
+        target = platform.devices[0].properties.architecture
+        code = _core.compile(kernel, examples, target, block).module()
+    except CompileError as error:
+        if "read-only" in str(error):
+            error.add_note(
+                "JAX's inputs are immutable. Write to an output, or alias the input to one."
+            )
+        raise
+    return {"module": code, "digest": hashlib.sha256(code).hexdigest()}
+
+
+@functools.lru_cache(256)
+def _launcher(
+    kernel: Kernel,
+    structure: Any,
+    results: tuple[jax.ShapeDtypeStruct, ...],
+    grid: tuple[Any, ...],
+    block: tuple[int, ...],
+    aliases: tuple[tuple[int, int], ...],
+    x64: bool,
+) -> Any:
+    """A jitted function of the flattened inputs, so that calls outside `jit` compile only once."""
+    aliased = dict(aliases)
+    passed = list(range(len(results)))
+    # An in-place kernel has no parameter for an output that is one of its inputs.
+    if kernel.py_func.__code__.co_argcount == len(structure.children()) + len(results) - len(
+        aliased
+    ):
+        passed = [at for at in passed if at not in aliased.values()]
+
+    def launch_on(name: str, *arrays: jax.Array) -> Any:
+        platform = _core.platform(_PLATFORMS[name])
+        # The grid travels as the shape of an empty array, which may be symbolic.
+        carrier = jnp.zeros([*(*grid, 1, 1)[:3], 0], np.uint8)
+        attributes: dict[str, Any] = {}
+        if platform.devices:
+            inputs = structure.unflatten(_example(x, at in aliased) for at, x in enumerate(arrays))
+            outputs = (_example(results[at], True) for at in passed)
+            with config.override(enable_x64=x64):
+                attributes = _module(kernel, (*inputs, *outputs), platform, block)
+        else:
+            carrier = _missing_driver.bind(
+                problem=f"a kernel cannot run on {name}: {platform.problem}"
+            )
+        custom_call = jax.ffi.ffi_call(
+            _TARGET, results, vmap_method="sequential", input_output_aliases=aliased
+        )
+        return custom_call(*arrays, carrier, passed_outputs=np.array([*passed, -1]), **attributes)
+
+    def launch(*arrays: jax.Array) -> Any:
+        branches = {name: functools.partial(launch_on, name) for name in _PLATFORMS}
+        return jax.lax.platform_dependent(*arrays, **branches)
+
+    launch.__name__ = kernel.__name__
+    return jax.jit(launch)
+
+
+def call(
+    kernel: Kernel,
+    *inputs: Any,
+    out: Any,
+    block: int | Sequence[int] = 256,
+    grid: Any = None,
+    input_output_aliases: Mapping[int, int] | None = None,
+) -> Any:
+    """Launch `kernel(*inputs, *outputs)` inside JAX, and return the outputs.
+
+    out: something with a shape and a dtype, or a tuple or other pytree of such things.
+    grid: by default, enough blocks for one thread to each element of the first output.
+    input_output_aliases: from positions among the flattened inputs to the outputs that start as
+        copies of them. XLA saves the copy if it can.
+    """
+    if not isinstance(kernel, Kernel):
+        raise TypeError(f"call takes a function decorated with jit, not {type(kernel).__name__}")
+    leaves, structure = jax.tree.flatten(inputs)
+    models, out_structure = jax.tree.flatten(out)
+    if not models or not all(
+        hasattr(model, "shape") and hasattr(model, "dtype") for model in models
+    ):
+        raise TypeError("out must be one or more arrays, or jax.ShapeDtypeStructs")
+    results = tuple(
+        jax.ShapeDtypeStruct(x.shape, jax.dtypes.canonicalize_dtype(x.dtype)) for x in models
+    )
+    block = _extents(block)
+    grid = _covering_grid(results[0].shape, block) if grid is None else _extents(grid)
+    # This raises LaunchError for a bad one.
+    kernel[tuple(1 if jax.export.is_symbolic_dim(n) or n == 0 else n for n in grid), block]
+    aliases = tuple(sorted((input_output_aliases or {}).items()))
+    launch = _launcher(kernel, structure, results, grid, block, aliases, config.enable_x64)
+    return out_structure.unflatten(launch(*map(_as_array, leaves)))
+
+
+def threefry2x32(k0: Any, k1: Any, c0: Any, c1: Any) -> tuple[jax.Array, jax.Array]:
+    """`warpsmith.random.threefry2x32` on JAX's arrays."""
+    words = jnp.broadcast_arrays(*(jnp.asarray(value, np.uint32) for value in (k0, k1, c0, c1)))
+    flat = [array.ravel() for array in words]
+    first, second = call(random._threefry_kernel, *flat, out=(flat[0], flat[0]))
+    return first.reshape(words[0].shape), second.reshape(words[0].shape)

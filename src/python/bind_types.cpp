@@ -1,0 +1,75 @@
+#include "python/bind_types.h"
+
+#include "python/arguments.h"
+#include "types/abstract_value.h"
+#include "types/text.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+namespace ws::python {
+namespace {
+
+DType known_dtype(const std::string& name) {
+  if (const std::optional<DType> dtype = find_dtype(name)) return *dtype;
+  throw nb::type_error(concat("the dtype ", name, " has no abstract value; those are for ",
+                              supported_dtypes(), ", in native byte order")
+                           .c_str());
+}
+
+AbstractValue abstract_value(nb::handle value) {
+  const bool x64 = is_x64_enabled();
+  if (is_masked_array(value))
+    throw nb::value_error("a masked array has no abstract value; use .filled() instead");
+  // Any NumPy value has one, even if no kernel could take it, such as one that is not aligned.
+  if (is_instance(value, numpy().ndarray) || is_instance(value, numpy().generic)) {
+    // JAX knows np.uint64, but not this twin of it.
+    const std::string name =
+        class_name(value) == "ulonglong" ? "ulonglong" : text_of(value.attr("dtype"));
+    return abstract_value_of({.dtype = known_dtype(name)},
+                             nb::cast<std::vector<int64_t>>(value.attr("shape")), x64);
+  }
+  const std::vector<std::string> parameters{"x"};
+  PackedArguments packed(nb::make_tuple(value), parameters, Dialect::Jax, nullptr);
+  const ArgumentType& type = packed.signature()[0];
+  if (type.kind == ArgumentType::Kind::None || type.kind == ArgumentType::Kind::Tuple)
+    throw nb::type_error(
+        concat("a value of type ", class_name(value), " has no abstract value").c_str());
+  const std::span<const uint64_t> extents = packed.words().subspan(1, type.rank);
+  return abstract_value_of(type, std::vector<int64_t>(extents.begin(), extents.end()), x64);
+}
+
+} // namespace
+
+void bind_types(nb::module_& module) {
+  module.def("set_x64", set_x64);
+  module.def("override_x64", override_x64, nb::arg().none());
+  module.def(
+      "abstract_value",
+      [](nb::handle value) {
+        const auto [shape, type] = abstract_value(value);
+        return nb::make_tuple(shape, name_of(type.dtype), type.is_weak());
+      },
+      nb::arg().none());
+  module.def("result_type", [](const std::vector<std::pair<std::string, bool>>& operands) {
+    std::vector<ScalarType> types;
+    types.reserve(operands.size());
+    for (const auto& [name, is_weak] : operands)
+      types.push_back({known_dtype(name), is_weak ? Strength::Weak : Strength::Strong});
+    const ScalarType type = result_type(types, is_x64_enabled());
+    return std::pair(name_of(type.dtype), type.is_weak());
+  });
+
+  module.attr("argument_converters") = argument_converters();
+  module.def("unwrap_jax_key", unwrap_jax_key, nb::arg().none());
+  nb::class_<NumberInMemory>(module, "NumberInMemory")
+      .def("__init__", [](NumberInMemory* self, const std::string& dtype, bool is_weak) {
+        new (self) NumberInMemory{known_dtype(dtype), is_weak};
+      });
+  nb::class_<ReadOnly>(module, "ReadOnly").def(nb::init<nb::object>());
+}
+
+} // namespace ws::python

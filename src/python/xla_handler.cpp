@@ -1,0 +1,127 @@
+#include "python/xla_handler.h"
+
+#include "compiler/loaded_kernel.h"
+#include "runtime/cpu_device.h"
+#include "runtime/devices.h"
+#include "types/text.h"
+
+#include <xla/ffi/api/ffi.h>
+
+#include <cstdio>
+#include <map>
+#include <mutex>
+
+namespace ws::python {
+namespace {
+
+namespace ffi = xla::ffi;
+using compiler::LoadedKernel;
+using runtime::DeviceKind;
+
+const LoadedKernel& loaded(std::string_view digest, std::string_view module,
+                           runtime::Device& device) {
+  using Kernels = std::map<std::pair<std::string, runtime::Device*>, std::unique_ptr<LoadedKernel>>;
+  static std::mutex mutex;
+  // Never destroyed: XLA may still be running at exit.
+  static auto* const kernels = new Kernels;
+  const std::scoped_lock lock(mutex);
+  std::unique_ptr<LoadedKernel>& kernel = (*kernels)[{std::string(digest), &device}];
+  if (!kernel) kernel = std::make_unique<LoadedKernel>(compiler::read_module(module), device);
+  return *kernel;
+}
+
+template <typename Buffer> Buffer required(ffi::ErrorOr<Buffer> buffer) {
+  if (buffer.has_error()) throw std::invalid_argument(std::string(buffer.error().message()));
+  return *buffer;
+}
+
+void add_words(std::vector<uint64_t>& words, const ffi::AnyBuffer& buffer) {
+  const ffi::AnyBuffer::Dimensions extents = buffer.dimensions();
+  words.push_back(reinterpret_cast<uint64_t>(buffer.untyped_data()));
+  words.insert(words.end(), extents.begin(), extents.end());
+  words.resize(words.size() + extents.size());
+  uint64_t stride = ffi::ByteWidth(buffer.element_type());
+  for (size_t axis = extents.size(), at = words.size(); axis-- > 0; stride *= extents[axis])
+    words[--at] = stride;
+}
+
+struct Call {
+  ffi::RemainingArgs inputs;
+  ffi::RemainingRets outputs;
+  std::string_view module;
+  std::string_view digest;
+  ffi::Span<const int64_t> passed_outputs;
+
+  void launch(const runtime::Stream& stream, std::string& printed) const {
+    const size_t count = inputs.size() - 1;
+    const ffi::AnyBuffer::Dimensions grid =
+        required(inputs.get<ffi::AnyBuffer>(count)).dimensions();
+    if (grid.size() != 4) throw std::invalid_argument("the last operand must carry the grid");
+    const LoadedKernel& kernel = loaded(digest, module, stream.device());
+    const LaunchShape shape{{grid[0], grid[1], grid[2]}, kernel.block()};
+    if (volume(shape.grid) == 0) return;
+    check_grid(shape.grid);
+
+    std::vector<uint64_t> words;
+    for (size_t at = 0; at < count; ++at)
+      add_words(words, required(inputs.get<ffi::AnyBuffer>(at)));
+    for (const int64_t at : passed_outputs)
+      if (at >= 0) add_words(words, *required(outputs.get<ffi::AnyBuffer>(at)));
+    kernel.launch(shape, words, stream, printed);
+  }
+
+  template <typename FindStream> ffi::Error run(const FindStream& find_stream) const {
+    std::string printed;
+    ffi::Error result = ffi::Error::Success();
+    try {
+      launch(find_stream(), printed);
+    } catch (const compiler::KernelFault& fault) {
+      result = ffi::Error::InvalidArgument(concat(fault.exception_name(), ": ", fault.what()));
+    } catch (const std::exception& error) {
+      result = ffi::Error::Internal(error.what());
+    }
+    if (!printed.empty())
+      std::fwrite(printed.data(), 1, printed.size(), stdout), std::fflush(stdout);
+    return result;
+  }
+};
+
+template <typename Binding> auto with_operands(Binding binding) {
+  return std::move(binding)
+      .RemainingArgs()
+      .RemainingRets()
+      .template Attr<std::string_view>("module")
+      .template Attr<std::string_view>("digest")
+      .template Attr<ffi::Span<const int64_t>>("passed_outputs");
+}
+
+XLA_FFI_Error* on_cpu(XLA_FFI_CallFrame* frame) {
+  const auto run = [](auto... operands) {
+    return Call{operands...}.run([] { return runtime::Stream(runtime::cpu_device()); });
+  };
+  static const auto* const handler = with_operands(ffi::Ffi::Bind()).To(run).release();
+  return handler->Call(frame);
+}
+
+template <DeviceKind kind> XLA_FFI_Error* on_gpu(XLA_FFI_CallFrame* frame) {
+  const auto run = [](void* stream, int32_t index, auto... operands) {
+    return Call{operands...}.run([&] {
+      return runtime::Stream(runtime::find_device(kind, index),
+                             reinterpret_cast<uintptr_t>(stream));
+    });
+  };
+  static const auto* const handler =
+      with_operands(ffi::Ffi::Bind().Ctx<ffi::PlatformStream<void*>>().Ctx<ffi::DeviceOrdinal>())
+          .To(run)
+          .release();
+  return handler->Call(frame);
+}
+
+} // namespace
+
+void* xla_handler(DeviceKind kind) {
+  const std::array handlers{on_cpu, on_gpu<DeviceKind::Cuda>, on_gpu<DeviceKind::Hip>};
+  return reinterpret_cast<void*>(handlers.at(static_cast<size_t>(kind)));
+}
+
+} // namespace ws::python

@@ -1,0 +1,196 @@
+"""Kernels inside JAX."""
+
+import functools
+import math
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from jax.sharding import PartitionSpec
+from jax.test_util import check_grads
+
+import warpsmith as ws
+from support import GPU, define
+
+X = np.linspace(-2, 2, 600, dtype=np.float32)
+
+
+@pytest.fixture(autouse=True)
+def on_each_device(place):
+    with jax.default_device(jax.devices("cpu" if place.kind == "cpu" else "gpu")[0]):
+        yield
+
+
+@ws.jit
+def scaled_sine(a, x, out):
+    i = ws.grid(1)
+    if i < out.size:
+        out[i] = a * math.sin(x[i])
+
+
+def sine(a, x):
+    return ws.jax.call(scaled_sine, a, x, out=x, block=64)
+
+
+def assert_close(result, expected):
+    np.testing.assert_allclose(result, expected, rtol=1e-5, atol=1e-6)
+
+
+def test_eagerly_and_under_jit_as_one_custom_call():
+    assert_close(sine(2.0, X), 2 * np.sin(X))
+    assert_close(jax.jit(sine)(np.float32(3), X), 3 * np.sin(X))
+    text = jax.jit(sine).lower(2, X).as_text()
+    assert text.count("custom_call @warpsmith_launch") == 1
+    assert "callback" not in text
+    assert sine(2.0, X[:0]).shape == (0,)
+
+
+def test_vmap():
+    rows = X.reshape(3, 200)
+    assert_close(jax.vmap(sine)(jnp.arange(3.0), rows), np.arange(3)[:, None] * np.sin(rows))
+    assert_close(jax.jit(jax.vmap(sine, (None, 1), 1))(2.0, rows), 2 * np.sin(rows))
+
+
+def test_scan():
+    last, totals = jax.lax.scan(lambda x, a: (sine(a, x), x.sum()), X + 1, jnp.array([2.0, 3.0]))
+    assert_close(last, 3 * np.sin(2 * np.sin(X + 1)))
+    assert_close(totals, [(X + 1).sum(), 2 * np.sin(X + 1).sum()])
+
+
+def test_shard_map(place):
+    devices = jax.devices("cpu" if place.kind == "cpu" else "gpu")
+    assert len(devices) == 4 or place.kind != "cpu"
+
+    @ws.jit
+    def reverse(x, out):
+        out[ws.grid(1)] = x[-1 - ws.grid(1)]
+
+    mesh, rows = jax.sharding.Mesh(devices, ("rows",)), PartitionSpec("rows")
+    each = jax.shard_map(
+        lambda x: ws.jax.call(reverse, x, out=x, block=5), mesh=mesh, in_specs=rows, out_specs=rows
+    )
+    assert_close(jax.jit(each)(X), X.reshape(len(devices), -1)[:, ::-1].ravel())
+
+
+def test_custom_vjp():
+    @ws.jit
+    def backward(x, gradient, out):
+        i = ws.grid(1)
+        if i < out.size:
+            out[i] = 2 * math.cos(x[i]) * gradient[i]
+
+    function = jax.custom_vjp(functools.partial(sine, 2.0))
+    function.defvjp(lambda x: (sine(2.0, x), x), lambda x, g: (ws.jax.call(backward, x, g, out=x),))
+    assert_close(jax.jit(jax.grad(lambda x: function(x).sum()))(X), 2 * np.cos(X))
+    check_grads(function, (X[:9],), order=1, modes=["rev"])
+
+
+@pytest.mark.parametrize("parameters", ["a, y", "a, old, y"])
+def test_an_aliased_input_is_updated_in_place(parameters):
+    kernel = ws.jit(define(f"def kernel({parameters}):\n    y[ws.grid(1)] += a"))
+
+    def bump(y):
+        return ws.jax.call(kernel, 1, y, out=y, grid=2, block=3, input_output_aliases={1: 0})
+
+    y = jnp.arange(8)
+    assert bump(y).tolist() == [1, 2, 3, 4, 5, 6, 6, 7]
+    assert y.tolist() == list(range(8))
+    address = y.unsafe_buffer_pointer()
+    assert jax.jit(bump, donate_argnums=0)(y).unsafe_buffer_pointer() == address
+
+
+def test_tuples_keys_several_outputs_and_two_axes():
+    @ws.cuda.jit
+    def dropout(key, operands, nothing, out, kept):
+        x, rate = operands
+        at = ws.grid(2)
+        if at[0] < x.shape[0] and at[1] < x.shape[1] and nothing is None:
+            kept[at] = ws.random.bernoulli_at(key, at[0] * x.shape[1] + at[1], 1 - rate)
+            out[at] = x[at] if kept[at] else 0
+
+    key, x = jax.random.key(1), jnp.asarray(X.reshape(20, 30), "bfloat16")
+    out = {"a": x, "b": jax.ShapeDtypeStruct(x.shape, bool)}
+    result = ws.jax.call(dropout, key, (x, 0.25), None, out=out, block=(8, 8))
+    kept = jax.random.bernoulli(key, 0.75, x.shape)
+    np.testing.assert_array_equal(result["b"], kept)
+    np.testing.assert_array_equal(result["a"], jnp.where(kept, x, 0))
+
+
+def test_threefry():
+    counters = np.arange(6, dtype=np.uint32).reshape(2, 3)
+    found = jax.jit(ws.jax.threefry2x32)(np.uint32(5), np.uint32(6), counters[:, :1], counters[0])
+    np.testing.assert_array_equal(found, ws.random.threefry2x32(5, 6, counters[:, :1], counters[0]))
+
+
+def test_an_export_has_symbolic_shapes_and_runs_in_a_fresh_process(place, tmp_path, python):
+    specs = (
+        jax.ShapeDtypeStruct((), np.float32),
+        jax.ShapeDtypeStruct(jax.export.symbolic_shape("n"), np.float32),
+    )
+    platforms = [{"hip": "rocm"}.get(place.kind, place.kind)]
+    exporter = jax.export.export(
+        jax.jit(sine), platforms=platforms, disabled_checks=ws.jax.SAFETY_CHECKS
+    )
+    (tmp_path / "sine").write_bytes(exporter(*specs).serialize())
+    script = """if True:
+        import sys, jax, numpy as np, warpsmith.jax
+        function = jax.export.deserialize(bytearray(open(sys.argv[1], "rb").read()))
+        for x in (np.ones(3, "f"), np.arange(1000, dtype="f")):
+            print(np.allclose(function.call(np.float32(2), x), 2 * np.sin(x), atol=1e-6))
+    """
+    result = python("-c", script, tmp_path / "sine", JAX_PLATFORMS=platforms[0])
+    assert result.stdout == "True\nTrue\n", result.stderr
+
+
+def test_a_write_to_an_input_is_refused():
+    kernel = ws.jit(define("def kernel(x, out):\n    x[0] = 1"))
+    with pytest.raises(ws.CompileError, match=r"(?s)read-only.*line 2.*alias the input"):
+        ws.jax.call(kernel, X, out=X)
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("out[600] = 1", "IndexError: index 600 is out of bounds"),
+        ("raise KeyError(7)", "KeyError: 7"),
+    ],
+)
+def test_a_fault_becomes_a_jax_error(statement, message):
+    kernel = ws.jit(define(f"def kernel(out):\n    {statement}"), debug=True)
+    with pytest.raises((jax.errors.JaxRuntimeError, ValueError), match=f"(?s){message}.*line 2"):
+        ws.jax.call(kernel, out=X, grid=1, block=1).block_until_ready()
+    assert_close(sine(1.0, X), np.sin(X))
+
+
+def test_print(capfd):
+    ws.jax.call(
+        ws.jit(define("def kernel(x, out):\n    print('got', x)")), 1.5, out=X, grid=1, block=1
+    ).block_until_ready()
+    assert capfd.readouterr().out == "got 1.5\n"
+
+
+@pytest.mark.parametrize("platform", ["cuda", "rocm"])
+def test_a_missing_driver_is_named_when_lowering(platform):
+    if GPU and (GPU.kind == "cuda") == (platform == "cuda"):
+        pytest.skip("this machine has that driver")
+    with pytest.raises(ws.DeviceError, match=f"cannot run on {platform}: .*lib"):
+        jax.jit(sine).trace(2.0, X).lower(lowering_platforms=(platform,))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error", "message"),
+    [
+        ("scaled_sine, 1.0, np.ma.zeros(2), out=X", ValueError, r"masked array.*\.filled"),
+        ("scaled_sine, 2**40, X, out=X", OverflowError, "int"),
+        ("scaled_sine, 1.0, jnp.zeros(2, 'int4'), out=X", TypeError, "XLA packs arrays of int4"),
+        ("scaled_sine, 1.0, X, out=(3,)", TypeError, "out must be"),
+        ("scaled_sine, X, out=X", TypeError, "takes 3 arguments, not 2"),
+        ("scaled_sine, 1.0, X, out=X, block=2048", ws.LaunchError, "between 1 and 1024"),
+        ("scaled_sine, 1.0, X, out=X, block=(8, 8)", ValueError, "give a grid"),
+        ("np.sin, X, out=X", TypeError, "decorated with jit"),
+    ],
+)
+def test_bad_calls(arguments, error, message):
+    with pytest.raises(error, match=message):
+        eval(f"ws.jax.call({arguments})")
