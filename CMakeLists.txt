@@ -57,6 +57,7 @@ target_include_directories(_core SYSTEM PRIVATE ${jaxlib_folder}/include)
 # Numba and JAX bring LLVMs of their own into the process; ours must be invisible to them.
 target_link_options(_core PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 install(TARGETS _core LIBRARY DESTINATION warpsmith)
+install(FILES python/warpsmith.pth DESTINATION .)
 
 if(WARPSMITH_TESTS)
   find_package(GTest REQUIRED)

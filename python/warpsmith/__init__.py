@@ -5,6 +5,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from . import _host, _intrinsics, cuda
+from ._as_numba import install_as_numba_cuda
 from ._avals import (
     AbstractToken,
     ShapedArray,
@@ -55,6 +56,7 @@ __all__ = [
     "config",
     "cuda",
     "enable_x64",
+    "install_as_numba_cuda",
     "jit",
     "register_argument_type",
     "result_type",

@@ -52,6 +52,10 @@ class DeviceArray:
     def nbytes(self) -> int:
         return self._memory.nbytes
 
+    @property
+    def flags(self) -> dict[str, bool]:
+        return {"C_CONTIGUOUS": self.is_c_contiguous(), "F_CONTIGUOUS": self.is_f_contiguous()}
+
     def is_c_contiguous(self) -> bool:
         return self._memory.flags.c_contiguous
 
@@ -106,7 +110,7 @@ class DeviceArray:
             raise ValueError(f"reshaping needs an array that is contiguous in order {order!r}")
         return self._sharing(self._memory.reshape(wanted, order=order))
 
-    def ravel(self, order: Order = "C") -> Self:
+    def ravel(self, order: Order = "C", stream: object = 0) -> Self:
         return self.reshape(-1, order=order)
 
     def view(self, dtype: DTypeLike) -> Self:

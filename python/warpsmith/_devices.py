@@ -5,6 +5,7 @@ import functools
 import operator
 import threading
 from collections.abc import Iterator, Sequence
+from types import SimpleNamespace
 from typing import NamedTuple, Self, overload
 
 from . import _core
@@ -28,6 +29,7 @@ class Device:
 
     __module__ = "warpsmith"
 
+    supports_float16 = True
     WARP_SIZE = 32
     MAX_THREADS_PER_BLOCK = MAX_BLOCK_DIM_X = MAX_BLOCK_DIM_Y = 1024
     MAX_BLOCK_DIM_Z = 64
@@ -67,6 +69,15 @@ class Device:
     def get_memory_info(self) -> MemoryInfo:
         """Its free and total memory, in bytes."""
         return MemoryInfo(*self._native.memory_info())
+
+    @property
+    def deallocations(self) -> SimpleNamespace:
+        """Its `clear()` frees the arrays that were waiting for launches that have now finished."""
+        return SimpleNamespace(clear=_core.release_finished)
+
+    def reset(self) -> None:
+        """Wait for all work on this device. Arrays stay valid."""
+        self.synchronize()
 
     @property
     def device(self) -> Self:

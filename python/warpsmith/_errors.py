@@ -1,5 +1,9 @@
 """The exceptions that the compiler and the launch path raise."""
 
+import functools
+import sys
+from typing import Any
+
 
 class CompileError(TypeError):
     """A kernel cannot be compiled. The message quotes the source and suggests a remedy."""
@@ -7,9 +11,29 @@ class CompileError(TypeError):
     __module__ = "warpsmith"
 
     def __init__(self, message: str, filename: str = "", lineno: int = 0) -> None:
-        super().__init__(message)
+        TypeError.__init__(self, message)
         self.filename = filename
         self.lineno = lineno
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return compile_error, (self.args[0], self.filename, self.lineno), vars(self)
+
+
+@functools.cache
+def _also(base: type) -> type[CompileError]:
+    return type(
+        "CompileError",
+        (CompileError, base),
+        {"__module__": "warpsmith", "msg": property(str), "loc": None},
+    )
+
+
+def compile_error(message: str, filename: str, lineno: int) -> CompileError:
+    """Where Numba is loaded, one that can also be caught as its TypingError."""
+    numba_error = getattr(sys.modules.get("numba.core.errors"), "TypingError", CompileError)
+    return (CompileError if numba_error is CompileError else _also(numba_error))(
+        message, filename, lineno
+    )
 
 
 class LaunchError(ValueError):

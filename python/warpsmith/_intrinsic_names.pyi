@@ -59,6 +59,11 @@ def syncthreads_and(predicate: Any) -> Any:
     """A barrier that returns 1 if `predicate` holds for every thread, else 0."""
 def syncthreads_or(predicate: Any) -> Any:
     """A barrier that returns 1 if `predicate` holds for some thread, else 0."""
+class cg:
+    @staticmethod
+    def this_grid() -> Any:
+        """An object whose `sync()` waits for every thread of the launch. All its blocks must
+        then fit on the device at once."""
 def threadfence_block() -> Any:
     """Orders the thread's earlier memory accesses before its later ones, for its block."""
 def threadfence() -> Any:

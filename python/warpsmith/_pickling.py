@@ -5,13 +5,15 @@ A stored pickle names `restore`, so that name and what it accepts must last.
 
 import ast
 import builtins
+import functools
 import importlib
 import pickle
 import sys
 from types import CodeType, FunctionType, ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from . import _source
+from . import _signatures, _source
+from ._signatures import Signature
 
 if TYPE_CHECKING:
     from ._kernel import Kernel
@@ -35,7 +37,7 @@ def _storable(value: Any) -> Any:
     return _Module(value) if isinstance(value, ModuleType) else value
 
 
-def _captured(kernel: "Kernel") -> dict[str, Any]:
+def _captured(kernel: "Kernel", definition: Any) -> dict[str, Any]:
     function, code = kernel.py_func, kernel.py_func.__code__
     visible = dict(function.__globals__)
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
@@ -43,9 +45,12 @@ def _captured(kernel: "Kernel") -> dict[str, Any]:
             visible[name] = cell.cell_contents
         except ValueError:  # It is not assigned yet.
             visible.pop(name, None)
+    visible |= {
+        name: value for (_, name), (owner, value) in kernel._frozen.items() if owner is function
+    }
     used = {
         node.id
-        for statement in kernel._parsed.definition.body
+        for statement in definition.body
         for node in ast.walk(statement)
         if isinstance(node, ast.Name)
     }
@@ -56,10 +61,10 @@ def _captured(kernel: "Kernel") -> dict[str, Any]:
 
 
 def reduce(kernel: "Kernel") -> str | tuple[Any, ...]:
-    module, name = kernel.py_func.__module__, kernel.py_func.__qualname__
+    module, name = kernel.py_func.__module__ or "", kernel.py_func.__qualname__
     if module.startswith("warpsmith.") and getattr(sys.modules[module], name, None) is kernel:
         return name
-    parsed = kernel._parsed
+    parsed = kernel._parsed.as_own_text()
     description = {
         "path": parsed.path,
         "first_line": parsed.first_line,
@@ -68,7 +73,15 @@ def reduce(kernel: "Kernel") -> str | tuple[Any, ...]:
         "options": dict(kernel._options),
     }
     # Apart, since a captured value may lead back to this kernel.
-    state = {"captured": _captured(kernel), "defaults": _storable(kernel.py_func.__defaults__)}
+    state = {
+        "captured": _captured(kernel, parsed.definition),
+        "defaults": _storable(kernel.py_func.__defaults__),
+        "keyword_defaults": kernel.py_func.__kwdefaults__,
+        "signatures": [
+            (x.examples(), (x.return_type.example(),) if x.return_type else ())
+            for x in kernel._declared
+        ],
+    }
     return restore, (FORMAT_VERSION, description), state
 
 
@@ -84,11 +97,10 @@ def restore(version: int, description: dict[str, Any]) -> "Kernel":
         description["path"], description["first_line"], description["lines"]
     )
     # Taking the function's code, rather than running the `def`, evaluates no decorator or default.
-    module = compile(ast.Module([parsed.definition], []), parsed.path, "exec", dont_inherit=True)
+    definition = cast(ast.FunctionDef, parsed.definition)
+    module = compile(ast.Module([definition], []), parsed.path, "exec", dont_inherit=True)
     code = [
-        x
-        for x in module.co_consts
-        if isinstance(x, CodeType) and x.co_name == parsed.definition.name
+        x for x in module.co_consts if isinstance(x, CodeType) and x.co_name == definition.name
     ][-1]
     code = code.replace(co_firstlineno=parsed.first_line)
     function = FunctionType(code, {"__builtins__": vars(builtins), "__name__": "unpickled"})
@@ -98,3 +110,8 @@ def restore(version: int, description: dict[str, Any]) -> "Kernel":
 def set_state(kernel: "Kernel", state: dict[str, Any]) -> None:
     kernel.py_func.__globals__.update(state["captured"])
     kernel.py_func.__defaults__ = state["defaults"]
+    kernel.py_func.__kwdefaults__ = state["keyword_defaults"]
+    types_of = functools.partial(map, _signatures.type_of)
+    kernel._declare(
+        [Signature(tuple(types_of(x)), *types_of(result)) for x, result in state["signatures"]]
+    )

@@ -3,19 +3,33 @@
 import ast
 import inspect
 from dataclasses import dataclass
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import cast
 
-from ._errors import CompileError
+from . import _compiled_sources
+from ._compiled_sources import Definition
+from ._errors import compile_error
 
 
 @dataclass(frozen=True)
 class ParsedFunction:
-    definition: ast.FunctionDef
+    definition: Definition
     path: str
     first_line: int
     lines: list[str]
     line_offset: int  # from the tree's line numbers to the file's
+    is_own_text: bool = True  # whether `lines` are the definition and nothing else
+
+    def as_own_text(self) -> "ParsedFunction":
+        """The same function, as a `def` that stands alone."""
+        if self.is_own_text:
+            return self
+        if isinstance(self.definition, ast.Lambda):
+            parameters, body = map(ast.unparse, (self.definition.args, self.definition.body))
+            text = f"def lambda_({parameters}):\n    return {body}"
+        else:
+            text = ast.unparse(self.definition)
+        return parse_lines(self.path, self.first_line, text.splitlines(keepends=True))
 
 
 def parse_lines(path: str, first_line: int, lines: list[str]) -> ParsedFunction:
@@ -26,30 +40,56 @@ def parse_lines(path: str, first_line: int, lines: list[str]) -> ParsedFunction:
     return ParsedFunction(definition, path, first_line, lines, first_line - 1 - header.count("\n"))
 
 
+def _from_file(code: CodeType) -> ParsedFunction | None:
+    # All exec() calls share this name, and Python 3.13 may answer for it with another's text.
+    if code.co_filename == "<string>":
+        return None
+    try:
+        if code.co_name != "<lambda>":
+            lines, first_line = inspect.getsourcelines(code)
+            return parse_lines(code.co_filename, first_line, lines)
+        lines = inspect.findsource(code)[0]
+        definition = _compiled_sources.find_definition(ast.parse("".join(lines)), code)
+    except (OSError, SyntaxError):
+        return None
+    return ParsedFunction(definition, code.co_filename, 1, lines, 0, False) if definition else None
+
+
+def _from_memory(
+    found: tuple[Definition, list[str]] | None, code: CodeType
+) -> ParsedFunction | None:
+    if found is None:
+        return None
+    definition, lines = found
+    parsed = ParsedFunction(definition, code.co_filename, 1, lines, 0, False)
+    # A tree has no text for messages to quote, so it is given some.
+    return parsed if lines else parsed.as_own_text()
+
+
 def parse(function: FunctionType) -> ParsedFunction:
     code = function.__code__
 
-    def refuse(problem: str, remedy: str) -> CompileError:
+    def refuse(problem: str, remedy: str) -> Exception:
         where = f'  File "{code.co_filename}", line {code.co_firstlineno}, in {code.co_name}'
-        message = f"{problem}\n{where}\n{remedy}"
-        return CompileError(message, code.co_filename, code.co_firstlineno)
+        return compile_error(f"{problem}\n{where}\n{remedy}", code.co_filename, code.co_firstlineno)
 
-    if code.co_name == "<lambda>" or inspect.iscoroutinefunction(function):
-        raise refuse("a lambda or a coroutine cannot be compiled", "Define it with a plain `def`.")
-    no_source = refuse(
-        f"the source of {code.co_name} cannot be read",
-        "Define it in a file or a notebook cell, not at the prompt or with exec().",
+    if inspect.iscoroutinefunction(function):
+        raise refuse("a coroutine cannot be compiled", "Define it with a plain `def`.")
+    # Code that a program rewrote may still bear the name of the file that it started from.
+    parsed = (
+        _from_memory(_compiled_sources.find_recorded(code), code)
+        or _from_file(code)
+        or _from_memory(_compiled_sources.find_typed(code), code)
     )
-    # All exec() calls share this name, and Python 3.13 may answer for it with another's text.
-    if code.co_filename == "<string>":
-        raise no_source
-    try:
-        lines, first_line = inspect.getsourcelines(code)
-        parsed = parse_lines(code.co_filename, first_line, lines)
-    except (OSError, SyntaxError):
-        raise no_source from None
-
-    if not isinstance(parsed.definition, ast.FunctionDef) or parsed.definition.name != code.co_name:
+    if parsed is None:
+        raise refuse(
+            f"the source of {code.co_name} cannot be read",
+            "Define it in a file or a notebook, or call install_as_numba_cuda() before exec().",
+        )
+    is_function = isinstance(parsed.definition, ast.FunctionDef | ast.Lambda)
+    if not is_function or (
+        code.co_name != "<lambda>" and getattr(parsed.definition, "name", "") != code.co_name
+    ):
         raise refuse(
             f"the file that defines {code.co_name} has changed since it was imported",
             "Reload the module, or restart Python.",

@@ -1,6 +1,7 @@
 #include "builtins/arithmetic.h"
 
 #include "builtins/math/real_functions.h"
+#include "builtins/times.h"
 #include "types/text.h"
 
 #include <cmath>
@@ -223,15 +224,17 @@ Scalar extremum_of_two(const Context& context, ir::Opcode opcode, const Scalar& 
   return context.result(chosen, type, from_constants);
 }
 
-Scalar unary(const Context& context, UnaryOperator op, const Value& operand) {
+Value unary(const Context& context, UnaryOperator op, const Value& operand) {
+  if (op == UnaryOperator::Negate && is_time(operand))
+    return negate_duration(context, operand, false);
   const Scalar& scalar = context.number(operand, concat("the operand of ", symbol_of(op)));
   const std::optional<ScalarType> type = context.rules.unary(op, scalar.type);
   if (!type)
     context.fail(concat("unary ", symbol_of(op), " is not defined for ", to_string(scalar.type)),
                  "Convert the operand with int(), or use `not` for a truth value.");
   if (scalar.imag && op == UnaryOperator::Negate)
-    return {context.b.negate(scalar.value), *type, scalar.is_constant,
-            context.b.negate(scalar.imag)};
+    return Scalar{context.b.negate(scalar.value), *type, scalar.is_constant,
+                  context.b.negate(scalar.imag)};
   if (scalar.imag) return scalar;
   ir::Value* value = context.cast(scalar, *type).value;
   if (op == UnaryOperator::Negate) value = context.b.negate(value);
@@ -241,10 +244,11 @@ Scalar unary(const Context& context, UnaryOperator op, const Value& operand) {
 
 Value binary(const Context& context, BinaryOperator op, const Value& left, const Value& right) {
   if (op == BinaryOperator::Add && left.as<Tuple>() && right.as<Tuple>()) {
-    Tuple joined = *left.as<Tuple>();
+    Tuple joined{left.as<Tuple>()->elements};
     for (const Value& element : right.as<Tuple>()->elements) joined.elements.push_back(element);
     return joined;
   }
+  if (is_time(left) || is_time(right)) return time_arithmetic(context, op, left, right);
   const std::string role = concat("an operand of ", symbol_of(op));
   const Scalar& first = context.number(left, role);
   return scalar_binary(context, op, first, context.number(right, role));

@@ -5,7 +5,7 @@
 namespace ws::builtins {
 
 /// Python's arithmetic and bitwise operators.
-Scalar unary(const Context& context, UnaryOperator op, const Value& operand);
+Value unary(const Context& context, UnaryOperator op, const Value& operand);
 Value binary(const Context& context, BinaryOperator op, const Value& left, const Value& right);
 
 /// Python's `abs`.

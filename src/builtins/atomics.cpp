@@ -1,5 +1,5 @@
 #include "builtins/builtin.h"
-#include "builtins/subscripts.h"
+#include "builtins/elements.h"
 #include "types/text.h"
 
 namespace ws::builtins {
@@ -57,7 +57,7 @@ Value update(const Context& context, const Operation& operation, const Value& ta
   const std::string name = concat("atomic.", operation.name);
   const Array& array = context.array(target, "the first argument of " + name);
   if (!covers(operation.domain, array.dtype))
-    context.fail(concat(name, " is not defined for ", name_of(array.dtype), " arrays"),
+    context.fail(concat(name, " is not defined for ", array.element().name(), " arrays"),
                  concat("Use an array of ", describe(operation.domain), "."));
 
   ir::Access access = write_access(context, array, index, value);

@@ -4,9 +4,12 @@
 
 namespace ws::builtins {
 
-Value array_attribute(const Context& context, const Array& array, const std::string& name);
-/// `.real`, `.imag` or the method `.conjugate`.
-std::optional<Value> number_attribute(const Context& context, const Scalar& number,
-                                      const std::string& name);
+/// `owner.name`, for anything but a Python object. Empty if there is no such attribute.
+std::optional<Value> find_attribute(const Context& context, const Value& owner,
+                                    const std::string& name);
+
+/// The extent of the first axis.
+Scalar array_length(const Context& context, const Array& array);
+ir::Value* element_count(ir::Builder& b, const Array& array);
 
 } // namespace ws::builtins

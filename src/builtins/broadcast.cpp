@@ -13,7 +13,9 @@ Array stretched(const Context& context, const Array& input, const Array& out) {
                  "Give the output at least as many axes as each input.");
   ir::Builder& b = context.b;
   const size_t missing = out.extents.size() - input.extents.size();
-  Array view{input.dtype, false, input.data, out.extents, ir::Values(missing, b.int64(0))};
+  Array view = input;
+  view.extents = out.extents;
+  view.strides.assign(missing, b.int64(0));
   for (size_t axis = 0; axis < input.extents.size(); ++axis) {
     ir::Value* extent = input.extents[axis];
     ir::Value* wanted = out.extents[missing + axis];

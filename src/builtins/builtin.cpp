@@ -14,6 +14,15 @@ const BuiltinTable& builtin_table() {
   return table;
 }
 
+const BuiltinTable& mirrored_table() {
+  static const BuiltinTable table = [] {
+    BuiltinTable entries;
+    for (const auto add : {add_operators, add_typed_libdevice}) add(entries);
+    return entries;
+  }();
+  return table;
+}
+
 void add_intrinsic(BuiltinTable& table, std::string name, std::vector<std::string> parameters,
                    Builtin::Expand expand, std::string doc, Builtin::Form form) {
   table.push_back({device_module, std::move(name), std::move(parameters), std::move(doc),

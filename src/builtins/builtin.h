@@ -30,6 +30,8 @@ struct Builtin {
 using BuiltinTable = std::vector<Builtin>;
 
 const BuiltinTable& builtin_table();
+/// The entries that only mirror another library's list, and which the manual does not repeat.
+const BuiltinTable& mirrored_table();
 const Builtin* find_builtin(std::string_view module, std::string_view name);
 
 /// Adds an entry of `device_module`.
@@ -47,11 +49,13 @@ void add_libdevice(BuiltinTable& table);
 void add_math(BuiltinTable& table);
 void add_memory(BuiltinTable& table);
 void add_messages(BuiltinTable& table);
+void add_operators(BuiltinTable& table);
 void add_positions(BuiltinTable& table);
 void add_python(BuiltinTable& table);
 void add_rounding(BuiltinTable& table);
 void add_synchronization(BuiltinTable& table);
 void add_threefry(BuiltinTable& table);
+void add_typed_libdevice(BuiltinTable& table);
 void add_ufuncs(BuiltinTable& table);
 void add_warps(BuiltinTable& table);
 

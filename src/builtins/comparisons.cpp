@@ -1,5 +1,7 @@
 #include "builtins/comparisons.h"
 
+#include "builtins/composites.h"
+#include "builtins/times.h"
 #include "types/text.h"
 
 namespace ws::builtins {
@@ -64,6 +66,12 @@ Scalar relate(const Context& context, Opcode opcode, const Value& left, const Va
     return context.python_bool(left.as<None>() && right.as<None>());
   if (opcode == Opcode::Eq && left.as<Static>() && right.as<Static>())
     return context.python_bool(*left.as<Static>() == *right.as<Static>());
+  if (is_time(left) || is_time(right)) return relate_times(context, opcode, left, right);
+  if (opcode == Opcode::Eq && composite_of(left) && composite_of(right)) {
+    if (composite_of(left) != composite_of(right)) return context.python_bool(false);
+    return context.result(context.b.eq(left.as<Object>()->parts[0], right.as<Object>()->parts[0]),
+                          bool_type, true);
+  }
   const auto side = [&](const Value& value) {
     constexpr std::string_view role = "each side of a comparison";
     return opcode == Opcode::Eq ? context.number(value, role) : context.scalar(value, role);
@@ -86,6 +94,14 @@ Scalar identical(const Context& context, const Value& left, const Value& right) 
   const auto is_bool = [](const Value& value) {
     return value.as<Scalar>() && value.as<Scalar>()->type == bool_type;
   };
+  const auto enumeration = [](const Value& value) {
+    return value.as<Scalar>() ? value.as<Scalar>()->enumeration
+           : is_time(value)   ? nullptr
+                              : composite_of(value);
+  };
+  if (enumeration(left) && enumeration(right))
+    return enumeration(left) == enumeration(right) ? relate(context, Opcode::Eq, left, right)
+                                                   : context.python_bool(false);
   if (left.as<None>() || right.as<None>() || (left.as<Static>() && right.as<Static>()) ||
       (is_bool(left) && is_bool(right)))
     return relate(context, Opcode::Eq, left, right);

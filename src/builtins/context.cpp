@@ -52,8 +52,15 @@ DType Context::dtype(const Value& value) const {
     if ((*builtin)->name == "float") return DType::Float64;
     if ((*builtin)->name == "complex") return DType::Complex128;
   }
-  fail(concat("the element type must be a dtype, not ", describe(value)),
+  const auto* text = value.as_static<std::string>();
+  fail(concat("the element type must be a dtype, not ", text ? "'" + *text + "'" : describe(value)),
        "Use a NumPy type such as np.float32.");
+}
+
+ElementType Context::element_type(const Value& value) const {
+  const auto* composite = value.as_static<const Composite*>();
+  return composite && (*composite)->bytes > 0 ? ElementType{.composite = *composite}
+                                              : ElementType{dtype(value)};
 }
 
 ir::Value* Context::as(const Scalar& scalar, DType dtype) const {

@@ -24,6 +24,8 @@ struct Context {
   const Scalar& integer(const Value& value, std::string_view role) const;
   const Array& array(const Value& value, std::string_view role) const;
   DType dtype(const Value& value) const;
+  /// A dtype, or any other type that an array can hold.
+  ElementType element_type(const Value& value) const;
 
   /// Converts to a dtype that is not complex. Of those, a complex number converts only to bool.
   ir::Value* as(const Scalar& scalar, DType dtype) const;

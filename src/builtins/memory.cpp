@@ -10,15 +10,16 @@ namespace {
 
 using Space = ir::Allocation::Space;
 
-Array dynamic_shared_array(ir::Builder& b, DType dtype) {
+Array dynamic_shared_array(ir::Builder& b, ElementType element) {
   static const auto memory =
       std::make_shared<const ir::Allocation>(ir::Allocation{Space::DynamicShared, 16, 0});
   ir::Value* bytes = b.convert(b.emit(ir::Opcode::DynamicSharedBytes, DType::Int32), DType::Int64);
-  return {dtype,
+  return {element.dtype,
           true,
           b.address(memory),
-          {b.floor_div(bytes, size_of(dtype))},
-          {b.int64(size_of(dtype))}};
+          {b.floor_div(bytes, element.bytes())},
+          {b.int64(element.bytes())},
+          element.composite};
 }
 
 Value constant_like(const Context& context, const Arguments& arguments) {
@@ -34,17 +35,18 @@ template <Space space> Value allocate(const Context& context, const Arguments& a
   const auto* opaque = arguments[1].as<Object>();
   if (space == Space::Shared && shape.size() == 1 && opaque && opaque->type->shared_array)
     return opaque->type->shared_array(context, shape[0]);
-  const DType dtype = context.dtype(arguments[1]);
+  const ElementType element = context.element_type(arguments[1]);
   if (shape.size() > max_array_rank)
     context.fail(concat("an array can have at most ", max_array_rank, " axes"), "Merge some axes.");
 
   ir::Builder& b = context.b;
   if (space == Space::Shared && shape.size() == 1 && constant_integer(shape[0]) == 0)
-    return dynamic_shared_array(b, dtype);
+    return dynamic_shared_array(b, element);
   ir::Value* interleave =
       space == Space::Local ? b.emit(ir::Opcode::LocalInterleave, DType::Int64) : b.int64(1);
-  Array array{dtype, true, nullptr, ir::Values(shape.size()), ir::Values(shape.size())};
-  Int128 bytes = size_of(dtype);
+  Array array{element.dtype,    true, nullptr, ir::Values(shape.size()), ir::Values(shape.size()),
+              element.composite};
+  Int128 bytes = element.bytes();
   for (size_t axis = shape.size(); axis-- > 0;) {
     const std::optional<Int128> extent = constant_integer(shape[axis]);
     if (!extent)
@@ -62,9 +64,9 @@ template <Space space> Value allocate(const Context& context, const Arguments& a
         concat("this ", kind, " array takes ", to_string(bytes), " bytes; the limit is ", limit),
         "Use a smaller array, or pass one in as an argument.");
 
-  const auto count = static_cast<int64_t>(bytes / size_of(dtype));
+  const auto count = static_cast<int64_t>(bytes / element.bytes());
   array.data =
-      b.address(std::make_shared<ir::Allocation>(ir::Allocation{space, size_of(dtype), count}));
+      b.address(std::make_shared<ir::Allocation>(ir::Allocation{space, element.bytes(), count}));
   return array;
 }
 

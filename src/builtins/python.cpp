@@ -1,9 +1,12 @@
 // Python's own built-in functions.
 
 #include "builtins/arithmetic.h"
+#include "builtins/array_methods.h"
 #include "builtins/attributes.h"
 #include "builtins/builtin.h"
 #include "builtins/comparisons.h"
+#include "builtins/ranges.h"
+#include "builtins/times.h"
 #include "types/text.h"
 
 namespace ws::builtins {
@@ -14,9 +17,9 @@ using ir::Opcode;
 Value length(const Context& context, const Arguments& arguments) {
   if (const auto* tuple = arguments[0].as<Tuple>())
     return context.python_int(std::ssize(tuple->elements));
-  const Array& array = context.array(arguments[0], "the argument of len");
-  if (array.extents.empty()) context.fail("a 0-d array has no length", "Use its size, which is 1.");
-  return elements_of(array_attribute(context, array, "shape")).front();
+  if (const std::optional<Range> range = as_range(arguments[0]))
+    return context.index(range->length(context.b));
+  return array_length(context, context.array(arguments[0], "the argument of len"));
 }
 
 Value to_int(const Context& context, const Arguments& arguments) {
@@ -50,14 +53,17 @@ Value to_complex(const Context& context, const Arguments& arguments) {
 }
 
 Value magnitude(const Context& context, const Arguments& arguments) {
+  if (is_time(arguments[0])) return negate_duration(context, arguments[0], true);
   return absolute(context, context.number(arguments[0], "the argument of abs"));
 }
 
 template <Opcode opcode> Value extremum(const Context& context, const Arguments& arguments) {
+  if (const auto* array = arguments[0].as<Array>(); array && arguments.size() == 1)
+    return reduce_array(context, *array, opcode == Opcode::Min ? "min" : "max");
   const Arguments candidates = arguments.size() == 1 ? elements_of(arguments[0]) : arguments;
   if (candidates.empty() || (arguments.size() == 1 && !arguments[0].as<Tuple>()))
-    context.fail("min and max need two or more numbers, or a tuple of them",
-                 "To search an array, loop over its elements.");
+    context.fail("min and max need two or more numbers, or a tuple or an array of them",
+                 "Give another.");
   constexpr std::string_view role = "an argument of min or max";
   Scalar best = context.scalar(candidates[0], role);
   for (size_t at = 1; at < candidates.size(); ++at)
@@ -75,8 +81,22 @@ Value divmod(const Context& context, const Arguments& arguments) {
                 binary(context, BinaryOperator::Modulo, arguments[0], arguments[1])}};
 }
 
-Value misplaced_range(const Context& context, const Arguments& /*arguments*/) {
-  context.fail("range() can only be looped over directly", "Write `for i in range(...)`.");
+Value sum(const Context& context, const Arguments& arguments) {
+  if (const auto* array = arguments[0].as<Array>(); array && array->extents.size() == 1)
+    return reduce_array(context, *array, "sum");
+  if (!arguments[0].as<Tuple>())
+    context.fail(concat("sum needs a tuple or a 1-d array, not ", describe(arguments[0])),
+                 "Add the numbers up in a loop.");
+  Value total = context.python_int(0);
+  for (const Value& element : elements_of(arguments[0]))
+    total = binary(context, BinaryOperator::Add, total, element);
+  return total;
+}
+
+/// The frontend knows these by name.
+Value misplaced_iterator(const Context& context, const Arguments& /*arguments*/) {
+  context.fail("enumerate(), zip() and reversed() can only be looped over directly",
+               "Write it in the `for` statement.");
 }
 
 } // namespace
@@ -109,12 +129,26 @@ void add_python(BuiltinTable& table) {
       {module, "min", {"x"}, "The least of the numbers.", extremum<Opcode::Min>, variadic});
   table.push_back(
       {module, "max", {"x"}, "The greatest of the numbers.", extremum<Opcode::Max>, variadic});
+  table.push_back({module, "sum", {"x"}, "The sum of a tuple or of a 1-d array.", sum});
+  table.push_back(
+      {module, "range", {"stop"}, "Integers, for a `for` loop to run over.", make_range, variadic});
   table.push_back({module,
-                   "range",
-                   {"stop"},
-                   "The integers that a `for` loop runs over.",
-                   misplaced_range,
+                   "enumerate",
+                   {"iterable", "start"},
+                   "In a `for` statement: the elements, counted.",
+                   misplaced_iterator,
+                   Builtin::Form::Optional});
+  table.push_back({module,
+                   "zip",
+                   {"iterable"},
+                   "In a `for` statement: tuples of elements, until the shortest ends.",
+                   misplaced_iterator,
                    variadic});
+  table.push_back({module,
+                   "reversed",
+                   {"iterable"},
+                   "In a `for` statement: the elements, last first.",
+                   misplaced_iterator});
 }
 
 } // namespace ws::builtins

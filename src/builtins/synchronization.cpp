@@ -1,4 +1,4 @@
-// Block barriers, fences and sleeping.
+// Barriers, fences and sleeping.
 
 #include "builtins/builtin.h"
 #include "builtins/comparisons.h"
@@ -35,6 +35,20 @@ Value syncthreads_or(const Context& context, const Arguments& arguments) {
   return as_int32(context, context.b.ne(count_threads(context, truth(context, arguments[0])), 0));
 }
 
+Value this_grid(const Context& /*context*/, const Arguments& /*arguments*/) {
+  ObjectType sync{"the grid's sync"};
+  sync.call = [](const Context& context, const ir::Values&, const Arguments&) {
+    context.b.append(Opcode::GridSync);
+    return None{};
+  };
+  ObjectType grid{"the grid"};
+  grid.attribute = [method = std::make_shared<const ObjectType>(sync)](const ir::Values&,
+                                                                       const std::string& name) {
+    return name == "sync" ? std::optional<Value>(Object{method, {}}) : std::nullopt;
+  };
+  return Object{std::make_shared<const ObjectType>(std::move(grid)), {}};
+}
+
 template <FenceScope scope> Value fence(const Context& context, const Arguments& /*arguments*/) {
   context.b.append(Opcode::Fence, {}, ir::Attributes::of(scope));
   return None{};
@@ -57,6 +71,9 @@ void add_synchronization(BuiltinTable& table) {
                 "A barrier that returns 1 if `predicate` holds for every thread, else 0.");
   add_intrinsic(table, "syncthreads_or", {"predicate"}, syncthreads_or,
                 "A barrier that returns 1 if `predicate` holds for some thread, else 0.");
+  add_intrinsic(table, "cg.this_grid", {}, this_grid,
+                "An object whose `sync()` waits for every thread of the launch. All its blocks "
+                "must then fit on the device at once.");
   add_intrinsic(
       table, "threadfence_block", {}, fence<FenceScope::Block>,
       "Orders the thread's earlier memory accesses before its later ones, for its block.");

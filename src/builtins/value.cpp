@@ -3,16 +3,36 @@
 #include "builtins/builtin.h"
 #include "types/text.h"
 
+#include <algorithm>
+
 namespace ws::builtins {
+
+ir::Values Array::parts() const {
+  ir::Values all{data};
+  all.insert(all.end(), extents.begin(), extents.end());
+  all.insert(all.end(), strides.begin(), strides.end());
+  return all;
+}
+
+Array Array::with_parts(std::span<ir::Value* const> others) const {
+  Array array = *this;
+  array.data = others[0];
+  std::ranges::copy(others.subspan(1, extents.size()), array.extents.begin());
+  std::ranges::copy(others.subspan(1 + extents.size(), extents.size()), array.strides.begin());
+  return array;
+}
 
 std::string describe(const Value& value) {
   if (const auto* scalar = value.as<Scalar>()) return to_string(scalar->type);
   if (const auto* array = value.as<Array>())
-    return concat("a ", array->extents.size(), "-d ", name_of(array->dtype), " array");
+    return concat("a ", array->extents.size(), "-d ", array->element().name(), " array");
   if (const auto* tuple = value.as<Tuple>())
     return "a tuple " + tuple_text(tuple->elements, describe);
   if (const auto* object = value.as<Object>()) return object->type->description;
   if (const auto* dtype = value.as_static<DType>()) return concat("the dtype ", name_of(*dtype));
+  if (const auto* type = value.as_static<const Composite*>()) return "the type " + (*type)->name;
+  if (const auto* closure = value.as<Closure>()) return closure->function->describe();
+  if (value.as_static<Ellipsis>()) return "...";
   if (const auto* builtin = value.as_static<const Builtin*>())
     return concat("the function ", (*builtin)->name);
   if (const auto* host = value.as_static<Host>()) return (*host)->describe();

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "ir/ir.h"
+#include "types/composite.h"
 #include "types/scalar_type.h"
 
 #include <functional>
+#include <optional>
 #include <variant>
 
 namespace ws::builtins {
@@ -22,19 +24,29 @@ struct Scalar {
   /// Made from literals and captured numbers alone. Only this, and never what the optimiser happens
   /// to prove, decides what a program may use as a shape and which of its branches are typed.
   bool is_constant = false;
-  ir::Value* imag = nullptr; ///< Only in a complex number.
+  ir::Value* imag = nullptr;              ///< Only in a complex number.
+  const Composite* enumeration = nullptr; ///< Of a member of an IntEnum.
 };
 
+/// A record is a 0-d array of them.
 struct Array {
   DType dtype = DType::Bool;
   bool writable = false;
   ir::Value* data = nullptr;
   ir::Values extents;
   ir::Values strides; ///< In bytes.
+  const Composite* composite = nullptr;
+  bool is_word_aligned = true; ///< False for complex64 that may be aligned only as its parts are.
+
+  ElementType element() const { return {dtype, composite}; }
+  /// Its address, extents and strides; and an array of its type with the first of `others`.
+  ir::Values parts() const;
+  Array with_parts(std::span<ir::Value* const> others) const;
 };
 
 struct Tuple {
   std::vector<Value> elements;
+  const Composite* named = nullptr; ///< Has a field for each element.
 };
 
 /// `start:stop:step`, inside square brackets. A bound that is left out is None.
@@ -52,6 +64,10 @@ struct None {
   bool operator==(const None&) const = default;
 };
 
+struct Ellipsis {
+  bool operator==(const Ellipsis&) const = default;
+};
+
 /// Something that is an error only once it is used.
 struct Unusable {
   std::string problem;
@@ -67,10 +83,18 @@ public:
 
 using Host = std::shared_ptr<const HostObject>;
 
-/// The alternatives that have no run-time part, None aside.
-using Static = std::variant<DType, const Builtin*, Host, std::string>;
+/// A lambda or a nested function.
+struct Closure {
+  Host function;
+  /// Its defaults; then, once it leaves the function that defines it, the variables that it reads.
+  Tuple parts;
+  bool is_bound = false;
+};
 
-struct Value : std::variant<None, Scalar, Array, Tuple, Slice, Object, Static, Unusable> {
+/// The alternatives that have no run-time part, None aside.
+using Static = std::variant<DType, const Composite*, const Builtin*, Host, std::string, Ellipsis>;
+
+struct Value : std::variant<None, Scalar, Array, Tuple, Slice, Object, Closure, Static, Unusable> {
   using variant::variant;
 
   template <typename Kind> const Kind* as() const { return std::get_if<Kind>(this); }
@@ -96,6 +120,9 @@ struct ObjectType {
   std::function<Value(const Context&, const ir::Values&, const Arguments&)> call = {};
   std::vector<std::string> parameters = {}; ///< Of `call`.
   bool last_is_optional = false;
+  bool is_variadic = false;
+  const Composite* composite = nullptr;         ///< Of a time, or of a member of an enum.
+  std::optional<ScalarType> range_element = {}; ///< Of a range.
   /// Makes the object usable as the dtype of a 1-d shared array.
   std::function<Value(const Context&, const Value& length)> shared_array = {};
 };

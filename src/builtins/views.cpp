@@ -50,28 +50,53 @@ Span span_of(const Context& context, const Slice& slice, Term length) {
   return {first, apply(ir::Opcode::FloorDiv, distance + pace - 1, pace), step};
 }
 
+/// Whether an entry of an index leaves an axis, or adds one.
+bool gives_axis(const Value& entry) {
+  return entry.as<Slice>() || entry.as<None>() || entry.as_static<Ellipsis>();
+}
+
+/// The entries of `index`, with whole slices in place of its ellipsis, or else at its end.
+Arguments completed(const Context& context, const Array& array, const Value& index) {
+  Arguments entries = elements_of(index);
+  const auto is_ellipsis = [](const Value& entry) {
+    return entry.as_static<Ellipsis>() != nullptr;
+  };
+  auto gap = std::ranges::find_if(entries, is_ellipsis);
+  if (gap != entries.end()) gap = entries.erase(gap);
+  const auto used =
+      std::ranges::count_if(entries, [](const Value& entry) { return !entry.as<None>(); });
+  if (used > std::ssize(array.extents))
+    context.fail(concat(describe(array), " takes at most ",
+                        counted(array.extents.size(), "index", "indices"), ", not ", used),
+                 "Give an integer or a slice for each axis.");
+  entries.insert(gap, array.extents.size() - used, Slice{Arguments(3)});
+  return entries;
+}
+
 } // namespace
 
 bool selects_view(const Array& array, const Value& index) {
   const std::vector<Value> indices = elements_of(index);
-  if (indices.size() != array.extents.size()) return indices.size() < array.extents.size();
-  return std::ranges::any_of(indices, [](const Value& entry) { return entry.as<Slice>(); });
+  return indices.size() < array.extents.size() || std::ranges::any_of(indices, gives_axis);
 }
 
 Array view_of(const Context& context, const Array& array, const Value& index) {
   ir::Builder& b = context.b;
-  const std::vector<Value> indices = elements_of(index);
-  Array view{array.dtype, array.writable, array.data, {}, {}};
-  for (size_t axis = 0; axis < array.extents.size(); ++axis) {
-    ir::Value* extent = array.extents[axis];
-    ir::Value* stride = array.strides[axis];
-    if (axis < indices.size() && !indices[axis].as<Slice>()) {
-      ir::Value* at = checked_position(context, indices[axis], extent, ir::FaultKind::ArrayIndex);
-      view.data = b.offset(view.data, b.mul(at, stride));
+  Array view = array;
+  view.extents = view.strides = {};
+  size_t axis = 0;
+  for (const Value& entry : completed(context, array, index)) {
+    ir::Value* extent = entry.as<None>() ? b.int64(1) : array.extents[axis];
+    ir::Value* stride = entry.as<None>() ? b.int64(0) : array.strides[axis++];
+    const auto* slice = entry.as<Slice>();
+    if (!slice && !entry.as<None>()) {
+      view.data = b.offset(
+          view.data,
+          b.mul(checked_position(context, entry, extent, ir::FaultKind::ArrayIndex), stride));
       continue;
     }
-    if (axis < indices.size()) {
-      const Span span = span_of(context, *indices[axis].as<Slice>(), {b, extent});
+    if (slice && !std::ranges::all_of(slice->bounds, &Value::as<None>)) {
+      const Span span = span_of(context, *slice, {b, extent});
       view.data = b.offset(view.data, b.mul(span.first.value(), stride));
       extent = b.assume(span.count.value(), 0, extent->range.high);
       stride = b.mul(stride, span.step.value());
@@ -80,6 +105,28 @@ Array view_of(const Context& context, const Array& array, const Value& index) {
     view.strides.push_back(stride);
   }
   return view;
+}
+
+ir::Values row_major_strides(ir::Builder& b, ElementType element, const ir::Values& extents) {
+  ir::Values strides(extents.size());
+  ir::Value* stride = b.int64(element.bytes());
+  for (size_t axis = extents.size(); axis-- > 0; stride = b.mul(stride, extents[axis]))
+    strides[axis] = stride;
+  return strides;
+}
+
+Array row_major_array(ir::Builder& b, ElementType element, ir::Value* data,
+                      const std::vector<int64_t>& shape) {
+  Array array{element.dtype, false, data, {}, {}, element.composite};
+  for (const int64_t extent : shape) array.extents.push_back(b.int64(extent));
+  array.strides = row_major_strides(b, element, array.extents);
+  return array;
+}
+
+Array transposed(Array array) {
+  std::ranges::reverse(array.extents);
+  std::ranges::reverse(array.strides);
+  return array;
 }
 
 std::vector<int64_t> positions_in(const Context& context, const Slice& slice, int64_t length) {
@@ -92,6 +139,15 @@ std::vector<int64_t> positions_in(const Context& context, const Slice& slice, in
 }
 
 Array complex_part(ir::Builder& b, Array array, bool is_imaginary) {
+  if (is_imaginary && !is_complex(array.dtype)) {
+    const int64_t bytes = size_of(array.dtype);
+    array.data = b.address(std::make_shared<const ir::Allocation>(
+        ir::Allocation{ir::Allocation::Space::Constant, bytes, 1, false, std::string(bytes, 0)}));
+    array.strides.assign(array.strides.size(), b.int64(0));
+    array.writable = false;
+    return array;
+  }
+  array.is_word_aligned = true;
   array.dtype = component_of(array.dtype);
   if (is_imaginary) array.data = b.offset(array.data, size_of(array.dtype));
   return array;

@@ -44,7 +44,9 @@ struct GpuOptions {
   std::string libdevice_path = {}; ///< Empty if there is none; read only if the kernel needs it.
   bool optimize = true;
   bool line_info = false;
-  bool flush_subnormals = false; ///< Of float32, where that is faster.
+  bool flush_subnormals = false;  ///< Of float32, where that is faster.
+  int max_registers = 0;          ///< For a thread on NVIDIA; 0 leaves it to the driver.
+  std::string function_name = {}; ///< If set, PTX gets a device function, and no kernel.
 };
 
 /// The kernel's symbol. PTX allows fewer names than Python does.

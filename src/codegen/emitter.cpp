@@ -185,6 +185,11 @@ private:
     case Opcode::Address:
       return op.attributes.allocation->is_shared() ? target_.emit_thread_op(b_, op, operands)
                                                    : address_of(*op.attributes.allocation);
+    case Opcode::Libdevice:
+      return call_pure(b_, "__nv_" + op.attributes.symbol, operands, llvm_type(context_, type));
+    case Opcode::HostCall:
+      return b_.CreateCall(function_type(b_.getVoidTy(), operands),
+                           b_.CreateLoad(b_.getPtrTy(), operands[0]), operands);
     case Opcode::LocalInterleave: return b_.getInt64(1);
     case Opcode::Splat: return b_.CreateVectorSplat(type.lanes, operands[0]);
     case Opcode::Iota: return b_.CreateStepVector(llvm_type(context_, type));
@@ -268,7 +273,7 @@ private:
         module_, contents->getType(), true, llvm::GlobalValue::InternalLinkage, contents,
         concat("constant_", addresses_.size()), nullptr, llvm::GlobalValue::NotThreadLocal,
         target_.global_address_space());
-    memory->setAlignment(llvm::Align(allocation.element_bytes));
+    memory->setAlignment(llvm::Align(allocation.alignment()));
     return b_.CreateAddrSpaceCast(memory, b_.getPtrTy());
   }
 

@@ -69,7 +69,7 @@ llvm::Value* GpuTarget::shared_address(LlvmBuilder& b, const ir::Allocation& all
         is_dynamic ? llvm::GlobalValue::ExternalLinkage : llvm::GlobalValue::InternalLinkage,
         is_dynamic ? nullptr : llvm::PoisonValue::get(type), concat("shared_", shared_.size()),
         nullptr, llvm::GlobalValue::NotThreadLocal, shared_address_space);
-    variable->setAlignment(llvm::Align(allocation.element_bytes));
+    variable->setAlignment(llvm::Align(allocation.alignment()));
   }
   return b.CreateAddrSpaceCast(variable, b.getPtrTy());
 }

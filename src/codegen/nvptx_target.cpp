@@ -30,7 +30,11 @@ public:
                   options.architecture.starts_with("sm_7") ? "+ptx70" : "") {}
 
   void declare_entry(llvm::Function& function) const override {
-    declare_kernel(function, llvm::CallingConv::PTX_Kernel);
+    if (options.function_name.empty()) declare_kernel(function, llvm::CallingConv::PTX_Kernel);
+    else function.setName(options.function_name);
+    function.setConvergent();
+    if (options.max_registers > 0)
+      function.addFnAttr("nvvm.maxnreg", concat(options.max_registers));
     if (const std::optional<Dim3>& block = options.block)
       function.addFnAttr("nvvm.reqntid", concat((*block)[0], ",", (*block)[1], ",", (*block)[2]));
     if (!options.flush_subnormals) return;

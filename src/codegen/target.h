@@ -42,14 +42,22 @@ public:
   virtual void link_libraries(llvm::Module& /*module*/) const {}
 };
 
-/// Calls a function that touches no memory, declaring it if need be.
+inline llvm::FunctionType* function_type(llvm::Type* result,
+                                         llvm::ArrayRef<llvm::Value*> arguments) {
+  llvm::SmallVector<llvm::Type*> parameters;
+  for (const llvm::Value* argument : arguments) parameters.push_back(argument->getType());
+  return llvm::FunctionType::get(result, parameters, false);
+}
+
+/// Calls a function that touches no memory, declaring it if need be. By default, its result is of
+/// its first argument's type.
 inline llvm::Value* call_pure(LlvmBuilder& builder, const std::string& name,
-                              llvm::ArrayRef<llvm::Value*> arguments) {
-  llvm::Type* type = arguments[0]->getType();
-  const llvm::SmallVector<llvm::Type*> parameters(arguments.size(), type);
+                              llvm::ArrayRef<llvm::Value*> arguments,
+                              llvm::Type* result = nullptr) {
   llvm::Module& module = *builder.GetInsertBlock()->getModule();
   llvm::CallInst* call = builder.CreateCall(
-      module.getOrInsertFunction(name, llvm::FunctionType::get(type, parameters, false)),
+      module.getOrInsertFunction(
+          name, function_type(result ? result : arguments[0]->getType(), arguments)),
       arguments);
   call->setDoesNotAccessMemory();
   call->setDoesNotThrow();

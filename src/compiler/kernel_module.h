@@ -13,6 +13,7 @@ struct KernelModule {
   passes::GangLayout layout = {};
   int64_t scratch_bytes = 0;
   bool takes_report_memory = false;
+  bool is_cooperative = false; ///< Its blocks wait for each other, so all must run at once.
   std::vector<passes::ReportSite> prints = {};
   std::vector<passes::ReportSite> faults = {};
 };

@@ -25,7 +25,10 @@ std::string KernelFault::exception_name() const {
   case ir::FaultKind::Raise: return raised_->exception_name;
   case ir::FaultKind::ArrayIndex:
   case ir::FaultKind::TupleIndex: return "IndexError";
+  case ir::FaultKind::Recursion: return "RecursionError";
   case ir::FaultKind::Broadcast:
+  case ir::FaultKind::Length:
+  case ir::FaultKind::Contiguity:
   case ir::FaultKind::ZeroStep: return "ValueError";
   case ir::FaultKind::RangeBound: return "OverflowError";
   default: return "RuntimeError";
@@ -52,13 +55,29 @@ void LoadedKernel::launch(const LaunchShape& shape, std::span<uint64_t> words,
                           const runtime::Stream& stream, std::string& printed) const {
   const std::optional<runtime::Fault> fault =
       module_.takes_report_memory ? launch_and_read_reports(shape, words, stream, printed)
-                                  : device_.launch(function_, shape, words, stream.handle());
+                                  : start(shape, words, stream);
   if (!fault) return;
   const passes::ReportSite& site = module_.faults.at(fault->record.site);
   const std::string problem = fault_text(site, fault->record.values);
   throw KernelFault(site, concat(problem, problem.empty() ? "" : ", ", "in thread ",
                                  position_text(module_.layout.thread_at(fault->record.position)),
                                  " of block ", position_text(fault->block), site.where));
+}
+
+int64_t LoadedKernel::max_resident_blocks(int64_t dynamic_shared_bytes) const {
+  return device_.max_resident_blocks(function_, volume(block()), dynamic_shared_bytes);
+}
+
+std::optional<runtime::Fault> LoadedKernel::start(const LaunchShape& shape,
+                                                  std::span<uint64_t> words,
+                                                  const runtime::Stream& stream) const {
+  if (!module_.is_cooperative) return device_.launch(function_, shape, words, stream.handle());
+  if (const int64_t limit = max_resident_blocks(shape.dynamic_shared_bytes);
+      volume(shape.grid) > limit)
+    throw LaunchError(concat("this kernel syncs its grid, so ", device_.label(),
+                             " can run at most ", limit, " blocks of it, not ",
+                             volume(shape.grid)));
+  return device_.launch_together(function_, shape, {words.begin(), words.end()}, stream.handle());
 }
 
 std::optional<runtime::Fault> LoadedKernel::launch_and_read_reports(const LaunchShape& shape,
@@ -74,8 +93,7 @@ std::optional<runtime::Fault> LoadedKernel::launch_and_read_reports(const Launch
   stream.copy(memory, &blank, sizeof blank, Direction::ToDevice);
   std::vector<uint64_t> parameters(words.begin(), words.end());
   parameters.push_back(reinterpret_cast<uint64_t>(memory));
-  std::optional<runtime::Fault> fault =
-      device_.launch(function_, shape, parameters, stream.handle());
+  std::optional<runtime::Fault> fault = start(shape, parameters, stream);
 
   ReportHeader header{};
   stream.copy(&header, memory, sizeof header, Direction::ToHost);

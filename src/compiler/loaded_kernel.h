@@ -37,7 +37,12 @@ public:
   void launch(const LaunchShape& shape, std::span<uint64_t> words, const runtime::Stream& stream,
               std::string& printed) const;
 
+  /// The largest grid, if the kernel syncs its grid.
+  int64_t max_resident_blocks(int64_t dynamic_shared_bytes) const;
+
 private:
+  std::optional<runtime::Fault> start(const LaunchShape& shape, std::span<uint64_t> words,
+                                      const runtime::Stream& stream) const;
   std::optional<runtime::Fault> launch_and_read_reports(const LaunchShape& shape,
                                                         std::span<uint64_t> words,
                                                         const runtime::Stream& stream,

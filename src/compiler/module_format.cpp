@@ -13,10 +13,10 @@ namespace {
 
 constexpr std::string_view magic = "warpsmith module";
 constexpr size_t number_bytes = sizeof(int64_t);
-constexpr auto fault_names =
-    std::to_array<std::string_view>({"array index", "tuple index", "zero step", "range bound",
-                                     "broadcast", "warp masks", "raise", "block size"});
-static_assert(fault_names.size() == static_cast<size_t>(ir::FaultKind::BlockSize) + 1);
+constexpr auto fault_names = std::to_array<std::string_view>(
+    {"array index", "tuple index", "zero step", "range bound", "broadcast", "warp masks", "raise",
+     "block size", "length", "contiguity", "recursion"});
+static_assert(fault_names.size() == static_cast<size_t>(ir::FaultKind::Recursion) + 1);
 
 [[noreturn]] void refuse_damage() {
   throw std::invalid_argument("this is no Warpsmith module, or it is damaged");
@@ -119,6 +119,7 @@ std::string write_module(const KernelModule& module) {
   out.number(module.layout.row_length);
   out.number(module.scratch_bytes);
   out.number(module.takes_report_memory ? 1 : 0);
+  out.number(module.is_cooperative ? 1 : 0);
   out.sites(module.prints);
   out.sites(module.faults);
   out.number(hash_of(out.bytes));
@@ -141,6 +142,7 @@ KernelModule read_module(std::string_view bytes) {
   module.layout.row_length = in.number();
   module.scratch_bytes = in.number();
   module.takes_report_memory = in.number() != 0;
+  module.is_cooperative = in.number() != 0;
   module.prints = in.sites();
   module.faults = in.sites();
   return module;

@@ -8,6 +8,7 @@
 #include "passes/exchange_warp_calls.h"
 #include "passes/expand_atomics.h"
 #include "passes/expand_barrier_counts.h"
+#include "passes/expand_grid_syncs.h"
 #include "passes/expand_warp_calls.h"
 #include "passes/fix_block_shape.h"
 #include "passes/fuse_multiply_add.h"
@@ -16,6 +17,7 @@
 #include "passes/lower_accesses.h"
 #include "passes/math/complete_cpu_math.h"
 #include "passes/memory_limits.h"
+#include "passes/resolve_libdevice.h"
 #include "passes/simplify.h"
 #include "passes/vectorize/vectorize.h"
 #include "passes/widen_halves.h"
@@ -28,9 +30,12 @@ using ir::FunctionPtr;
 
 namespace {
 
-FunctionPtr prepare(Stages& stages, const ir::Function& kernel, bool fuse, HalfSupport halves) {
+FunctionPtr prepare(Stages& stages, const ir::Function& kernel, bool fuse, HalfSupport halves,
+                    const std::string& architecture) {
   FunctionPtr code =
       fuse ? stages.after("fuse_multiply_add", fuse_multiply_add(kernel)) : simplify(kernel);
+  if (contains(code->root(), ir::Opcode::Libdevice))
+    code = stages.after("resolve_libdevice", simplify(*resolve_libdevice(*code, architecture)));
   return stages.after("widen_halves", widen_halves(*code, halves));
 }
 
@@ -53,17 +58,16 @@ template <typename Compile> std::string generate(codegen::Output output, const C
 
 } // namespace
 
-FunctionPtr specialize(const frontend::SourceFunction& kernel, const Signature& signature,
-                       bool x64) {
+ir::Module specialize(const frontend::SourceFunction& kernel, const frontend::Request& request) {
   Stages stages;
-  ir::Module module = frontend::lower_kernel(kernel, signature, x64);
+  ir::Module module = frontend::lower_kernel(kernel, request);
   for (FunctionPtr& callee : module.callees) callee = stages.after("frontend", std::move(callee));
   FunctionPtr code = stages.after("frontend", std::move(module.kernel));
   code = stages.after("inline_calls", inline_calls(*code));
   code = stages.after("simplify", simplify(*code));
   check_memory_limits(*code, max_local_bytes);
   refuse_local_atomics(*code);
-  return code;
+  return {std::move(code), {}, module.result};
 }
 
 CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Dim3& block) {
@@ -72,11 +76,13 @@ CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, con
   const GangLayout layout = GangLayout::choose(block, has_warp_ops, options.max_lanes);
   const bool vectorizes = layout.lanes > 1;
 
-  FunctionPtr code =
-      prepare(stages, kernel, options.fuse && codegen::cpu_has_fma(), HalfSupport::Conversions);
+  FunctionPtr code = prepare(stages, kernel, options.fuse && codegen::cpu_has_fma(),
+                             HalfSupport::Conversions, "cpu");
   code = stages.after("complete_cpu_math", complete_cpu_math(*code, codegen::cpu_has_fma()));
   Reports reports;
   code = stages.after("lower_reports", lower_reports(*code, reports));
+  if (contains(kernel.root(), ir::Opcode::GridSync))
+    code = stages.after("expand_grid_syncs", expand_grid_syncs(*code, GridWait::OnHost));
   code = stages.after("fix_block_shape", fix_block_shape(*code, block));
   code = stages.after("expand_barrier_counts", expand_barrier_counts(*code));
   code = stages.after("yield_when_polling", yield_when_polling(*code));
@@ -114,9 +120,11 @@ GpuProgram lower_for_gpu(const ir::Function& kernel, const Options& options,
                          codegen::GpuOptions target) {
   target.optimize = options.optimize;
   target.line_info = options.line_info;
+  target.max_registers = options.max_registers;
   target.flush_subnormals = options.fastmath;
   Stages stages;
-  FunctionPtr code = prepare(stages, kernel, options.fuse, HalfSupport::Arithmetic);
+  FunctionPtr code =
+      prepare(stages, kernel, options.fuse, HalfSupport::Arithmetic, target.architecture);
   if (codegen::vendor_of(target.architecture) == codegen::Vendor::Amd) {
     check_memory_limits(kernel, max_local_bytes_on_amd);
     code = stages.after("expand_barrier_counts", expand_barrier_counts(*code));
@@ -126,6 +134,8 @@ GpuProgram lower_for_gpu(const ir::Function& kernel, const Options& options,
   code = simplify(*lower_memory(stages, *code, options.debug ? checks_of(options) : Checks::None));
   Reports reports;
   code = stages.after("lower_reports", lower_reports(*code, reports));
+  if (contains(kernel.root(), ir::Opcode::GridSync))
+    code = stages.after("expand_grid_syncs", expand_grid_syncs(*code, GridWait::OnCounter));
   return {std::move(code), std::move(reports), std::move(target)};
 }
 

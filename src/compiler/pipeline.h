@@ -13,13 +13,13 @@ struct Options {
   bool optimize = true; ///< Whether LLVM's optimiser runs.
   bool debug = false;   ///< Whether a GPU checks and reports as the CPU does.
   bool line_info = false;
+  int max_registers = 0;
   int max_lanes = warp_size; ///< 1 switches the CPU's vectoriser off.
 };
 
-/// A kernel typed for one signature, with its captured names frozen: one thread's view, the same
-/// for every target.
-ir::FunctionPtr specialize(const frontend::SourceFunction& kernel, const Signature& signature,
-                           bool x64);
+/// A kernel typed for one signature, with its captured names frozen and its calls inlined: one
+/// thread's view, the same for every target.
+ir::Module specialize(const frontend::SourceFunction& kernel, const frontend::Request& request);
 
 struct CpuProgram {
   passes::GangLayout layout;

@@ -78,6 +78,11 @@ std::string fault_text(const passes::ReportSite& site, Words words) {
     return concat("the range bound ", values[0], " does not fit in int64");
   case ir::FaultKind::BlockSize:
     return concat("this call needs a block of ", values[0], " threads");
+  case ir::FaultKind::Length:
+    return concat("a length of ", values[0], " does not fit, where ", values[1], " is needed");
+  case ir::FaultKind::Contiguity: return "this needs an array that is contiguous";
+  case ir::FaultKind::Recursion:
+    return concat("the recursion is more than ", values[0], " calls deep");
   default: return "the lanes of a warp wait for each other at calls with different masks";
   }
 }

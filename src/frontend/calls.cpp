@@ -1,3 +1,4 @@
+#include "builtins/composites.h"
 #include "frontend/function_lowering.h"
 #include "types/text.h"
 
@@ -7,13 +8,23 @@ namespace ws::frontend {
 namespace {
 
 using builtins::Builtin;
+using builtins::Tuple;
 
 struct Callable {
   std::string_view name;
-  const std::vector<std::string>& parameters;
+  std::vector<std::string> parameters;
   Builtin::Form form = Builtin::Form::Function;
-  size_t defaults = 0; ///< How many of the last parameters have one.
-  std::function<Value(size_t)> default_value = {};
+  size_t positional = parameters.size(); ///< How many may be given by position.
+  bool has_rest = false;                 ///< The next parameter takes a tuple of any further ones.
+  std::function<std::optional<Value>(const std::string&)> default_of = [](const std::string&) {
+    return std::nullopt;
+  };
+
+  std::string usage() const {
+    const char* more = form != Builtin::Form::Variadic ? "" : parameters.empty() ? "..." : ", ...";
+    return concat("Call it as ", name, "(", comma_separated(parameters, std::identity{}), more,
+                  ").");
+  }
 };
 
 /// The arguments in the order of the parameters. The last `keywords.size()` given are named.
@@ -22,40 +33,52 @@ std::vector<Value> match_arguments(const Context& context, const Callable& calle
                                    const std::vector<std::string>& keywords) {
   const std::vector<std::string>& parameters = callee.parameters;
   const bool is_variadic = callee.form == Builtin::Form::Variadic;
-  const size_t required =
-      parameters.size() - (callee.form == Builtin::Form::Optional ? 1 : callee.defaults);
-  const std::string usage =
-      concat("Call it as ", callee.name, "(", comma_separated(parameters, std::identity{}),
-             !is_variadic         ? ")."
-             : parameters.empty() ? "...)."
-                                  : ", ...).");
-  if (given.size() < required || (given.size() > parameters.size() && !is_variadic))
-    context.fail(concat(callee.name, " takes ", counted(parameters.size(), "argument", "arguments"),
+  const auto refuse_count = [&] {
+    context.fail(concat(callee.name, " takes ", counted(callee.positional, "argument", "arguments"),
                         ", not ", given.size()),
-                 usage);
+                 callee.usage());
+  };
+  const auto unnamed = std::span(given).first(given.size() - keywords.size());
+  const auto own =
+      is_variadic ? unnamed : unnamed.first(std::min(unnamed.size(), callee.positional));
+  if (own.size() < unnamed.size() && !callee.has_rest) refuse_count();
 
-  const size_t positional = given.size() - keywords.size();
-  std::vector<std::optional<Value>> slots(given.begin(),
-                                          given.begin() + static_cast<ptrdiff_t>(positional));
-  slots.resize(callee.defaults > 0 ? parameters.size() : given.size());
+  std::vector<std::optional<Value>> slots(own.begin(), own.end());
+  slots.resize(std::max(slots.size(), parameters.size()));
+  if (callee.has_rest) slots[callee.positional] = Tuple{{own.end(), unnamed.end()}};
   for (size_t at = 0; at < keywords.size(); ++at) {
     const auto index =
         static_cast<size_t>(std::ranges::find(parameters, keywords[at]) - parameters.begin());
-    if (index >= slots.size() || slots[index] || is_variadic)
+    if (index == parameters.size() || slots[index] || is_variadic)
       context.fail(
           concat(callee.name, " got an unexpected or repeated argument '", keywords[at], "'"),
-          usage);
-    slots[index] = std::move(given[positional + at]);
+          callee.usage());
+    slots[index] = given[unnamed.size() + at];
   }
+  if (callee.form == Builtin::Form::Optional && !slots.back()) slots.pop_back();
 
   std::vector<Value> ordered;
   for (std::optional<Value>& slot : slots) {
-    const size_t at = ordered.size();
-    if (!slot && at < required)
-      context.fail(concat(callee.name, " needs the argument '", parameters[at], "'"), usage);
-    ordered.push_back(slot ? std::move(*slot) : callee.default_value(at - required));
+    if (!slot) slot = callee.default_of(parameters[ordered.size()]);
+    if (!slot && keywords.empty() && ordered.size() < callee.positional) refuse_count();
+    if (!slot)
+      context.fail(concat(callee.name, " needs the argument '", parameters[ordered.size()], "'"),
+                   callee.usage());
+    ordered.push_back(std::move(*slot));
   }
   return ordered;
+}
+
+Callable callable_of(const syntax::Function& tree) {
+  return {tree.name, tree.parameters, Builtin::Form::Function, tree.positional, tree.has_rest};
+}
+
+Callable callable_of(const builtins::ObjectType& type) {
+  using enum Builtin::Form;
+  return {type.description, type.parameters,
+          type.is_variadic        ? Variadic
+          : type.last_is_optional ? Optional
+                                  : Function};
 }
 
 } // namespace
@@ -66,54 +89,59 @@ Value FunctionLowering::call(const Expression& expression) {
       expression.keywords);
 }
 
+std::vector<Value> FunctionLowering::arguments_of(const Builtin& builtin, std::vector<Value> given,
+                                                  const std::vector<std::string>& keywords) const {
+  return match_arguments(context_, {builtin.name, builtin.parameters, builtin.form},
+                         std::move(given), keywords);
+}
+
 Value FunctionLowering::call(const Value& callee, const std::function<std::vector<Value>()>& given,
                              const std::vector<std::string>& keywords) {
   const auto arguments_for = [&](const Callable& callable) {
     return match_arguments(context_, callable, given(), keywords);
   };
-  if (const auto* object = callee.as<builtins::Object>(); object && object->type->call) {
-    const builtins::ObjectType& type = *object->type;
-    const auto form = type.last_is_optional ? Builtin::Form::Optional : Builtin::Form::Function;
-    return type.call(context_, object->parts,
-                     arguments_for({type.description, type.parameters, form}));
-  }
-  if (const auto* entry = callee.as_static<const Builtin*>()) {
-    const Builtin& builtin = **entry;
-    return builtin.expand(context_,
-                          arguments_for({builtin.name, builtin.parameters, builtin.form}));
-  }
+  if (const auto* object = callee.as<builtins::Object>(); object && object->type->call)
+    return object->type->call(context_, object->parts, arguments_for(callable_of(*object->type)));
+  if (const auto* builtin = callee.as_static<const Builtin*>())
+    return (*builtin)->expand(context_, arguments_of(**builtin, given(), keywords));
   if (const auto* dtype = callee.as_static<DType>()) {
     const std::vector<Value> arguments = arguments_for({name_of(*dtype), {"x"}});
     return context_.cast(context_.number(arguments[0], "the argument of a cast"), {*dtype});
   }
-  if (const auto* function = callee.as_host<SourceFunction>()) {
-    const auto default_value = [&](size_t at) { return materialize(function->defaults[at]); };
-    return call_device_function(
-        *function,
-        arguments_for({function->tree->name, function->tree->parameters, Builtin::Form::Function,
-                       function->defaults.size(), default_value}));
+  if (const auto* entry = callee.as_static<const Composite*>()) {
+    const Composite& type = **entry;
+    if (type.kind != Composite::Kind::Tuple)
+      return construct(context_, type, arguments_for({type.name, {}, Builtin::Form::Variadic}));
+    std::vector<std::string> fields;
+    fields.reserve(type.fields.size());
+    for (const Field& field : type.fields) fields.push_back(field.name);
+    return Tuple{arguments_for({type.name, fields}), &type};
   }
+  if (callee.as<builtins::Closure>() || callee.as_host<SourceFunction>())
+    return call_device_function(callee, given(), keywords);
   context_.fail(concat("a kernel cannot call ", describe(callee)),
                 "Call an intrinsic, a math function, a cast, or a function decorated with jit.");
 }
 
-Value FunctionLowering::call_device_function(const SourceFunction& callee,
-                                             const std::vector<Value>& arguments) {
-  const Program::Instance& instance = program_.instantiate(context_, callee, arguments);
-  ir::Values operands;
-  for (size_t at = 0; at < arguments.size(); ++at)
-    flatten(b_, &arguments[at], instance.parameters[at], operands);
-  ir::Op& op = *b_.append(ir::Opcode::Call, std::move(operands), {.callee = instance.function});
-  for (const ir::Value* result : instance.function->root().results)
-    b_.function().add_result(op, result->type);
-
-  std::span<ir::Value* const> results(op.results);
-  const Value returned = rebuild(instance.result, results);
-  const Value pattern = adopt(context_.rules, returned);
-  ir::Values adopted;
-  flatten(b_, &returned, pattern, adopted);
-  results = adopted;
-  return rebuild(pattern, results);
+Value FunctionLowering::call_device_function(const Value& callee, std::vector<Value> given,
+                                             const std::vector<std::string>& keywords) {
+  const auto* closure = callee.as<builtins::Closure>();
+  const SourceFunction& function = closure ? dynamic_cast<const SourceFunction&>(*closure->function)
+                                           : *callee.as_host<SourceFunction>();
+  Callable callable = callable_of(*function.tree);
+  callable.default_of = [&](const std::string& name) -> std::optional<Value> {
+    if (const auto found = function.defaults.find(name); found != function.defaults.end())
+      return materialize(found->second);
+    const std::vector<std::string>& defaulted = function.tree->defaulted;
+    const auto at = std::ranges::find(defaulted, name);
+    return closure && at != defaulted.end()
+               ? std::optional(closure->parts.elements[at - defaulted.begin()])
+               : std::nullopt;
+  };
+  std::vector<Value> arguments = match_arguments(context_, callable, std::move(given), keywords);
+  if (closure) arguments.push_back(callee);
+  for (Value& argument : arguments) argument = bind_closures(std::move(argument));
+  return program_.call(context_, function, std::move(arguments));
 }
 
 } // namespace ws::frontend

@@ -15,7 +15,7 @@ struct Number {
 
 /// A copy of a captured array, in row-major order.
 struct ConstantArray {
-  DType dtype;
+  ElementType element;
   std::vector<int64_t> shape;
   std::shared_ptr<const ir::Allocation> memory;
 };
@@ -27,9 +27,15 @@ struct Subscript {
   std::vector<Captured> operands;
 };
 
+/// The elements of a named tuple, or the one number of a time or of an enum's member.
+struct Typed {
+  const Composite* type;
+  std::vector<Captured> parts;
+};
+
 /// A literal or a captured object: a number, an array, a tuple, or a value with no run-time part.
-struct Captured
-    : std::variant<builtins::Value, Number, ConstantArray, Subscript, std::vector<Captured>> {
+struct Captured : std::variant<builtins::Value, Number, ConstantArray, Subscript, Typed,
+                               std::vector<Captured>> {
   using variant::variant;
 };
 
@@ -45,6 +51,8 @@ struct ExceptionClass : builtins::HostObject {
 class Namespace : public builtins::HostObject {
 public:
   virtual std::optional<Captured> lookup(const std::string& name) const = 0;
+  /// `object[key]`, as of an enum or a dict.
+  virtual std::optional<Captured> item(const std::string& /*key*/) const { return std::nullopt; }
 };
 
 } // namespace ws::frontend

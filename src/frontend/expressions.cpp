@@ -1,7 +1,9 @@
 #include "builtins/arithmetic.h"
 #include "builtins/attributes.h"
 #include "builtins/comparisons.h"
+#include "builtins/composites.h"
 #include "builtins/subscripts.h"
+#include "builtins/views.h"
 #include "frontend/function_lowering.h"
 #include "types/text.h"
 
@@ -21,16 +23,6 @@ builtins::Scalar number_value(const Context& context, const Number& number) {
   return number.dtype ? context.cast(python, {*number.dtype}) : python;
 }
 
-builtins::Array array_value(ir::Builder& b, const ConstantArray& constant) {
-  builtins::Array array{
-      constant.dtype, false, b.address(constant.memory), {}, ir::Values(constant.shape.size())};
-  for (const int64_t extent : constant.shape) array.extents.push_back(b.int64(extent));
-  ir::Value* stride = b.int64(size_of(constant.dtype));
-  for (size_t axis = constant.shape.size(); axis-- > 0; stride = b.mul(stride, array.extents[axis]))
-    array.strides[axis] = stride;
-  return array;
-}
-
 } // namespace
 
 Value FunctionLowering::evaluate(const Expression& expression) {
@@ -40,6 +32,9 @@ Value FunctionLowering::evaluate(const Expression& expression) {
   const Program::Nesting nesting(program_, context_);
   switch (expression.kind) {
   case Kind::Call: return call(expression);
+  case Kind::Lambda: return define_closure(expression);
+  case Kind::Starred:
+    context_.fail("`*` can only unpack into a call or a tuple", "Name each element.");
   case Kind::Not: return logical_not(context_, evaluate_condition(operands[0]));
   case Kind::And:
   case Kind::Or: return short_circuit(expression, 0, false);
@@ -61,8 +56,16 @@ Value FunctionLowering::evaluate(const Expression& expression) {
 
 std::vector<Value> FunctionLowering::evaluate_operands(const Expression& expression, size_t first) {
   std::vector<Value> values;
-  for (size_t at = first; at < expression.operands.size(); ++at)
-    values.push_back(evaluate(expression.operands[at]));
+  for (const Expression& operand : std::span(expression.operands).subspan(first)) {
+    if (operand.kind != Expression::Kind::Starred) {
+      values.push_back(evaluate(operand));
+      continue;
+    }
+    const Value unpacked = evaluate(operand.operands[0]);
+    if (!unpacked.as<builtins::Tuple>())
+      context_.fail(concat("`*` needs a tuple, not ", describe(unpacked)), "Name each element.");
+    for (Value& element : elements_of(unpacked)) values.push_back(std::move(element));
+  }
   b_.location = expression.location;
   return values;
 }
@@ -74,7 +77,7 @@ Value FunctionLowering::evaluate_strict(const Expression& expression) {
   switch (expression.kind) {
   case Kind::Name: return read_name(expression.name);
   case Kind::Attribute: return read_attribute(operands[0], expression.name);
-  case Kind::Subscript: return load_item(context_, operands[0], operands[1]);
+  case Kind::Subscript: return read_item(operands[0], operands[1]);
   case Kind::Tuple: return builtins::Tuple{std::move(operands)};
   case Kind::Slice: return builtins::Slice{std::move(operands)};
   case Kind::Unary: return unary(context_, expression.unary, operands[0]);
@@ -129,21 +132,25 @@ Value FunctionLowering::read_name(const std::string& name) {
 }
 
 Value FunctionLowering::read_attribute(const Value& owner, const std::string& name) {
-  if (const auto* array = owner.as<builtins::Array>())
-    return array_attribute(context_, *array, name);
-  if (const auto* number = owner.as<Scalar>())
-    if (std::optional<Value> found = number_attribute(context_, *number, name)) return *found;
-  if (const auto* object = owner.as<builtins::Object>(); object && object->type->attribute)
-    if (std::optional<Value> found = object->type->attribute(object->parts, name)) return *found;
+  if (std::optional<Value> found = find_attribute(context_, owner, name)) return *found;
   if (const auto* names = owner.as_host<Namespace>())
     if (const std::optional<Captured> captured = names->lookup(name)) return materialize(*captured);
   context_.fail(concat(describe(owner), " has no attribute '", name, "' in kernels"),
                 "Check its spelling against the reference page of the manual.");
 }
 
+Value FunctionLowering::read_item(const Value& container, const Value& key) {
+  const auto* names = container.as_host<Namespace>();
+  const auto* text = key.as_static<std::string>();
+  if (!names || !text) return load_item(context_, container, key);
+  if (const std::optional<Captured> captured = names->item(*text)) return materialize(*captured);
+  context_.fail(concat(describe(container), " has no item '", *text, "'"), "Check its spelling.");
+}
+
 Value FunctionLowering::materialize(const Captured& captured) {
   if (const auto* number = std::get_if<Number>(&captured)) return number_value(context_, *number);
-  if (const auto* array = std::get_if<ConstantArray>(&captured)) return array_value(b_, *array);
+  if (const auto* array = std::get_if<ConstantArray>(&captured))
+    return builtins::row_major_array(b_, array->element, b_.address(array->memory), array->shape);
   if (const auto* subscript = std::get_if<Subscript>(&captured))
     return load_item(context_, materialize(subscript->operands[0]),
                      materialize(subscript->operands[1]));
@@ -151,6 +158,11 @@ Value FunctionLowering::materialize(const Captured& captured) {
     builtins::Tuple tuple;
     for (const Captured& element : *elements) tuple.elements.push_back(materialize(element));
     return tuple;
+  }
+  if (const auto* typed = std::get_if<Typed>(&captured)) {
+    const std::vector<Value> parts = elements_of(materialize(typed->parts));
+    return typed->type->is_tuple() ? builtins::Tuple{parts, typed->type}
+                                   : wrap_number(*typed->type, *parts[0].as<Scalar>());
   }
   const auto& value = std::get<Value>(captured);
   const auto* builtin = value.as_static<const builtins::Builtin*>();

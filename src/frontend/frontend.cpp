@@ -1,7 +1,9 @@
 #include "frontend/frontend.h"
 
+#include "builtins/composites.h"
 #include "builtins/narrow_types.h"
 #include "builtins/subscripts.h"
+#include "frontend/declarations.h"
 #include "frontend/function_lowering.h"
 
 namespace ws::frontend {
@@ -29,43 +31,76 @@ builtins::Scalar scalar_argument(const Context& context, const ArgumentType& arg
 
 builtins::Array array_argument(const Context& context, const ArgumentType& argument) {
   builtins::Array array{
-      argument.dtype, argument.writable, next_parameter(context, ir::Type::pointer()), {}, {}};
+      argument.dtype,    argument.writable, next_parameter(context, ir::Type::pointer()), {}, {},
+      argument.composite};
   for (int axis = 0; axis < argument.rank; ++axis)
     array.extents.push_back(
         context.b.assume(next_parameter(context, DType::Int64), 0, max_array_size));
   for (int axis = 0; axis < argument.rank; ++axis) {
     ir::Value* stride = next_parameter(context, DType::Int64);
-    array.strides.push_back(argument.has_unit_stride(axis) ? context.b.int64(size_of(array.dtype))
-                                                           : stride);
+    array.strides.push_back(
+        argument.has_unit_stride(axis) ? context.b.int64(array.element().bytes()) : stride);
   }
   return array;
 }
 
-std::vector<Value> kernel_arguments(const Context& context, const Signature& signature) {
-  std::vector<Value> values;
-  for (const ArgumentType& argument : signature) {
-    switch (argument.kind) {
-    case ArgumentType::Kind::None: values.emplace_back(); break;
-    case ArgumentType::Kind::Scalar: values.emplace_back(scalar_argument(context, argument)); break;
-    case ArgumentType::Kind::Array: values.emplace_back(array_argument(context, argument)); break;
-    case ArgumentType::Kind::Tuple:
-      values.emplace_back(builtins::Tuple{kernel_arguments(context, argument.elements)});
-      break;
-    }
+Value argument_value(const Context& context, const ArgumentType& argument, const Request& request) {
+  switch (argument.kind) {
+  case ArgumentType::Kind::Scalar: {
+    const builtins::Scalar number = scalar_argument(context, argument);
+    return argument.composite ? wrap_number(*argument.composite, number) : number;
   }
-  return values;
+  case ArgumentType::Kind::Array: return array_argument(context, argument);
+  case ArgumentType::Kind::Constant:
+    return std::get<Value>(request.constants.at(argument.constant));
+  case ArgumentType::Kind::Tuple: {
+    builtins::Tuple tuple{{}, argument.composite};
+    for (const ArgumentType& element : argument.elements)
+      tuple.elements.push_back(argument_value(context, element, request));
+    return tuple;
+  }
+  default: return {};
+  }
+}
+
+/// Stores the result if it is a number, and names its type.
+std::string hand_back(const Context& context, const Value& result, ir::Value* memory) {
+  const auto* number = result.as<builtins::Scalar>();
+  if (number)
+    store_item(context, builtins::Array{number->type.dtype, true, memory, {}, {}},
+               builtins::Tuple{}, result);
+  context.b.exit(context.b.function().root());
+  return number ? std::string(name_of(number->type.dtype)) : describe(result);
 }
 
 } // namespace
 
-ir::Module lower_kernel(const SourceFunction& kernel, const Signature& signature, bool x64) {
+ir::Module lower_kernel(const SourceFunction& kernel, const Request& request) {
   ir::Module module{std::make_unique<ir::Function>(kernel.tree->name), {}};
-  Program program(module, precision_for(signature, x64), kernel.fastmath);
+  Precision precision = precision_for(request.signature, request.x64);
+  for (const Declaration& declaration : kernel.declarations)
+    precision.wide_weak_floats |= has_strong_float64(declaration.parameters);
+  Program program(precision, kernel.fastmath);
   ir::Builder builder(*module.kernel, ir::Builder::Order::Any);
   builder.location = kernel.tree->location;
-  const std::vector<Value> arguments =
-      kernel_arguments({builder, program.rules_for(kernel)}, signature);
-  FunctionLowering(program, kernel, builder, FunctionLowering::Role::Kernel).run(arguments);
+  const Context context{builder, program.rules_for(kernel)};
+  ir::Value* result_memory =
+      request.is_function ? next_parameter(context, ir::Type::pointer()) : nullptr;
+  // Python numbers reach a declared function in full, and only then become what it declares.
+  const Context receiving{builder, kernel.declarations.empty() ? context.rules : numba_rules()};
+  std::vector<Value> arguments;
+  arguments.reserve(request.signature.size());
+  for (const ArgumentType& argument : request.signature)
+    arguments.push_back(argument_value(receiving, argument, request));
+
+  if (request.is_function) {
+    module.result = hand_back(context, program.call(context, kernel, arguments), result_memory);
+  } else {
+    apply_declaration(context, kernel, arguments, true);
+    FunctionLowering(program, kernel, builder, FunctionLowering::Role::Kernel)
+        .run(arguments, nullptr);
+  }
+  module.callees = program.take_functions();
   return module;
 }
 

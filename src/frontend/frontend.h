@@ -6,20 +6,38 @@
 
 namespace ws::frontend {
 
-/// A decorated Python function.
+/// One of the signatures that a function was decorated with.
+struct Declaration {
+  Signature parameters;
+  std::optional<ArgumentType> result = {};
+};
+
+/// A decorated Python function, or one that is nested in such.
 struct SourceFunction : builtins::HostObject {
   std::shared_ptr<const syntax::Function> tree;
   std::shared_ptr<const Namespace> names; ///< Its closure, its globals and Python's builtins.
-  std::vector<Captured> defaults;         ///< Of its last parameters.
+  std::map<std::string, Captured> defaults;
+  std::vector<Declaration> declarations;
   Dialect dialect = Dialect::Jax;
   bool fastmath = false;
+  bool is_nested = false;
+  std::vector<std::string> closed_over; ///< The variables around a nested one that it reads.
 
   std::string describe() const override { return "the device function " + tree->name; }
 };
 
+/// What to lower a function for.
+struct Request {
+  Signature signature;
+  bool x64 = false;
+  std::map<const void*, Captured> constants = {}; ///< Those in the signature.
+  /// It is a device function, and stores a number that it returns through a first parameter.
+  bool is_function = false;
+};
+
 /// Types the kernel for these arguments and turns it into IR: one thread's view, with one
 /// parameter for each word of the arguments. Throws CompileError.
-ir::Module lower_kernel(const SourceFunction& kernel, const Signature& signature, bool x64 = false);
+ir::Module lower_kernel(const SourceFunction& kernel, const Request& request);
 
 /// The precision of a kernel that is handed these arguments.
 inline Precision precision_for(const Signature& signature, bool x64) {

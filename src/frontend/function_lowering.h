@@ -9,10 +9,10 @@
 
 namespace ws::frontend {
 
-class RangeIteration;
+class Iteration;
 
 /// Types one function and emits its IR, in a single walk over its syntax. The methods are spread
-/// over statements.cpp, loops.cpp, expressions.cpp and calls.cpp.
+/// over the files that are named below.
 class FunctionLowering {
 public:
   enum class Role : uint8_t { Kernel, Device };
@@ -20,7 +20,7 @@ public:
   FunctionLowering(Program& program, const SourceFunction& source, ir::Builder& builder, Role role);
 
   /// Returns the pattern of the function's result.
-  Value run(const std::vector<Value>& arguments);
+  Value run(const std::vector<Value>& arguments, const Declaration* declaration);
 
 private:
   using Expression = syntax::Expression;
@@ -40,8 +40,6 @@ private:
   // statements.cpp
   void lower(const syntax::Block& block);
   void lower(const Statement& statement);
-  void assign(const Expression& target, const Value& value);
-  void update(const Statement& statement);
   void lower_raise(const Statement& statement);
   void lower_return(const Statement& statement);
   /// Ends the current path at `join`.
@@ -51,15 +49,30 @@ private:
   /// Lowers the arm that a constant condition selects, or else both.
   Value branch(const Scalar& condition, const std::function<Value()>& then,
                const std::function<Value()>& otherwise);
-  /// Runs `lower_path`. In a loop, an UnassignedRead only abandons that path, for now.
+  /// Runs `lower_path`. In a loop, an UnassignedRead only abandons that path, for now; and so
+  /// does an UnknownResult anywhere.
   void attempt(const std::function<void()>& lower_path);
 
+  // assignments.cpp
+  struct Place {
+    Value container;
+    Value key;
+  };
+  Place place_of(const Expression& target);
+  void assign(const Expression& target, const Value& value);
+  void unpack(const std::vector<Expression>& targets, const Value& value);
+  void update(const Statement& statement);
+
   // loops.cpp
+  Iteration iteration_of(const Expression& iterable);
   void lower_for(const Statement& loop);
-  void lower_loop(const Statement& loop, const RangeIteration* range);
-  bool try_loop(const Statement& loop, const RangeIteration* range,
-                const std::vector<size_t>& slots);
-  void lower_iteration(const Statement& loop, const RangeIteration* range, Join& on_break);
+  void lower_unrolled(const Statement& loop, const Iteration& iteration, int64_t count);
+  void lower_loop(const Statement& loop, const Iteration* range);
+  bool try_loop(const Statement& loop, const Iteration* range, const std::vector<size_t>& slots);
+  void lower_iteration(const Statement& loop, const Iteration* range, Join& on_break);
+  /// Runs the loop's `else` and leaves the loop, unless `goes_on` holds.
+  void leave_unless(const Scalar& goes_on, const Statement& loop, Join& on_break);
+  void lower_body(const Statement& loop, Join& on_break);
   /// Widens the patterns of the loop's variables to hold their current values too.
   bool widen_header(const Statement& loop, const std::vector<size_t>& slots);
   ir::Values carried_values(const Statement& loop, const std::vector<size_t>& slots);
@@ -73,6 +86,7 @@ private:
   Value compare_chain(const Expression& expression, size_t at, const Value& left);
   Value read_name(const std::string& name);
   Value read_attribute(const Value& owner, const std::string& name);
+  Value read_item(const Value& container, const Value& key);
   Value materialize(const Captured& captured);
   Value usable(Value value) const;
 
@@ -81,13 +95,23 @@ private:
   /// `given` is called once the callee is known to be callable. The last ones are `keywords`.
   Value call(const Value& callee, const std::function<std::vector<Value>()>& given,
              const std::vector<std::string>& keywords);
-  Value call_device_function(const SourceFunction& callee, const std::vector<Value>& arguments);
+  Value call_device_function(const Value& callee, std::vector<Value> given,
+                             const std::vector<std::string>& keywords);
+  std::vector<Value> arguments_of(const builtins::Builtin& builtin, std::vector<Value> given,
+                                  const std::vector<std::string>& keywords) const;
+
+  // closures.cpp
+  Value define_closure(const Expression& definition);
+  /// Gives each of this function's closures within `value` the variables that it reads.
+  Value bind_closures(Value value, int depth = 0);
+  void receive_closure(const builtins::Closure& own);
 
   Program& program_;
   const SourceFunction& source_;
   ir::Builder& b_;
   Context context_;
   Role role_;
+  const Declaration* declaration_ = nullptr;
 
   std::vector<std::string> names_;
   std::unordered_map<std::string, size_t> slots_;
@@ -101,6 +125,7 @@ private:
   std::unordered_map<const Statement*, Variables> loop_headers_;
   int loop_depth_ = 0;
   std::optional<UnassignedRead> deferred_;
+  int paths_given_up_ = 0; ///< At an UnknownResult.
 };
 
 } // namespace ws::frontend

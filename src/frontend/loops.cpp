@@ -2,27 +2,75 @@
 // with the types known so far, and thrown away and lowered again whenever its body widens one.
 
 #include "frontend/function_lowering.h"
-#include "frontend/range_iteration.h"
+#include "frontend/iteration.h"
+#include "types/text.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace ws::frontend {
 
-void FunctionLowering::lower_for(const Statement& loop) {
-  const Expression& iterable = loop.value;
-  const Value callee =
-      iterable.kind == Expression::Kind::Call ? evaluate(iterable.operands[0]) : Value{};
-  const auto* builtin = callee.as_static<const builtins::Builtin*>();
+Iteration FunctionLowering::iteration_of(const Expression& iterable) {
+  const Program::Nesting nesting(program_, context_);
+  const bool is_call = iterable.kind == Expression::Kind::Call;
+  const Value callee = evaluate(is_call ? iterable.operands[0] : iterable);
+  const auto* builtin = is_call ? callee.as_static<const builtins::Builtin*>() : nullptr;
+  const std::string_view name = builtin ? std::string_view((*builtin)->name) : "";
+  const auto given = [&] { return evaluate_operands(iterable, 1); };
+  if (name != "enumerate" && name != "zip" && name != "reversed")
+    return {context_, is_call ? call(callee, given, iterable.keywords) : callee};
+
+  // Each argument's position stands in for it, until the call is known to be well formed.
+  std::vector<Value> positions;
+  for (size_t at = 1; at < iterable.operands.size(); ++at)
+    positions.emplace_back(context_.python_int(at));
   b_.location = iterable.location;
-  if (!builtin || (*builtin)->name != "range" || !iterable.keywords.empty())
-    context_.fail("a `for` loop in a kernel must run over range(...)",
-                  "Loop over the indices, as in `for i in range(len(a))`.");
-  const RangeIteration range(context_, evaluate_operands(iterable, 1));
-  lower_loop(loop, &range);
+  std::vector<Iteration> inner;
+  Value first = context_.python_int(0);
+  for (const Value& position : arguments_of(**builtin, positions, iterable.keywords)) {
+    const Expression& operand =
+        iterable.operands[static_cast<size_t>(position.as<Scalar>()->value->integer())];
+    if (name == "enumerate" && !inner.empty()) first = evaluate(operand);
+    else inner.push_back(iteration_of(operand));
+  }
+  if (name == "zip") return Iteration::zipped(inner);
+  return name == "reversed"
+             ? Iteration::reversed(inner[0])
+             : Iteration::enumerated(inner[0], context_.integer(first, "the start of enumerate"));
 }
 
-void FunctionLowering::lower_loop(const Statement& loop, const RangeIteration* range) {
+void FunctionLowering::lower_for(const Statement& loop) {
+  const Iteration iteration = iteration_of(loop.value);
+  if (const std::optional<int64_t> count = iteration.unrolled_count())
+    lower_unrolled(loop, iteration, *count);
+  else lower_loop(loop, &iteration);
+}
+
+void FunctionLowering::lower_unrolled(const Statement& loop, const Iteration& iteration,
+                                      int64_t count) {
+  ir::Op& op = *b_.open(ir::Opcode::Scope);
+  Join on_break(context_, op, variables_, names_);
+  const auto outer_headers = loop_headers_;
+  b_.inside(op.body(), [&] {
+    for (int64_t at = 0; reachable_; ++at) {
+      b_.location = loop.location;
+      if (b_.function().op_count() > ir::max_kernel_ops)
+        context_.fail(concat("with its loops over tuples unrolled, the function exceeds ",
+                             ir::max_kernel_ops, " operations"),
+                      "Loop over a range, and index the tuple.");
+      leave_unless(at < count ? iteration.has_element_at(at) : context_.python_bool(false), loop,
+                   on_break);
+      if (!reachable_) break;
+      assign(loop.targets[0], iteration.element_at(context_.index(b_.int64(at), true)));
+      lower_body(loop, on_break);
+      // The next element may give the inner loops other types.
+      loop_headers_ = outer_headers;
+    }
+  });
+  resume_after(on_break, op);
+}
+
+void FunctionLowering::lower_loop(const Statement& loop, const Iteration* range) {
   std::vector<std::string> assigned;
   collect_assigned(loop, assigned);
   std::vector<size_t> slots;
@@ -49,7 +97,7 @@ void FunctionLowering::lower_loop(const Statement& loop, const RangeIteration* r
   if (!deferred_) deferred_ = outer_deferred;
 }
 
-bool FunctionLowering::try_loop(const Statement& loop, const RangeIteration* range,
+bool FunctionLowering::try_loop(const Statement& loop, const Iteration* range,
                                 const std::vector<size_t>& slots) {
   b_.location = loop.location;
   deferred_.reset();
@@ -82,21 +130,26 @@ bool FunctionLowering::try_loop(const Statement& loop, const RangeIteration* ran
   return is_stable;
 }
 
-void FunctionLowering::lower_iteration(const Statement& loop, const RangeIteration* range,
+void FunctionLowering::lower_iteration(const Statement& loop, const Iteration* range,
                                        Join& on_break) {
   const ir::Values& state = b_.region().parameters;
+  leave_unless(range ? range->has_element(state) : evaluate_condition(loop.value), loop, on_break);
+  if (!reachable_) return;
+  b_.location = loop.location;
+  if (range) assign(loop.targets[0], range->element(state));
+  lower_body(loop, on_break);
+}
+
+void FunctionLowering::leave_unless(const Scalar& goes_on, const Statement& loop, Join& on_break) {
   const auto finish = [&] {
     lower(loop.otherwise);
     if (reachable_) leave(on_break);
     return Value{};
   };
-  branch(
-      range ? range->has_element(state) : evaluate_condition(loop.value), [] { return Value{}; },
-      finish);
-  if (!reachable_) return;
+  branch(goes_on, [] { return Value{}; }, finish);
+}
 
-  b_.location = loop.location;
-  if (range) assign(loop.targets[0], range->element(state));
+void FunctionLowering::lower_body(const Statement& loop, Join& on_break) {
   ir::Op& scope = *b_.open(ir::Opcode::Scope);
   Join on_continue(context_, scope, variables_, names_);
   loops_.push_back({&on_break, &on_continue});

@@ -8,6 +8,7 @@
 namespace ws::frontend {
 
 using builtins::Array;
+using builtins::Closure;
 using builtins::Object;
 using builtins::Scalar;
 using builtins::Static;
@@ -17,8 +18,9 @@ using builtins::Unusable;
 namespace {
 
 /// The tuple of `element(index)`, or the first Unusable among them.
-template <typename Element> Value make_tuple(size_t length, const Element& element) {
-  Tuple tuple;
+template <typename Element>
+Value make_tuple(size_t length, const Composite* named, const Element& element) {
+  Tuple tuple{{}, named};
   for (size_t index = 0; index < length; ++index) {
     tuple.elements.push_back(element(index));
     if (tuple.elements.back().template as<Unusable>()) return tuple.elements.back();
@@ -27,7 +29,25 @@ template <typename Element> Value make_tuple(size_t length, const Element& eleme
 }
 
 bool same_elements(const Array& a, const Array& b) {
-  return a.dtype == b.dtype && a.extents.size() == b.extents.size();
+  return a.element() == b.element() && a.extents.size() == b.extents.size();
+}
+
+/// `closure` with other parts, or else the Unusable that stands for them.
+Value with_parts(Closure closure, const Value& parts) {
+  if (!parts.as<Tuple>()) return parts;
+  closure.parts = *parts.as<Tuple>();
+  return closure;
+}
+
+bool same_function(const Closure& a, const Closure& b) {
+  return a.function == b.function && a.is_bound == b.is_bound;
+}
+
+/// The class of a tuple that is now of the one, and now of the other.
+const Composite* common_names(const Composite* a, const Composite* b) {
+  return a && b && std::ranges::equal(a->fields, b->fields, {}, &Field::name, &Field::name)
+             ? a
+             : nullptr;
 }
 
 ir::Value* take(std::span<ir::Value* const>& parts) {
@@ -40,12 +60,21 @@ ir::Value* take(std::span<ir::Value* const>& parts) {
 
 bool same_type(const Value& a, const Value& b) {
   if (a.index() != b.index()) return false;
-  if (const auto* scalar = a.as<Scalar>()) return scalar->type == b.as<Scalar>()->type;
+  if (const auto* scalar = a.as<Scalar>())
+    return scalar->type == b.as<Scalar>()->type &&
+           scalar->enumeration == b.as<Scalar>()->enumeration;
   if (const auto* array = a.as<Array>())
-    return same_elements(*array, *b.as<Array>()) && array->writable == b.as<Array>()->writable;
+    return same_elements(*array, *b.as<Array>()) && array->writable == b.as<Array>()->writable &&
+           array->is_word_aligned == b.as<Array>()->is_word_aligned;
   if (const auto* tuple = a.as<Tuple>())
-    return std::ranges::equal(tuple->elements, b.as<Tuple>()->elements, same_type);
-  if (a.as<Object>()) return describe(a) == describe(b);
+    return tuple->named == b.as<Tuple>()->named &&
+           std::ranges::equal(tuple->elements, b.as<Tuple>()->elements, same_type);
+  if (const auto* closure = a.as<Closure>())
+    return same_function(*closure, *b.as<Closure>()) &&
+           same_type(closure->parts, b.as<Closure>()->parts);
+  if (a.as<Object>())
+    return describe(a) == describe(b) &&
+           a.as<Object>()->type->composite == b.as<Object>()->type->composite;
   if (const auto* known = a.as<Static>()) return *known == *b.as<Static>();
   return true;
 }
@@ -55,13 +84,20 @@ Value unify(const TypingRules& rules, const Value& a, const Value& b, const std:
   if (a.as<Unusable>() || same_type(a, b)) return a;
   if (a.as<Scalar>() && b.as<Scalar>())
     return Scalar{nullptr, rules.unify(a.as<Scalar>()->type, b.as<Scalar>()->type)};
-  if (a.as<Array>() && b.as<Array>() && same_elements(*a.as<Array>(), *b.as<Array>()))
-    return a.as<Array>()->writable ? b : a;
+  if (a.as<Array>() && b.as<Array>() && same_elements(*a.as<Array>(), *b.as<Array>())) {
+    Array both = *a.as<Array>();
+    both.writable &= b.as<Array>()->writable;
+    both.is_word_aligned &= b.as<Array>()->is_word_aligned;
+    return both;
+  }
+  if (const auto* closure = a.as<Closure>();
+      closure && b.as<Closure>() && same_function(*closure, *b.as<Closure>()))
+    return with_parts(*closure, unify(rules, closure->parts, b.as<Closure>()->parts, subject));
   if (a.as<Tuple>() && b.as<Tuple>()) {
     const std::vector<Value>& xs = a.as<Tuple>()->elements;
     const std::vector<Value>& ys = b.as<Tuple>()->elements;
     if (xs.size() == ys.size())
-      return make_tuple(xs.size(),
+      return make_tuple(xs.size(), common_names(a.as<Tuple>()->named, b.as<Tuple>()->named),
                         [&](size_t at) { return unify(rules, xs[at], ys[at], subject); });
   }
   return Unusable{
@@ -71,7 +107,7 @@ Value unify(const TypingRules& rules, const Value& a, const Value& b, const std:
 
 Value require_fit(const Value& pattern, const Value& value, const std::string& subject) {
   if (const auto* tuple = pattern.as<Tuple>()) {
-    return make_tuple(tuple->elements.size(), [&](size_t at) {
+    return make_tuple(tuple->elements.size(), tuple->named, [&](size_t at) {
       return require_fit(tuple->elements[at], value.as<Tuple>()->elements[at], subject);
     });
   }
@@ -83,16 +119,20 @@ Value require_fit(const Value& pattern, const Value& value, const std::string& s
 }
 
 bool needs_assigning(const Value& pattern) {
+  if (const auto* closure = pattern.as<Closure>()) return needs_assigning(closure->parts);
   const auto* tuple = pattern.as<Tuple>();
   return tuple ? std::ranges::any_of(tuple->elements, needs_assigning)
                : pattern.as<Object>() && !pattern.as<Object>()->parts.empty();
 }
 
 Value adopt(const TypingRules& rules, const Value& value) {
-  if (const auto* scalar = value.as<Scalar>()) return Scalar{nullptr, rules.adopt(scalar->type)};
+  if (const auto* scalar = value.as<Scalar>())
+    return Scalar{nullptr, rules.adopt(scalar->type), false, nullptr, scalar->enumeration};
+  if (const auto* closure = value.as<Closure>())
+    return with_parts(*closure, adopt(rules, closure->parts));
   const auto* tuple = value.as<Tuple>();
   if (!tuple) return value;
-  return make_tuple(tuple->elements.size(),
+  return make_tuple(tuple->elements.size(), tuple->named,
                     [&](size_t at) { return adopt(rules, tuple->elements[at]); });
 }
 
@@ -104,17 +144,17 @@ void flatten(ir::Builder& builder, const Value* value, const Value& pattern, ir:
     for (size_t at = 0; at < tuple->elements.size(); ++at)
       flatten(builder, value ? &value->as<Tuple>()->elements[at] : nullptr, tuple->elements[at],
               parts);
+  } else if (const auto* closure = pattern.as<Closure>()) {
+    const Value given = value ? value->as<Closure>()->parts : Value{};
+    flatten(builder, value ? &given : nullptr, closure->parts, parts);
   } else if (pattern.as<Object>() && value) {
     parts.insert(parts.end(), value->as<Object>()->parts.begin(), value->as<Object>()->parts.end());
   } else if (const auto* array = pattern.as<Array>(); array && value) {
-    array = value->as<Array>();
-    parts.push_back(array->data);
-    parts.insert(parts.end(), array->extents.begin(), array->extents.end());
-    parts.insert(parts.end(), array->strides.begin(), array->strides.end());
+    for (ir::Value* part : value->as<Array>()->parts()) parts.push_back(part);
   } else if (array) {
     // An empty array. A 0-d one has no bounds to fail, so it needs an element to point at.
     parts.push_back(builder.address(std::make_shared<ir::Allocation>(
-        ir::Allocation{ir::Allocation::Space::Stack, size_of(array->dtype)})));
+        ir::Allocation{ir::Allocation::Space::Stack, array->element().bytes()})));
     parts.insert(parts.end(), 2 * array->extents.size(), builder.int64(0));
   }
 }
@@ -122,9 +162,11 @@ void flatten(ir::Builder& builder, const Value* value, const Value& pattern, ir:
 Value rebuild(const Value& pattern, std::span<ir::Value* const>& parts) {
   if (const auto* scalar = pattern.as<Scalar>())
     return Scalar{take(parts), scalar->type, false,
-                  is_complex(scalar->type.dtype) ? take(parts) : nullptr};
+                  is_complex(scalar->type.dtype) ? take(parts) : nullptr, scalar->enumeration};
+  if (const auto* closure = pattern.as<Closure>())
+    return with_parts(*closure, rebuild(closure->parts, parts));
   if (const auto* tuple = pattern.as<Tuple>())
-    return make_tuple(tuple->elements.size(),
+    return make_tuple(tuple->elements.size(), tuple->named,
                       [&](size_t at) { return rebuild(tuple->elements[at], parts); });
   if (pattern.as<Object>()) {
     Object object = *pattern.as<Object>();
@@ -132,10 +174,8 @@ Value rebuild(const Value& pattern, std::span<ir::Value* const>& parts) {
     return object;
   }
   if (!pattern.as<Array>()) return pattern;
-  Array array = *pattern.as<Array>();
-  array.data = take(parts);
-  for (ir::Value*& extent : array.extents) extent = take(parts);
-  for (ir::Value*& stride : array.strides) stride = take(parts);
+  const Array array = pattern.as<Array>()->with_parts(parts);
+  parts = parts.subspan(1 + 2 * array.extents.size());
   return array;
 }
 

@@ -1,52 +1,167 @@
 #include "frontend/program.h"
 
+#include "frontend/declarations.h"
 #include "frontend/function_lowering.h"
 #include "types/text.h"
 
 #include <algorithm>
 
 namespace ws::frontend {
+namespace {
+
+/// How often a function may call itself with new types, as one that walks along a tuple does.
+constexpr int max_unfinished_instances = 64;
+constexpr size_t max_recursive_operands = 4096;
+constexpr int max_guesses = 8;
+/// Calls that pass on changed constants could otherwise multiply without end.
+constexpr size_t max_instances_with_constants = 2000;
+
+template <typename Visit> void for_each_number(std::vector<Value>& values, const Visit& visit) {
+  for (Value& value : values) {
+    if (auto* number = std::get_if<builtins::Scalar>(&value)) visit(*number);
+    if (auto* tuple = std::get_if<builtins::Tuple>(&value)) for_each_number(tuple->elements, visit);
+    if (auto* closure = std::get_if<builtins::Closure>(&value))
+      for_each_number(closure->parts.elements, visit);
+  }
+}
+
+} // namespace
 
 Program::Nesting::Nesting(Program& program, const Context& context) : program_(program) {
   if (program.nesting_ == syntax::max_nesting) throw syntax::too_deeply_nested(context.b.location);
   ++program.nesting_;
 }
 
-const Program::Instance& Program::instantiate(const Context& caller, const SourceFunction& callee,
-                                              const std::vector<Value>& arguments) {
-  const syntax::Function* tree = callee.tree.get();
-  std::vector<Value> patterns;
-  patterns.reserve(arguments.size());
-  for (const Value& argument : arguments) patterns.push_back(adopt(rules_for(callee), argument));
-  for (const Instance& instance : instances_)
-    if (instance.tree == tree && std::ranges::equal(instance.parameters, patterns, same_type))
+Value Program::call(const Context& caller, const SourceFunction& callee,
+                    std::vector<Value> arguments) {
+  ir::Builder& b = caller.b;
+  Instance wanted{&callee, apply_declaration(caller, callee, arguments, false), {}};
+  ir::Values operands;
+  for (const Value& argument : arguments)
+    flatten(b, &argument, wanted.parameters.emplace_back(adopt(rules_for(callee), argument)),
+            operands);
+  const bool is_specialized = keeps_constants(callee);
+  for_each_number(arguments, [&](const builtins::Scalar& number) {
+    const bool is_kept = is_specialized && number.is_constant && !is_inexact(number.type.dtype);
+    wanted.constants.push_back(is_kept ? std::optional(number.value->integer()) : std::nullopt);
+  });
+  const Instance& instance = instantiate(caller, std::move(wanted), operands);
+  if (!instance.result) throw UnknownResult();
+
+  ir::Op& op =
+      *b.append(ir::Opcode::Call, std::move(operands), {.callee = instance.function.get()});
+  for (const ir::Value* part : instance.result_parts) b.function().add_result(op, part->type);
+  std::span<ir::Value* const> results(op.results);
+  const Value returned = rebuild(*instance.result, results);
+  const Value pattern = adopt(caller.rules, returned);
+  ir::Values adopted;
+  flatten(b, &returned, pattern, adopted);
+  results = adopted;
+  return rebuild(pattern, results);
+}
+
+bool Program::keeps_constants(const SourceFunction& callee) const {
+  const auto is_in_progress = [&](const Instance& instance) {
+    return instance.source->tree == callee.tree && !instance.is_finished;
+  };
+  return instances_.size() < max_instances_with_constants &&
+         std::ranges::none_of(instances_, is_in_progress);
+}
+
+const Program::Instance& Program::instantiate(const Context& caller, Instance wanted,
+                                              const ir::Values& operands) {
+  int unfinished = 0;
+  for (Instance& instance : instances_) {
+    if (instance.source->tree != wanted.source->tree) continue;
+    if (instance.constants == wanted.constants &&
+        std::ranges::equal(instance.parameters, wanted.parameters, same_type)) {
+      instance.is_recursive |= !instance.is_finished;
       return instance;
-  if (std::ranges::find(in_progress_, tree) != in_progress_.end())
-    caller.fail(concat(tree->name, " calls itself, and recursion is not supported"),
-                "Rewrite it as a loop.");
-
-  ir::Function& function =
-      *module_.callees.emplace_back(std::make_unique<ir::Function>(tree->name));
-  ir::Values parts;
-  for (size_t at = 0; at < arguments.size(); ++at)
-    flatten(caller.b, &arguments[at], patterns[at], parts);
-  for (const ir::Value* part : parts) function.add_parameter(function.root().body(), part->type);
-  std::span<ir::Value* const> parameters(function.parameters());
-  std::vector<Value> inner_arguments;
-  inner_arguments.reserve(patterns.size());
-  for (const Value& pattern : patterns) inner_arguments.push_back(rebuild(pattern, parameters));
-
-  in_progress_.push_back(tree);
-  Value result;
-  try {
-    ir::Builder builder(function, ir::Builder::Order::Any);
-    result = FunctionLowering(*this, callee, builder, FunctionLowering::Role::Device)
-                 .run(inner_arguments);
-  } catch (const CompileError& error) {
-    throw error.called_from(caller.b.location);
+    }
+    if (!instance.is_finished) ++unfinished;
   }
-  in_progress_.pop_back();
-  return instances_.emplace_back(Instance{tree, std::move(patterns), &function, std::move(result)});
+  if (unfinished == max_unfinished_instances ||
+      (unfinished > 0 && operands.size() > max_recursive_operands))
+    caller.fail(
+        concat(wanted.source->tree->name, " keeps calling itself with arguments of new types"),
+        "Pass the same types in each call.");
+
+  const size_t first = instances_.size();
+  Instance& instance = instances_.emplace_back(std::move(wanted));
+  try {
+    lower_until_settled(caller, instance, operands);
+  } catch (const UnknownResult&) {
+    discard_from(first);
+    const auto lacks_guess = [](const Instance& outer) {
+      return outer.is_recursive && !outer.result;
+    };
+    if (std::ranges::any_of(instances_, lacks_guess)) throw;
+    caller.fail("this function's recursion never ends",
+                "Give it a path that returns without calling itself.");
+  } catch (const CompileError&) {
+    discard_from(first);
+    throw;
+  }
+  instance.is_finished = true;
+  return instance;
+}
+
+void Program::lower_until_settled(const Context& caller, Instance& instance,
+                                  const ir::Values& operands) {
+  const size_t own_count = instances_.size();
+  for (int guesses = 0; guesses < max_guesses; ++guesses) {
+    Value result;
+    try {
+      result = lower(instance, operands);
+    } catch (const CompileError& error) {
+      throw error.called_from(caller.b.location);
+    }
+    const bool is_settled =
+        !instance.is_recursive || (instance.result && same_type(*instance.result, result));
+    instance.result = std::move(result);
+    instance.result_parts = instance.function->root().results;
+    if (is_settled) return;
+    // What it called was lowered with the wrong guess.
+    discard_from(own_count);
+    discarded_.push_back(std::move(instance.function));
+  }
+  caller.fail(concat("the result of ", instance.source->tree->name,
+                     " has a new type in each of its calls to itself"),
+              "Return the same type on every path.");
+}
+
+Value Program::lower(Instance& instance, const ir::Values& operands) {
+  instance.function = std::make_unique<ir::Function>(instance.source->tree->name);
+  ir::Function& function = *instance.function;
+  for (const ir::Value* operand : operands)
+    function.add_parameter(function.root().body(), operand->type);
+  std::span<ir::Value* const> parameters(function.parameters());
+  std::vector<Value> arguments;
+  arguments.reserve(instance.parameters.size());
+  for (const Value& pattern : instance.parameters)
+    arguments.push_back(rebuild(pattern, parameters));
+  ir::Builder builder(function, ir::Builder::Order::Any);
+  auto constant = instance.constants.begin();
+  for_each_number(arguments, [&](builtins::Scalar& number) {
+    if (const std::optional<Int128>& known = *constant++) {
+      number.value = builder.constant(number.type.dtype, *known);
+      number.is_constant = true;
+    }
+  });
+  return FunctionLowering(*this, *instance.source, builder, FunctionLowering::Role::Device)
+      .run(arguments, instance.declaration);
+}
+
+void Program::discard_from(size_t first) {
+  for (; instances_.size() > first; instances_.pop_back())
+    discarded_.push_back(std::move(instances_.back().function));
+}
+
+std::vector<ir::FunctionPtr> Program::take_functions() {
+  std::vector<ir::FunctionPtr> functions;
+  functions.reserve(instances_.size());
+  for (Instance& instance : instances_) functions.push_back(std::move(instance.function));
+  return functions;
 }
 
 } // namespace ws::frontend

@@ -3,20 +3,19 @@
 #include "frontend/frontend.h"
 #include "frontend/patterns.h"
 
+#include <exception>
+
 namespace ws::frontend {
 
-/// The device functions of one kernel, each lowered once for each list of argument types.
+/// A function called itself before the type of its result was known. The path of that call is given
+/// up; the others say what the function returns, and then it is lowered again.
+struct UnknownResult : std::exception {};
+
+/// The device functions of one kernel, each lowered once for each list of argument types and of
+/// integer constants among them.
 class Program {
 public:
-  struct Instance {
-    const syntax::Function* tree;
-    std::vector<Value> parameters; ///< Patterns.
-    const ir::Function* function;
-    Value result; ///< A pattern.
-  };
-
-  Program(ir::Module& module, Precision precision, bool fastmath)
-      : module_(module), precision_(precision), fastmath_(fastmath) {}
+  Program(Precision precision, bool fastmath) : precision_(precision), fastmath_(fastmath) {}
 
   const TypingRules& rules_for(const SourceFunction& function) const {
     return rules_of(function.dialect, precision_);
@@ -26,8 +25,12 @@ public:
     return fastmath_ || function.fastmath;
   }
 
-  const Instance& instantiate(const Context& caller, const SourceFunction& callee,
-                              const std::vector<Value>& arguments);
+  /// There is an argument for each parameter; and then, for a nested function, its Closure.
+  Value call(const Context& caller, const SourceFunction& callee, std::vector<Value> arguments);
+  std::vector<ir::FunctionPtr> take_functions();
+
+  /// One for each lambda or nested `def`, however often it is lowered.
+  std::map<const syntax::Function*, std::shared_ptr<SourceFunction>> nested_functions;
 
   /// Counts one level of recursion through the syntax, across calls, and bounds the total.
   class Nesting {
@@ -42,11 +45,28 @@ public:
   };
 
 private:
-  ir::Module& module_;
+  struct Instance {
+    const SourceFunction* source;
+    const Declaration* declaration;
+    std::vector<Value> parameters;                     ///< Patterns.
+    std::vector<std::optional<Int128>> constants = {}; ///< For each number among them.
+    ir::FunctionPtr function = {};
+    std::optional<Value> result = {}; ///< A pattern. Until the instance is finished, a guess.
+    ir::Values result_parts = {};     ///< Of the types that a call gives.
+    bool is_finished = false;
+    bool is_recursive = false;
+  };
+
+  bool keeps_constants(const SourceFunction& callee) const;
+  const Instance& instantiate(const Context& caller, Instance wanted, const ir::Values& operands);
+  void lower_until_settled(const Context& caller, Instance& instance, const ir::Values& operands);
+  Value lower(Instance& instance, const ir::Values& operands);
+  void discard_from(size_t first);
+
   Precision precision_;
   bool fastmath_; ///< The kernel's, which covers all that it calls.
   std::deque<Instance> instances_;
-  std::vector<const syntax::Function*> in_progress_;
+  std::vector<ir::FunctionPtr> discarded_; ///< Patterns may still point into them.
   int nesting_ = 0;
 };
 

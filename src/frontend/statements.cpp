@@ -1,6 +1,5 @@
-#include "builtins/arithmetic.h"
 #include "builtins/messages.h"
-#include "builtins/subscripts.h"
+#include "frontend/declarations.h"
 #include "frontend/function_lowering.h"
 #include "types/text.h"
 
@@ -16,18 +15,23 @@ FunctionLowering::FunctionLowering(Program& program, const SourceFunction& sourc
     return call(callee, [&] { return arguments; }, {});
   };
   std::vector<std::string> assigned = source.tree->parameters;
+  assigned.insert(assigned.end(), source.closed_over.begin(), source.closed_over.end());
+  if (source.is_nested) assigned.push_back(source.tree->name);
   for (const Statement& statement : source.tree->body) collect_assigned(statement, assigned);
   for (const std::string& name : assigned)
     if (slots_.try_emplace(name, names_.size()).second) names_.push_back(name);
   variables_.resize(names_.size());
 }
 
-Value FunctionLowering::run(const std::vector<Value>& arguments) {
-  for (size_t slot = 0; slot < arguments.size(); ++slot)
+Value FunctionLowering::run(const std::vector<Value>& arguments, const Declaration* declaration) {
+  declaration_ = declaration;
+  for (size_t slot = 0; slot < source_.tree->parameters.size(); ++slot)
     variables_[slot] = std::make_shared<const Value>(arguments[slot]);
-  lower(source_.tree->body);
+  if (source_.is_nested) receive_closure(*arguments.back().as<builtins::Closure>());
+  attempt([&] { lower(source_.tree->body); });
   b_.location = source_.tree->location;
   if (reachable_) leave(returns_);
+  if (returns_.path_count() == 0 && paths_given_up_ > 0) throw UnknownResult();
   return usable(returns_.finish().value_or(State{}).value);
 }
 
@@ -62,44 +66,6 @@ void FunctionLowering::lower(const Statement& statement) {
   }
 }
 
-void FunctionLowering::assign(const Expression& target, const Value& value) {
-  b_.location = target.location;
-  if (target.kind == Expression::Kind::Name) {
-    variables_[slots_.at(target.name)] = std::make_shared<const Value>(value);
-  } else if (target.kind == Expression::Kind::Subscript) {
-    const std::vector<Value> place = evaluate_operands(target);
-    store_item(context_, place[0], place[1], value);
-  } else if (target.kind == Expression::Kind::Tuple) {
-    const auto* tuple = value.as<builtins::Tuple>();
-    if (!tuple || tuple->elements.size() != target.operands.size())
-      context_.fail(concat("cannot unpack ", describe(value), " into ",
-                           counted(target.operands.size(), "target", "targets")),
-                    "Give one target for each element of a tuple.");
-    for (size_t at = 0; at < target.operands.size(); ++at)
-      assign(target.operands[at], tuple->elements[at]);
-  } else {
-    context_.fail("a kernel cannot assign to this",
-                  "Assign to a name, an array element, or a tuple of them.");
-  }
-}
-
-void FunctionLowering::update(const Statement& statement) {
-  const Expression& target = statement.targets[0];
-  const auto updated = [&](const Value& old) {
-    const Value operand = evaluate(statement.value);
-    b_.location = statement.location;
-    Value result = binary(context_, statement.binary, old, operand);
-    b_.location = target.location;
-    return result;
-  };
-  if (target.kind != Expression::Kind::Subscript) {
-    assign(target, updated(evaluate(target)));
-    return;
-  }
-  const std::vector<Value> place = evaluate_operands(target);
-  store_item(context_, place[0], place[1], updated(load_item(context_, place[0], place[1])));
-}
-
 void FunctionLowering::lower_raise(const Statement& statement) {
   const Expression& raised = statement.value;
   const bool is_call = raised.kind == Expression::Kind::Call;
@@ -121,7 +87,9 @@ void FunctionLowering::lower_return(const Statement& statement) {
   if (role_ == Role::Kernel && !value.as<builtins::None>())
     context_.fail(concat("a kernel cannot return ", describe(value)),
                   "Store the result in an array argument.");
-  leave(returns_, std::move(value));
+  if (declaration_ && declaration_->result)
+    value = declared_result(context_, value, *declaration_->result);
+  leave(returns_, bind_closures(std::move(value)));
 }
 
 void FunctionLowering::leave(Join& join, Value value) {
@@ -145,6 +113,7 @@ Value FunctionLowering::branch(const Scalar& condition, const std::function<Valu
   const Program::Nesting nesting(program_, context_);
   const Location location = b_.location;
   const Variables before = variables_;
+  const int given_up_before = paths_given_up_;
   ir::Op& op = *b_.open(ir::Opcode::If, {condition.value});
   Join join(context_, op, before, names_);
   for (ir::Region* arm : op.regions) {
@@ -158,6 +127,7 @@ Value FunctionLowering::branch(const Scalar& condition, const std::function<Valu
     });
   }
   // An expression cannot go on without a value.
+  if (join.path_count() == 0 && paths_given_up_ > given_up_before) throw UnknownResult();
   if (join.path_count() == 0 && deferred_) throw UnassignedRead(*deferred_);
   b_.location = location;
   return resume_after(join, op);
@@ -167,14 +137,18 @@ void FunctionLowering::attempt(const std::function<void()>& lower_path) {
   const std::vector<LoopExits> loops = loops_;
   const int depth = loop_depth_;
   try {
-    lower_path();
+    return lower_path();
+  } catch (const UnknownResult&) {
+    ++paths_given_up_;
   } catch (const UnassignedRead& error) {
-    if (depth == 0) throw;
-    loops_ = loops;
-    loop_depth_ = depth;
-    deferred_ = error;
-    reachable_ = false;
+    // A path that was given up might have assigned it.
+    if (paths_given_up_ > 0) ++paths_given_up_;
+    else if (depth == 0) throw;
+    else deferred_ = error;
   }
+  loops_ = loops;
+  loop_depth_ = depth;
+  reachable_ = false;
 }
 
 } // namespace ws::frontend

@@ -5,12 +5,16 @@
 #include "ir/errors.h"
 #include "types/operators.h"
 
+#include <set>
+
 namespace ws::frontend::syntax {
 
 /// Trees are walked by recursion, so their depth is bounded. A long `elif` chain counts too.
 inline constexpr int max_nesting = 1000;
 
 CompileError too_deeply_nested(Location location);
+
+struct Function;
 
 struct Expression {
   enum class Kind : uint8_t {
@@ -29,6 +33,8 @@ struct Expression {
     Or,          ///< `operands[0] or operands[1] ...`
     Conditional, ///< `operands[1] if operands[0] else operands[2]`
     Walrus,      ///< `operands[0] := operands[1]`
+    Starred,     ///< `*operands[0]`
+    Lambda,      ///< `function`, with its defaults as operands. A nested `def` assigns one.
   };
 
   Kind kind = Kind::Constant;
@@ -40,6 +46,7 @@ struct Expression {
   BinaryOperator binary = {};
   std::vector<Comparison> comparisons = {};
   std::vector<std::string> keywords = {};
+  std::shared_ptr<const Function> function = {};
 };
 
 struct Statement {
@@ -72,9 +79,15 @@ struct Function {
   Location location;
   std::vector<std::string> parameters;
   Block body;
+  size_t positional = parameters.size(); ///< How many parameters may be given by position.
+  bool has_rest = false; ///< The next one is `*rest`. Any after that are given by keyword.
+  std::vector<std::string> defaulted = {};
 };
 
 /// Every name that the statement assigns to, however deeply; with repeats.
 void collect_assigned(const Statement& statement, std::vector<std::string>& names);
+
+/// The names that a function, or one inside it, reads but does not own.
+std::set<std::string> free_names(const Function& function);
 
 } // namespace ws::frontend::syntax

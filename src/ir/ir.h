@@ -127,6 +127,9 @@ enum class FaultKind : uint8_t {
   WarpMasks,
   Raise,     ///< Reports the values of the op's message.
   BlockSize, ///< Reports the number of threads needed. It is raised before the launch.
+  Length,    ///< Reports a number of elements or bytes, and the one that is needed.
+  Contiguity,
+  Recursion, ///< Reports the limit.
 };
 
 /// Memory that a kernel owns. Its identity is that of this object.
@@ -146,6 +149,10 @@ struct Allocation {
   std::string contents = {};
 
   int64_t bytes() const { return element_bytes * count; }
+  /// Enough for a view of any dtype that fits in it.
+  uint64_t alignment() const {
+    return count == 0 ? 16 : std::min<uint64_t>(16, std::bit_floor<uint64_t>(bytes()));
+  }
   bool is_shared() const { return space == Space::Shared || space == Space::DynamicShared; }
 };
 
@@ -155,6 +162,7 @@ struct Attributes {
   const Function* callee = nullptr;
   std::vector<int> pattern = {};
   std::shared_ptr<const Message> message = {};
+  std::string symbol = {};
 
   template <typename Enum> static Attributes of(Enum value) {
     return {.imm = static_cast<int64_t>(value)};
@@ -191,6 +199,9 @@ struct Region {
   /// Whether `inner` is this region or lies inside it.
   bool contains(const Region* inner) const;
 };
+
+/// The most ops that one kernel may grow to.
+inline constexpr size_t max_kernel_ops = 500'000;
 
 /// Owns its ops, regions and values. The body is a Scope, whose Exits are the returns.
 class Function {
@@ -229,6 +240,8 @@ using FunctionPtr = std::unique_ptr<Function>;
 struct Module {
   FunctionPtr kernel;
   std::vector<FunctionPtr> callees;
+  std::string result =
+      {}; ///< Of a device function that is compiled alone: its dtype, or a description.
 };
 
 /// Calls `visit` on `op` and then on every op inside it, in program order.

@@ -2,6 +2,7 @@
 
 #include "ir/errors.h"
 #include "ir/rewriter.h"
+#include "passes/recursion.h"
 #include "types/text.h"
 
 namespace ws::passes {
@@ -14,8 +15,8 @@ constexpr int max_call_site_nesting = 1000;
 
 class Inliner final : public Rewriter {
 public:
-  Inliner(const Function& source, Builder& builder, Location call_site = {})
-      : Rewriter(source, builder) {
+  Inliner(const Function& source, Builder& builder, Recursions& recursions, Location call_site = {})
+      : Rewriter(source, builder), recursions_(recursions) {
     caller = std::move(call_site);
   }
 
@@ -24,7 +25,8 @@ private:
     const std::shared_ptr<const Allocation>& allocation = op.attributes.allocation;
     if (op.opcode == Opcode::Call) {
       check_limits();
-      Inliner callee(*op.attributes.callee, b, b.location);
+      Inliner callee(recursions_.without_recursion(*op.attributes.callee), b, recursions_,
+                     b.location);
       bind_all(op.results, callee.rewrite_inline(lookup_all(op.operands)));
     } else if (allocation && allocation->space == Allocation::Space::Local) {
       // Each call gets its own local arrays; shared ones belong to the line that declares them.
@@ -48,10 +50,15 @@ private:
           concat("with its calls inlined, the kernel exceeds ", max_kernel_ops, " operations"),
           "Call device functions in loops instead of repeating the calls.");
   }
+
+  Recursions& recursions_;
 };
 
 } // namespace
 
-FunctionPtr inline_calls(const Function& kernel) { return rewritten<Inliner>(kernel); }
+FunctionPtr inline_calls(const Function& kernel) {
+  Recursions recursions;
+  return rewritten<Inliner>(kernel, recursions);
+}
 
 } // namespace ws::passes

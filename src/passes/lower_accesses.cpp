@@ -21,6 +21,8 @@ private:
     if (checks_ == Checks::All || (checks_ == Checks::NoIndices && !is_index))
       fault_unless(operands[0], op.attributes, {operands.begin() + 1, operands.end()});
     else if (op.imm<FaultKind>() == FaultKind::Raise) b.exit(b.function().root());
+    else if (op.imm<FaultKind>() == FaultKind::Recursion)
+      b.exit_if(b.bit_not(operands[0]), b.function().root());
   }
 
   void lower_access(const Op& op) {

@@ -29,4 +29,9 @@ void set_x64(bool enabled);
 /// For the calling thread.
 void override_x64(std::optional<bool> enabled);
 
+/// An argument that the kernel is specialised on, by identity: a function, a dtype or a string.
+struct Constant {
+  nb::object value;
+};
+
 } // namespace ws::python

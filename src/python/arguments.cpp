@@ -31,9 +31,9 @@ std::optional<DType> dtype_of(const Py_buffer& view) {
   return format == "?" ? std::optional(DType::Bool) : std::nullopt;
 }
 
-Layout layout_of(std::span<const int64_t> strides, DType dtype) {
-  if (strides.empty() || strides.back() == size_of(dtype)) return Layout::RowMajor;
-  return strides.front() == size_of(dtype) ? Layout::ColumnMajor : Layout::Strided;
+Layout layout_of(std::span<const int64_t> strides, int64_t bytes) {
+  if (strides.empty() || strides.back() == bytes) return Layout::RowMajor;
+  return strides.front() == bytes ? Layout::ColumnMajor : Layout::Strided;
 }
 
 } // namespace
@@ -95,8 +95,26 @@ ArgumentType PackedArguments::pack_adapter(nb::handle object, int depth) {
     if (type.kind == Kind::Array) type.writable = arrays_.back().writable = false;
     return type;
   }
-  imports_.push_back(unwrap_jax_key(object));
-  return pack_foreign_array(imports_.back());
+  if (nb::isinstance<Constant>(object)) {
+    constants_.push_back(nb::cast<const Constant&>(object).value);
+    return {.kind = Kind::Constant, .constant = constants_.back().ptr()};
+  }
+  if (has_dlpack(object) || nb::hasattr(object, "__cuda_array_interface__") ||
+      nb::hasattr(object, "aval"))
+    return pack_foreign_array(imports_.emplace_back(unwrap_jax_key(object)));
+  if (const Composite* type = import_composite(object.type());
+      type && type->kind == Composite::Kind::Enum)
+    return pack_wrapped_number(object, *type);
+  const nb::object adapted =
+      nb::module_::import_("warpsmith._adapting").attr("as_argument")(object);
+  return adapted.is_none() ? pack_foreign_array(object)
+                           : pack(imports_.emplace_back(adapted), depth + 1);
+}
+
+ArgumentType PackedArguments::pack_wrapped_number(nb::handle object, const Composite& type) {
+  ArgumentType number = pack_plain(imports_.emplace_back(number_behind(object)), 0);
+  number.composite = &type;
+  return number;
 }
 
 ArgumentType PackedArguments::pack_plain(nb::handle argument, int depth) {
@@ -108,7 +126,10 @@ ArgumentType PackedArguments::pack_plain(nb::handle argument, int depth) {
     words_.push_back(object == Py_True ? 1 : 0);
     return {Kind::Scalar, DType::Bool};
   }
-  if (PyLong_Check(object)) return pack_python_int(argument);
+  if (PyLong_Check(object)) {
+    const Composite* type = PyLong_CheckExact(object) ? nullptr : import_composite(argument.type());
+    return type ? pack_wrapped_number(argument, *type) : pack_python_int(argument);
+  }
   if (PyFloat_Check(object)) {
     pack_python_float(PyFloat_AsDouble(object));
     return {Kind::Scalar, DType::Float64, true};
@@ -121,6 +142,7 @@ ArgumentType PackedArguments::pack_plain(nb::handle argument, int depth) {
   if (argument.is_none()) return {};
   if (!PyTuple_Check(object)) return pack_adapter(argument, depth);
   ArgumentType tuple{Kind::Tuple};
+  if (!PyTuple_CheckExact(object)) tuple.composite = import_composite(argument.type());
   for (const nb::handle element : argument) tuple.elements.push_back(pack(element, depth + 1));
   return tuple;
 }
@@ -148,26 +170,42 @@ ArgumentType PackedArguments::pack_python_int(nb::handle argument) {
   return {Kind::Scalar, is_signed ? DType::Int64 : DType::UInt64, is_signed};
 }
 
-std::pair<const Py_buffer&, DType> PackedArguments::view_of(nb::handle object) {
+std::pair<const Py_buffer&, ElementType> PackedArguments::view_of(nb::handle object) {
   View& view = views_.emplace_front();
   const bool has_view = PyObject_GetBuffer(object.ptr(), &view, PyBUF_RECORDS_RO) == 0;
   if (!has_view) PyErr_Clear();
   // A datetime or bytes scalar shows itself as an array of bytes.
   const bool is_disguised = has_view && view.ndim > 0 && !is_instance(object, numpy().ndarray);
-  const std::optional<DType> dtype = has_view && !is_disguised ? dtype_of(view) : std::nullopt;
-  // NumPy's buffers cannot describe those of `ml_dtypes`.
-  if (const std::optional<DType> added = dtype ? std::nullopt : import_dtype(object.attr("dtype"));
-      added && (*added == DType::BFloat16 || is_narrow(*added)))
-    return {view_of(object.attr("view")(name_of(unsigned_of(*added)).data())).first, *added};
-  if (!dtype)
-    refuse(PyExc_TypeError,
-           concat("has the dtype ", text_of(object.attr("dtype")), "; kernels take ",
-                  supported_dtypes(), ", in native byte order. Convert it with .astype()"));
-  return {view, *dtype};
+  if (const std::optional<DType> dtype = has_view && !is_disguised ? dtype_of(view) : std::nullopt)
+    return {view, {*dtype}};
+
+  // NumPy's buffers cannot describe every dtype, but need not be asked to.
+  const std::optional<ElementType> element = import_element_type(object.attr("dtype"));
+  if (!element)
+    refuse(
+        PyExc_TypeError,
+        concat("has the dtype ", text_of(object.attr("dtype")), "; kernels take ",
+               supported_dtypes(),
+               ", times, and records of these, in native byte order. Convert it with .astype()"));
+  if (!element->composite)
+    return {view_of(object.attr("view")(name_of(unsigned_of(element->dtype)).data())).first,
+            *element};
+  if (!has_view && PyObject_GetBuffer(object.ptr(), &view, PyBUF_STRIDES) != 0)
+    throw nb::python_error();
+  return {view, *element};
 }
 
 ArgumentType PackedArguments::pack_numpy_scalar(nb::handle scalar) {
-  const auto [view, dtype] = view_of(scalar);
+  if (PyUnicode_Check(scalar.ptr())) return pack_adapter(scalar, 0);
+  const auto [view, element] = view_of(scalar);
+  if (element.composite && element.composite->is_time())
+    return pack_wrapped_number(scalar, *element.composite);
+  // A record is a reference, which its buffer always calls read-only.
+  if (element.composite)
+    return pack_array(view.buf, element, {}, {},
+                      element.composite->kind == Composite::Kind::Record &&
+                          nb::cast<bool>(scalar.attr("flags").attr("writeable")));
+  const DType dtype = element.dtype;
   const int part_size = size_of(component_of(dtype));
   for (int offset = 0; offset < size_of(dtype); offset += part_size)
     std::memcpy(&words_.emplace_back(), static_cast<const char*>(view.buf) + offset, part_size);
@@ -178,9 +216,10 @@ ArgumentType PackedArguments::pack_numpy_array(nb::handle array) {
   if (is_masked_array(array))
     refuse(PyExc_ValueError,
            "is a masked array, and a kernel would ignore its mask; pass .filled() instead");
-  const auto [view, dtype] = view_of(array);
+  const auto [view, element] = view_of(array);
   const auto rank = static_cast<size_t>(view.ndim);
-  return pack_array(view.buf, dtype, {view.shape, rank}, {view.strides, rank}, view.readonly == 0);
+  return pack_array(view.buf, element, {view.shape, rank}, {view.strides, rank},
+                    view.readonly == 0);
 }
 
 ArgumentType PackedArguments::pack_device_array(nb::handle array) {
@@ -194,8 +233,11 @@ ArgumentType PackedArguments::pack_device_array(nb::handle array) {
 ArgumentType PackedArguments::pack_foreign_array(nb::handle object) {
   const bool is_dlpack = has_dlpack(object);
   if (!is_dlpack && !nb::hasattr(object, "__cuda_array_interface__"))
-    refuse(PyExc_TypeError, concat("is of type ", class_name(object),
-                                   "; kernels take arrays, numbers, None and tuples of them"));
+    refuse(
+        PyExc_TypeError,
+        concat(
+            "is of type ", class_name(object),
+            "; kernels take arrays, numbers, None, enums, decorated functions and tuples of them"));
   ForeignArray foreign;
   try {
     if (is_dlpack) foreign = import_dlpack(object, stream_);
@@ -209,7 +251,7 @@ ArgumentType PackedArguments::pack_foreign_array(nb::handle object) {
     refuse(PyExc_TypeError, concat("cannot be used: ", text_of(error.value())));
   }
   imports_.push_back(foreign.owner);
-  ArgumentType type = is_dlpack ? pack_array(foreign.data, foreign.dtype, foreign.extents,
+  ArgumentType type = is_dlpack ? pack_array(foreign.data, {foreign.dtype}, foreign.extents,
                                              foreign.strides, foreign.writable)
                                 : pack_device_array(foreign.owner);
   ArrayArgument& packed = arrays_.back();
@@ -219,13 +261,14 @@ ArgumentType PackedArguments::pack_foreign_array(nb::handle object) {
   return type;
 }
 
-ArgumentType PackedArguments::pack_array(void* data, DType dtype, std::span<const int64_t> extents,
+ArgumentType PackedArguments::pack_array(void* data, ElementType element,
+                                         std::span<const int64_t> extents,
                                          std::span<const int64_t> strides, bool writable) {
   if (extents.size() > max_array_rank)
     refuse(PyExc_ValueError,
            concat("has ", extents.size(), " axes; the limit is ", max_array_rank));
   auto address_bits = reinterpret_cast<uint64_t>(data);
-  runtime::ByteRange bytes{static_cast<char*>(data), static_cast<char*>(data) + size_of(dtype)};
+  runtime::ByteRange bytes{static_cast<char*>(data), static_cast<char*>(data) + element.bytes()};
   Int128 size = 1;
   bool is_too_long = false;
   for (size_t axis = 0; axis < extents.size(); ++axis) {
@@ -238,18 +281,22 @@ ArgumentType PackedArguments::pack_array(void* data, DType dtype, std::span<cons
   if (is_too_long || size > max_array_size)
     refuse(PyExc_ValueError, "has more than 2**48 elements, which is the limit");
   if (size == 0) bytes.end = bytes.first;
-  if (size > 0 && address_bits % size_of(component_of(dtype)) != 0)
+  if (size > 0 && address_bits % element.alignment() != 0)
     refuse(PyExc_ValueError, "is an array whose elements are not aligned; pass a copy");
 
   // A complex64 moves as one word.
-  const bool is_aligned_for_gpus = size == 0 || address_bits % std::min(size_of(dtype), 8) == 0;
+  const bool is_aligned_for_gpus =
+      size == 0 || element.dtype != DType::Complex64 || address_bits % 8 == 0;
   arrays_.push_back({parameter_, words_.size(), bytes, writable, is_aligned_for_gpus});
   words_.push_back(reinterpret_cast<uint64_t>(data));
   words_.insert(words_.end(), extents.begin(), extents.end());
   words_.insert(words_.end(), strides.begin(), strides.end());
-  return {
-      Kind::Array, dtype, false, static_cast<uint8_t>(extents.size()), layout_of(strides, dtype),
-      writable};
+  return {.kind = Kind::Array,
+          .dtype = element.dtype,
+          .rank = static_cast<uint8_t>(extents.size()),
+          .layout = layout_of(strides, element.bytes()),
+          .writable = writable,
+          .composite = element.composite};
 }
 
 } // namespace ws::python

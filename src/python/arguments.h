@@ -41,6 +41,8 @@ public:
   const Signature& signature() const { return signature_; }
   std::span<uint64_t> words() { return words_; }
   const std::vector<ArrayArgument>& arrays() const { return arrays_; }
+  /// The functions, dtypes and strings among them.
+  const std::vector<nb::handle>& constants() const { return constants_; }
   /// An object that keeps all the arrays' memory.
   nb::object owners() const;
 
@@ -55,15 +57,16 @@ private:
   ArgumentType pack(nb::handle argument, int depth);
   ArgumentType pack_plain(nb::handle argument, int depth);
   ArgumentType pack_adapter(nb::handle object, int depth);
+  ArgumentType pack_wrapped_number(nb::handle object, const Composite& type);
   void pack_python_float(double number);
   ArgumentType pack_python_int(nb::handle argument);
   ArgumentType pack_numpy_scalar(nb::handle scalar);
   ArgumentType pack_numpy_array(nb::handle array);
   ArgumentType pack_device_array(nb::handle array);
   ArgumentType pack_foreign_array(nb::handle object);
-  ArgumentType pack_array(void* data, DType dtype, std::span<const int64_t> extents,
+  ArgumentType pack_array(void* data, ElementType element, std::span<const int64_t> extents,
                           std::span<const int64_t> strides, bool writable);
-  std::pair<const Py_buffer&, DType> view_of(nb::handle object);
+  std::pair<const Py_buffer&, ElementType> view_of(nb::handle object);
   [[noreturn]] void refuse(PyObject* error, const std::string& problem) const;
 
   nb::object arguments_;
@@ -76,6 +79,7 @@ private:
   std::vector<ArrayArgument> arrays_;
   std::forward_list<View> views_;
   std::vector<nb::object> imports_;
+  std::vector<nb::handle> constants_;
 };
 
 } // namespace ws::python

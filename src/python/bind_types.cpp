@@ -8,6 +8,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 namespace ws::python {
@@ -35,11 +36,46 @@ AbstractValue abstract_value(nb::handle value) {
   const std::vector<std::string> parameters{"x"};
   PackedArguments packed(nb::make_tuple(value), parameters, Dialect::Jax, nullptr);
   const ArgumentType& type = packed.signature()[0];
-  if (type.kind == ArgumentType::Kind::None || type.kind == ArgumentType::Kind::Tuple)
+  if ((type.kind != ArgumentType::Kind::Scalar && type.kind != ArgumentType::Kind::Array) ||
+      (type.composite && type.composite->kind != Composite::Kind::IntEnum))
     throw nb::type_error(
         concat("a value of type ", class_name(value), " has no abstract value").c_str());
   const std::span<const uint64_t> extents = packed.words().subspan(1, type.rank);
   return abstract_value_of(type, std::vector<int64_t>(extents.begin(), extents.end()), x64);
+}
+
+/// A name, an offset, a dtype and a shape.
+using FieldDescription = std::tuple<std::string, int64_t, nb::object, std::vector<int64_t>>;
+
+const Composite* make_composite(Composite::Kind kind, const std::string& name,
+                                const std::string& identity, int64_t bytes,
+                                const std::vector<FieldDescription>& fields) {
+  Composite type{kind, name, bytes};
+  for (const auto& [field, offset, dtype, shape] : fields) {
+    const std::optional<ElementType> element = import_element_type(dtype);
+    if (!element) return nullptr;
+    type.fields.push_back({field, offset, *element, shape});
+  }
+  return intern(std::move(type), identity);
+}
+
+void bind_composites(nb::module_& module) {
+  using enum Composite::Kind;
+  nb::enum_<Composite::Kind>(module, "CompositeKind")
+      .value("record", Record)
+      .value("tuple", Tuple)
+      .value("vector", Vector)
+      .value("date", Date)
+      .value("duration", Duration)
+      .value("text", Text)
+      .value("bytes", Bytes)
+      .value("enum", Enum)
+      .value("int_enum", IntEnum);
+  nb::class_<Composite>(module, "Composite")
+      .def_ro("name", &Composite::name)
+      .def_ro("bytes", &Composite::bytes);
+  module.def("composite", make_composite, nb::rv_policy::reference);
+  module.def("time_type", time_type, nb::rv_policy::reference);
 }
 
 } // namespace
@@ -69,6 +105,8 @@ void bind_types(nb::module_& module) {
       .def("__init__", [](NumberInMemory* self, const std::string& dtype, bool is_weak) {
         new (self) NumberInMemory{known_dtype(dtype), is_weak};
       });
+  bind_composites(module);
+  nb::class_<Constant>(module, "Constant").def(nb::init<nb::object>());
   nb::class_<ReadOnly>(module, "ReadOnly").def(nb::init<nb::object>());
 }
 

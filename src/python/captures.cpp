@@ -39,8 +39,16 @@ public:
   }
 
   std::optional<Captured> lookup(const std::string& name) const override {
-    if (!nb::hasattr(object_, name.c_str())) return std::nullopt;
-    return captures_.import(object_.attr(name.c_str()));
+    return captures_.lookup(object_, name,
+                            [&] { return nb::getattr(object_, name.c_str(), nb::handle()); });
+  }
+
+  std::optional<Captured> item(const std::string& key) const override {
+    return captures_.lookup(object_, "[" + key, [&] {
+      nb::object found = nb::steal(PyMapping_GetItemString(object_.ptr(), key.c_str()));
+      PyErr_Clear();
+      return found;
+    });
   }
 
 private:
@@ -57,21 +65,22 @@ public:
   std::string describe() const override { return "a function's globals"; }
 
   std::optional<Captured> lookup(const std::string& name) const override {
-    const nb::str key(name.c_str());
-    const nb::object closed_over = function_.attr("__code__").attr("co_freevars");
-    if (PySequence_Contains(closed_over.ptr(), key.ptr()) == 1) {
-      const nb::object cell = function_.attr("__closure__")[closed_over.attr("index")(key)];
-      if (!nb::hasattr(cell, "cell_contents")) return std::nullopt;
-      return captures_.import(cell.attr("cell_contents"));
-    }
-    for (const char* scope : {"__globals__", "__builtins__"}) {
-      const auto names = nb::borrow<nb::dict>(function_.attr(scope));
-      if (names.contains(key)) return captures_.import(names[key]);
-    }
-    return std::nullopt;
+    return captures_.lookup(function_, name, [&] { return find(nb::str(name.c_str())); });
   }
 
 private:
+  nb::object find(const nb::str& key) const {
+    const nb::object closed_over = function_.attr("__code__").attr("co_freevars");
+    if (PySequence_Contains(closed_over.ptr(), key.ptr()) == 1)
+      return nb::getattr(function_.attr("__closure__")[closed_over.attr("index")(key)],
+                         "cell_contents", nb::handle());
+    for (const char* scope : {"__globals__", "__builtins__"}) {
+      const auto names = nb::borrow<nb::dict>(function_.attr(scope));
+      if (names.contains(key)) return names[key];
+    }
+    return {};
+  }
+
   Captures& captures_;
   nb::object function_;
 };
@@ -82,12 +91,11 @@ Value unsupported_dtype(nb::handle dtype) {
       concat("Use one of ", supported_dtypes(), ".")};
 }
 
-Captured import_numpy_scalar(nb::handle scalar) {
-  const std::optional<DType> dtype = import_dtype(scalar.attr("dtype"));
-  if (!dtype) return unsupported_dtype(scalar.attr("dtype"));
-  auto number = std::get<frontend::Number>(import_literal(scalar.attr("item")()));
-  number.dtype = dtype;
-  return number;
+Signature signature_of(nb::handle examples) {
+  const nb::tuple given(examples);
+  return PackedArguments(given, std::vector<std::string>(given.size(), "declared"), Dialect::Numba,
+                         nullptr)
+      .signature();
 }
 
 bool is_numpy_dtype(nb::handle object) {
@@ -111,25 +119,64 @@ void register_builtin(nb::handle object, const builtins::Builtin& builtin) {
   known_builtins()[object.inc_ref().ptr()] = &builtin;
 }
 
-Captured Captures::import(nb::handle object, int depth) {
-  if (const auto known = known_builtins().find(object.ptr()); known != known_builtins().end())
-    return Value{Static{known->second}};
-  if (is_instance(object, numpy().generic)) return import_numpy_scalar(object);
-  if (object.is_none() || PyLong_Check(object.ptr()) || PyFloat_Check(object.ptr()) ||
-      PyUnicode_Check(object.ptr()) || PyComplex_Check(object.ptr()))
-    return import_literal(object);
-  if (PyTuple_Check(object.ptr()) && depth < max_tuple_depth) {
+nb::object Captures::frozen(nb::handle owner, const std::string& name,
+                            const std::function<nb::object()>& look) {
+  const nb::tuple key =
+      nb::make_tuple(reinterpret_cast<uintptr_t>(owner.ptr()), nb::str(name.c_str()));
+  if (frozen_.contains(key)) return frozen_[key][1];
+  nb::object found = look();
+  if (found.is_valid()) frozen_[key] = nb::make_tuple(owner, found);
+  return found;
+}
+
+std::optional<Captured> Captures::lookup(nb::handle owner, const std::string& name,
+                                         const std::function<nb::object()>& look) {
+  const nb::object found = frozen(owner, name, look);
+  return found.is_valid() ? std::optional(import(found)) : std::nullopt;
+}
+
+Captured Captures::import_numpy_scalar(nb::handle scalar) {
+  const std::optional<ElementType> element = import_element_type(scalar.attr("dtype"));
+  if (!element) return unsupported_dtype(scalar.attr("dtype"));
+  if (element->composite && !element->composite->is_time()) return constant_array(scalar);
+  if (element->composite)
+    return frontend::Typed{element->composite, {import(number_behind(scalar))}};
+  auto number = std::get<frontend::Number>(import_literal(scalar.attr("item")()));
+  number.dtype = element->dtype;
+  return number;
+}
+
+/// Tuples, members of enums, and subscripted templates.
+std::optional<Captured> Captures::import_composed(nb::handle object, int depth) {
+  if (depth == max_tuple_depth) return std::nullopt;
+  const Composite* type = import_composite(object.type());
+  if (type && !type->is_tuple()) return frontend::Typed{type, {import(number_behind(object))}};
+  if (PyTuple_Check(object.ptr())) {
     std::vector<Captured> elements;
     for (const nb::handle element : object) elements.push_back(import(element, depth + 1));
-    return elements;
+    return type ? Captured(frontend::Typed{type, elements}) : Captured(elements);
   }
-  if (is_instance(object, nb::module_::import_("warpsmith._intrinsics").attr("Subscripted")) &&
-      depth < max_tuple_depth)
-    return frontend::Subscript{
-        {import(object.attr("template"), depth + 1), import(object.attr("parameters"), depth + 1)}};
+  if (!is_instance(object, nb::module_::import_("warpsmith._intrinsics").attr("Subscripted")))
+    return std::nullopt;
+  return frontend::Subscript{
+      {import(object.attr("template"), depth + 1), import(object.attr("parameters"), depth + 1)}};
+}
+
+Captured Captures::import(nb::handle object, int depth) {
+  PyObject* raw = object.ptr();
+  if (const auto known = known_builtins().find(raw); known != known_builtins().end())
+    return Value{Static{known->second}};
+  if (is_instance(object, numpy().generic) && !PyUnicode_Check(raw))
+    return import_numpy_scalar(object);
+  if (std::optional<Captured> composed = import_composed(object, depth)) return *composed;
+  if (object.is_none() || object.is(nb::ellipsis()) || PyLong_Check(raw) || PyFloat_Check(raw) ||
+      PyUnicode_Check(raw) || PyBytes_Check(raw) || PyComplex_Check(raw))
+    return import_literal(object);
+  if (nb::isinstance<Composite>(object)) return Value{Static{nb::cast<const Composite*>(object)}};
   if (is_numpy_dtype(object)) {
-    const std::optional<DType> dtype = import_dtype(object);
-    return dtype ? Value{Static{*dtype}} : unsupported_dtype(object);
+    const std::optional<ElementType> element = import_element_type(object);
+    if (!element) return unsupported_dtype(object);
+    return Value{element->composite ? Static{element->composite} : Static{element->dtype}};
   }
   if (is_masked_array(object) || is_device_array(object))
     return Value{Unusable{concat("a kernel cannot capture a ", class_name(object)),
@@ -140,14 +187,17 @@ Captured Captures::import(nb::handle object, int depth) {
         concat("np.", attribute_text(object, "__name__"),
                " allocates memory, which a kernel cannot do"),
         "Use local.array(shape, dtype) or shared.array(shape, dtype), and fill it in a loop."}};
-  return Value{Static{host_object(object)}};
+  const nb::object meant = frozen(object, "()", [&] {
+    return nb::module_::import_("warpsmith._adapting").attr("as_captured")(object);
+  });
+  return meant.is(object) ? Value{Static{host_object(object)}} : import(meant, depth);
 }
 
 Captured Captures::constant_array(nb::handle array) {
   if (const auto known = arrays_.find(array.ptr()); known != arrays_.end())
     return known->second.second;
-  const std::optional<DType> dtype = import_dtype(array.attr("dtype"));
-  if (!dtype) return unsupported_dtype(array.attr("dtype"));
+  const std::optional<ElementType> element = import_element_type(array.attr("dtype"));
+  if (!element) return unsupported_dtype(array.attr("dtype"));
   const auto size = nb::cast<int64_t>(array.attr("nbytes"));
   if (size > max_captured_bytes || nb::cast<int>(array.attr("ndim")) > max_array_rank)
     return Value{
@@ -155,14 +205,15 @@ Captured Captures::constant_array(nb::handle array) {
                         max_array_rank, " axes; this one takes ", size, " bytes"),
                  "Pass it as an argument."}};
 
-  const auto bytes = nb::borrow<nb::bytes>(array.attr("tobytes")());
+  const auto bytes =
+      nb::borrow<nb::bytes>(frozen(array, "", [&] { return array.attr("tobytes")(); }));
   ir::Allocation memory{ir::Allocation::Space::Constant,
-                        size_of(*dtype),
-                        size / size_of(*dtype),
+                        element->bytes(),
+                        size / element->bytes(),
                         false,
                         {bytes.c_str(), bytes.size()}};
   frontend::ConstantArray copy{
-      *dtype, {}, std::make_shared<const ir::Allocation>(std::move(memory))};
+      *element, {}, std::make_shared<const ir::Allocation>(std::move(memory))};
   for (const nb::handle extent : array.attr("shape"))
     copy.shape.push_back(nb::cast<int64_t>(extent));
   arrays_.try_emplace(array.ptr(), nb::borrow(array), copy);
@@ -183,9 +234,15 @@ std::shared_ptr<const frontend::SourceFunction> Captures::function(nb::handle ke
   auto result = std::make_shared<frontend::SourceFunction>();
   result->tree = definition.tree();
   result->dialect = definition.dialect();
-  const nb::object defaults = kernel.attr("py_func").attr("__defaults__");
-  if (!defaults.is_none())
-    for (const nb::handle value : defaults) result->defaults.push_back(import(value));
+  // One with signatures was compiled, and so had its names frozen, when it was decorated.
+  PyDict_Merge(frozen_.ptr(), kernel.attr("_frozen").ptr(), 0);
+  for (const auto [name, value] : nb::cast<nb::dict>(kernel.attr("_defaults")()))
+    result->defaults.emplace(text_of(name), import(value));
+  for (const nb::handle declared : kernel.attr("_declared_examples")) {
+    const Signature results = signature_of(declared[1]);
+    result->declarations.push_back(
+        {signature_of(declared[0]), results.empty() ? std::nullopt : std::optional(results[0])});
+  }
   result->fastmath = definition.options().fastmath;
   result->names = std::make_shared<FreeNames>(*this, kernel.attr("py_func"));
   return result;

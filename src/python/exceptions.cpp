@@ -8,9 +8,9 @@
 namespace ws::python {
 namespace {
 
-template <typename... Arguments> void set_error(const char* name, const Arguments&... arguments) {
-  const nb::object type = nb::module_::import_("warpsmith._errors").attr(name);
-  PyErr_SetObject(type.ptr(), type(arguments...).ptr());
+template <typename... Arguments> void set_error(const char* maker, const Arguments&... arguments) {
+  const nb::object error = nb::module_::import_("warpsmith._errors").attr(maker)(arguments...);
+  PyErr_SetObject(error.type().ptr(), error.ptr());
 }
 
 std::vector<PyObject*>& raised_classes() {
@@ -28,7 +28,7 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
     std::rethrow_exception(exception);
   } catch (const CompileError& error) {
     const Location& where = error.location();
-    set_error("CompileError", error.what(), where ? where->source->path.c_str() : "",
+    set_error("compile_error", error.what(), where ? where->source->path.c_str() : "",
               where ? where->line : 0);
   } catch (const TypePromotionError& error) {
     set_error("TypePromotionError", error.what());

@@ -2,24 +2,10 @@
 
 #include "python/captures.h"
 #include "python/placement.h"
+#include "runtime/devices.h"
 #include "types/text.h"
 
 namespace ws::python {
-namespace {
-
-constexpr Dim3 default_cpu_block{256, 1, 1};
-
-template <typename Work> auto without_gil(const Work& work) {
-  const nb::gil_scoped_release release;
-  return work();
-}
-
-std::string libdevice_for(const std::string& architecture) {
-  if (!architecture.starts_with("sm_")) return "";
-  return nb::bytes(nb::module_::import_("warpsmith._libdevice").attr("find")()).c_str();
-}
-
-} // namespace
 
 Kernel::Kernel(frontend::syntax::Function tree, Dialect dialect, bool is_device_function,
                compiler::Options options)
@@ -27,33 +13,49 @@ Kernel::Kernel(frontend::syntax::Function tree, Dialect dialect, bool is_device_
       is_device_function_(is_device_function), options_(options) {}
 
 nb::tuple Kernel::completed(nb::handle self, const nb::tuple& arguments) const {
-  if (arguments.size() >= tree_->parameters.size()) return arguments;
-  const size_t missing = tree_->parameters.size() - arguments.size();
-  const nb::object defaults = self.attr("py_func").attr("__defaults__");
-  if (defaults.is_none() || nb::len(defaults) < missing) return arguments;
-  return nb::tuple(arguments + defaults[nb::slice(nb::len(defaults) - missing, nb::len(defaults))]);
-}
-
-PackedArguments Kernel::pack(const nb::tuple& arguments, const runtime::Stream* stream) const {
   const std::vector<std::string>& parameters = tree_->parameters;
-  if (is_device_function_)
+  const size_t positional = tree_->positional;
+  if (arguments.size() == positional && positional == parameters.size()) return arguments;
+  const auto defaults = nb::cast<nb::dict>(self.attr("_defaults")());
+  nb::list all;
+  for (size_t at = 0; at < parameters.size(); ++at) {
+    const nb::str name(parameters[at].c_str());
+    if (at < std::min(positional, arguments.size())) all.append(arguments[at]);
+    else if (at == positional && tree_->has_rest)
+      all.append(nb::handle(arguments)[nb::slice(positional, arguments.size())]);
+    else if (defaults.contains(name)) all.append(defaults[name]);
+  }
+  if (all.size() < parameters.size() || (arguments.size() > positional && !tree_->has_rest))
     throw nb::type_error(
-        concat(tree_->name, " is a device function: call it from a kernel").c_str());
-  if (arguments.size() != parameters.size())
-    throw nb::type_error(concat(tree_->name, "(", comma_separated(parameters, std::identity{}),
-                                ") takes ", counted(parameters.size(), "argument", "arguments"),
-                                ", not ", arguments.size())
-                             .c_str());
-  return {arguments, parameters, dialect_, stream};
+        concat(tree_->name, "(", comma_separated(parameters, std::identity{}), ") takes ",
+               counted(tree_->has_rest ? positional : parameters.size(), "argument", "arguments"),
+               ", not ", arguments.size())
+            .c_str());
+  return nb::tuple(all);
 }
 
-Kernel::Specialization& Kernel::specialize(nb::handle self, const Signature& signature) {
+PackedArguments Kernel::pack(nb::handle self, const nb::tuple& arguments,
+                             const runtime::Stream* stream) const {
+  return {completed(self, arguments), tree_->parameters, is_declared ? Dialect::Numba : dialect_,
+          stream};
+}
+
+Kernel::Specialization& Kernel::specialize(nb::handle self, const nb::tuple& arguments,
+                                           const PackedArguments& packed) {
   const bool x64 = is_x64_enabled();
   for (Specialization& known : specializations_)
-    if (known.signature == signature && known.x64 == x64) return known;
-  Captures captures;
-  ir::FunctionPtr code = compiler::specialize(*captures.function(self), signature, x64);
-  return specializations_.emplace_back(Specialization{signature, x64, std::move(code)});
+    if (known.signature == packed.signature() && known.x64 == x64) return known;
+  Captures captures(is_declared ? nb::borrow<nb::dict>(self.attr("_frozen")) : nb::dict());
+  frontend::Request request{packed.signature(), x64, {}, is_device_function_};
+  nb::list constants;
+  for (const nb::handle constant : packed.constants()) {
+    request.constants.emplace(constant.ptr(), captures.import(constant));
+    constants.append(constant);
+  }
+  auto code =
+      std::make_shared<const ir::Module>(compiler::specialize(*captures.function(self), request));
+  self.attr("_note_specialization")(arguments, constants);
+  return specializations_.emplace_back(Specialization{packed.signature(), x64, std::move(code)});
 }
 
 const compiler::LoadedKernel& Kernel::variant(Specialization& specialization, const Dim3& block,
@@ -64,18 +66,21 @@ const compiler::LoadedKernel& Kernel::variant(Specialization& specialization, co
   const std::string libdevice = libdevice_for(architecture);
   auto fresh = without_gil([&] {
     return std::make_unique<compiler::LoadedKernel>(
-        build_module(*specialization.code, options_, block, architecture, libdevice), device);
+        build_module(*specialization.code->kernel, options_, block, architecture, libdevice),
+        device);
   });
   return *specialization.variants.emplace_back(std::move(fresh));
 }
 
 void Kernel::launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments) {
-  PackedArguments packed =
-      pack(completed(self, arguments), config.stream ? &*config.stream : nullptr);
+  if (is_device_function_)
+    throw nb::type_error(
+        concat(tree_->name, " is a device function: call it from a kernel").c_str());
+  PackedArguments packed = pack(self, arguments, config.stream ? &*config.stream : nullptr);
   const runtime::Stream stream =
       place(packed, config.stream, dialect_ == Dialect::Numba || all_copy_host_arrays);
   const compiler::LoadedKernel& code =
-      variant(specialize(self, packed.signature()), config.shape.block, stream.device());
+      variant(specialize(self, arguments, packed), config.shape.block, stream.device());
   run(code, config.shape, packed, stream, config.stream.has_value());
 }
 
@@ -83,29 +88,16 @@ std::unique_ptr<Compilation> Kernel::compilation(nb::handle self, const nb::tupl
                                                  codegen::GpuOptions target) {
   target.libdevice_path = libdevice_for(target.architecture);
   return std::make_unique<Compilation>(
-      specialize(self, pack(completed(self, arguments), nullptr).signature()).code, options_,
+      specialize(self, arguments, pack(self, arguments, nullptr)).code, options_,
       std::move(target));
 }
 
-std::string Compilation::entry_name() const {
-  return is_for_cpu() ? codegen::cpu_entry_symbol : codegen::gpu_entry_name(code_->name());
-}
-
-nb::bytes Compilation::generate(codegen::Output output) const {
-  const std::string code = without_gil([&] {
-    if (!is_for_cpu()) return generate_for_gpu(lower_for_gpu(*code_, options_, target_), output);
-    return generate_for_cpu(
-        lower_for_cpu(*code_, options_, target_.block.value_or(default_cpu_block)), output);
-  });
-  return nb::bytes(code.data(), code.size());
-}
-
-nb::bytes Compilation::module() const {
-  const std::string bytes = without_gil([&] {
-    return write_module(build_module(*code_, options_, target_.block.value_or(default_cpu_block),
-                                     target_.architecture, target_.libdevice_path));
-  });
-  return nb::bytes(bytes.data(), bytes.size());
+int64_t Kernel::max_resident_blocks(nb::handle self, const nb::tuple& arguments, const Dim3& block,
+                                    int64_t shared_bytes) {
+  check_dynamic_shared(shared_bytes);
+  return variant(specialize(self, arguments, pack(self, arguments, nullptr)), block,
+                 runtime::current_device())
+      .max_resident_blocks(shared_bytes);
 }
 
 } // namespace ws::python

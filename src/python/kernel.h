@@ -1,32 +1,12 @@
 #pragma once
 
-#include "compiler/loaded_kernel.h"
 #include "python/arguments.h"
+#include "python/compilation.h"
 #include "python/launch_config.h"
 
 #include <list>
 
 namespace ws::python {
-
-/// A typed kernel and a target, whose architecture may be "cpu". It compiles on request.
-class Compilation {
-public:
-  Compilation(std::shared_ptr<const ir::Function> code, compiler::Options options,
-              codegen::GpuOptions target)
-      : code_(std::move(code)), options_(options), target_(std::move(target)) {}
-
-  std::string entry_name() const;
-  nb::bytes generate(codegen::Output output) const;
-  /// As compiler::write_module stores it.
-  nb::bytes module() const;
-
-private:
-  bool is_for_cpu() const { return target_.architecture == "cpu"; }
-
-  std::shared_ptr<const ir::Function> code_;
-  compiler::Options options_;
-  codegen::GpuOptions target_;
-};
 
 /// A decorated function and everything compiled from it. The GIL guards its state.
 ///
@@ -46,24 +26,31 @@ public:
 
   /// For tests: `ws.jit` kernels too then run on the current device, and copy host arrays.
   static inline bool all_copy_host_arrays = false;
+  /// Whether it was decorated with signatures.
+  bool is_declared = false;
 
+  /// One argument for each parameter: with defaults filled in, and any rest as a tuple.
+  nb::tuple completed(nb::handle self, const nb::tuple& arguments) const;
   void launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments);
-
+  /// Of a device function, this compiles that function alone.
   std::unique_ptr<Compilation> compilation(nb::handle self, const nb::tuple& arguments,
                                            codegen::GpuOptions target);
+  /// On the current device.
+  int64_t max_resident_blocks(nb::handle self, const nb::tuple& arguments, const Dim3& block,
+                              int64_t shared_bytes);
 
 private:
   struct Specialization {
     Signature signature;
     bool x64;
-    std::shared_ptr<const ir::Function> code;
+    std::shared_ptr<const ir::Module> code;
     std::vector<std::unique_ptr<compiler::LoadedKernel>> variants = {};
   };
 
-  /// With the function's defaults after them, if they are too few.
-  nb::tuple completed(nb::handle self, const nb::tuple& arguments) const;
-  PackedArguments pack(const nb::tuple& arguments, const runtime::Stream* stream) const;
-  Specialization& specialize(nb::handle self, const Signature& signature);
+  PackedArguments pack(nb::handle self, const nb::tuple& arguments,
+                       const runtime::Stream* stream) const;
+  Specialization& specialize(nb::handle self, const nb::tuple& arguments,
+                             const PackedArguments& packed);
   const compiler::LoadedKernel& variant(Specialization& specialization, const Dim3& block,
                                         runtime::Device& device) const;
 

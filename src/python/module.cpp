@@ -40,16 +40,18 @@ int max_lanes() {
 
 void construct_kernel(Kernel* kernel, nb::handle parsed, bool numba_rules, bool device,
                       bool boundscheck, bool fuse, bool fastmath, bool opt, bool debug,
-                      bool lineinfo) {
+                      bool lineinfo, int max_registers) {
   const nb::object definition = parsed.attr("definition");
-  Source source{text_of(parsed.attr("path")), text_of(definition.attr("name")),
+  Source source{text_of(parsed.attr("path")),
+                text_of(nb::getattr(definition, "name", nb::str("<lambda>"))),
                 nb::cast<int>(parsed.attr("first_line"))};
   for (const nb::handle line : parsed.attr("lines")) source.lines.push_back(text_of(line));
   frontend::syntax::Function tree =
       import_function(definition, std::make_shared<const Source>(std::move(source)),
                       nb::cast<int>(parsed.attr("line_offset")));
-  new (kernel) Kernel(std::move(tree), numba_rules ? Dialect::Numba : Dialect::Jax, device,
-                      {boundscheck, fuse, fastmath, opt, debug, lineinfo, max_lanes()});
+  new (kernel)
+      Kernel(std::move(tree), numba_rules ? Dialect::Numba : Dialect::Jax, device,
+             {boundscheck, fuse, fastmath, opt, debug, lineinfo, max_registers, max_lanes()});
 }
 
 std::unique_ptr<Compilation> compile_kernel(nb::handle self, const nb::tuple& arguments,
@@ -62,7 +64,24 @@ std::unique_ptr<Compilation> compile_kernel(nb::handle self, const nb::tuple& ar
 void bind_kernels(nb::module_& module) {
   static const std::array<PyType_Slot, 2> slots{
       {{Py_tp_traverse, reinterpret_cast<void*>(&Launcher::traverse)}, {}}};
+  const auto as_tuple = [](const Dim3& extents) {
+    return nb::make_tuple(extents[0], extents[1], extents[2]);
+  };
   nb::class_<Launcher>(module, "Launcher", nb::type_slots(slots.data()))
+      .def_prop_ro("griddim",
+                   [=](const Launcher& launcher) { return as_tuple(launcher.config.shape.grid); })
+      .def_prop_ro("blockdim",
+                   [=](const Launcher& launcher) { return as_tuple(launcher.config.shape.block); })
+      .def("__reduce__",
+           [=](const Launcher& launcher) {
+             if (launcher.config.stream)
+               throw nb::type_error("a launch on a stream cannot be pickled");
+             const auto [grid, block, shared_bytes] = launcher.config.shape;
+             return nb::make_tuple(
+                 nb::module_::import_("operator").attr("getitem"),
+                 nb::make_tuple(launcher.self,
+                                nb::make_tuple(as_tuple(grid), as_tuple(block), 0, shared_bytes)));
+           })
       .def("__call__",
            [](const Launcher& launcher, const nb::args& arguments, const nb::kwargs& named) {
              if (!named.empty()) throw nb::type_error("a kernel takes its arguments by position");
@@ -71,6 +90,16 @@ void bind_kernels(nb::module_& module) {
 
   nb::class_<Kernel>(module, "Kernel")
       .def("__init__", construct_kernel)
+      .def("_completed",
+           [](nb::handle self, const nb::tuple& arguments) {
+             return nb::cast<Kernel&>(self).completed(self, arguments);
+           })
+      .def_rw("_is_declared", &Kernel::is_declared)
+      .def("_max_resident_blocks",
+           [](nb::handle self, const nb::tuple& arguments, nb::handle block, int64_t shared_bytes) {
+             return nb::cast<Kernel&>(self).max_resident_blocks(self, arguments, parse_block(block),
+                                                                shared_bytes);
+           })
       .def(
           "__getitem__",
           [](nb::handle self, nb::handle subscript) {
@@ -81,10 +110,20 @@ void bind_kernels(nb::module_& module) {
   nb::class_<Compilation>(module, "Compilation")
       .def("module", &Compilation::module)
       .def("entry_name", &Compilation::entry_name)
+      .def("result", &Compilation::result)
+      .def("syncs_grid", &Compilation::syncs_grid)
+      .def("ir_text", &Compilation::ir_text)
+      .def("llvm", [](const Compilation& self) { return self.generate(codegen::Output::Llvm); })
+      .def("as_function",
+           [](const Compilation& self, const std::string& symbol, bool is_like_c, bool as_llvm) {
+             return self.generate_function(
+                 as_llvm ? codegen::Output::Llvm : codegen::Output::Assembly, symbol, is_like_c);
+           })
       .def("binary", [](const Compilation& self) { return self.generate(codegen::Output::Object); })
       .def("assembly",
            [](const Compilation& self) { return self.generate(codegen::Output::Assembly); });
   module.def("compile", compile_kernel, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("architecture_for", codegen::architecture_for);
   module.def("copy_host_arrays_always", [](bool always) { Kernel::all_copy_host_arrays = always; });
 }
 
@@ -104,6 +143,7 @@ void bind_builtins(nb::module_& module) {
       .def("represent_by",
            [](const Builtin& builtin, nb::handle object) { register_builtin(object, builtin); });
   module.def("builtin_table", builtins::builtin_table, nb::rv_policy::reference);
+  module.def("mirrored_table", builtins::mirrored_table, nb::rv_policy::reference);
 }
 
 } // namespace

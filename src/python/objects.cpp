@@ -58,6 +58,9 @@ frontend::Captured import_literal(nb::handle object) {
     return frontend::Number{
         std::complex(PyComplex_RealAsDouble(object.ptr()), PyComplex_ImagAsDouble(object.ptr()))};
   if (PyUnicode_Check(object.ptr())) return Value{builtins::Static{text_of(object)}};
+  if (PyBytes_Check(object.ptr()) && nb::cast<bool>(object.attr("isascii")()))
+    return import_literal(object.attr("decode")());
+  if (object.is(nb::ellipsis())) return Value{builtins::Static{builtins::Ellipsis{}}};
   if (!PyLong_Check(object.ptr()))
     return Value{
         Unusable{concat("a value of type ", class_name(object), " is not supported in kernels"),
@@ -67,7 +70,26 @@ frontend::Captured import_literal(nb::handle object) {
 }
 
 std::optional<DType> import_dtype(nb::handle object) {
-  return find_dtype(text_of(numpy().dtype(object)));
+  const nb::object dtype = numpy().dtype(object);
+  // A record's text is slow to make.
+  return dtype.attr("names").is_none() ? find_dtype(text_of(dtype)) : std::nullopt;
+}
+
+const Composite* import_composite(nb::handle type) {
+  const nb::object found = nb::module_::import_("warpsmith._composites").attr("of")(type);
+  return found.is_none() ? nullptr : nb::cast<const Composite*>(found);
+}
+
+std::optional<ElementType> import_element_type(nb::handle object) {
+  if (nb::isinstance<Composite>(object))
+    return ElementType{.composite = nb::cast<const Composite*>(object)};
+  if (const std::optional<DType> dtype = import_dtype(object)) return ElementType{*dtype};
+  const Composite* composite = import_composite(numpy().dtype(object));
+  return composite ? std::optional(ElementType{.composite = composite}) : std::nullopt;
+}
+
+nb::object number_behind(nb::handle object) {
+  return nb::module_::import_("warpsmith._composites").attr("number_behind")(object);
 }
 
 std::string supported_dtypes() {

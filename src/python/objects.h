@@ -33,6 +33,11 @@ template <typename Holder> void delete_with_gil(Holder* holder) {
   delete holder;
 }
 
+template <typename Work> auto without_gil(const Work& work) {
+  const nb::gil_scoped_release release;
+  return work();
+}
+
 /// A reference that code without Python can hold.
 inline std::shared_ptr<void> shared(nb::handle object) {
   return {new nb::object(nb::borrow(object)), delete_with_gil<nb::object>};
@@ -47,6 +52,11 @@ frontend::Captured import_literal(nb::handle object);
 
 /// The dtype that `np.dtype(object)` names, if kernels have it.
 std::optional<DType> import_dtype(nb::handle object);
+/// The type of a dtype that is no number's, of a named tuple's class or of an enum; or null.
+const Composite* import_composite(nb::handle type);
+std::optional<ElementType> import_element_type(nb::handle object);
+/// What a time, or a member of an enum, is in a kernel.
+nb::object number_behind(nb::handle object);
 /// "bool, int8, ..., complex128 and ...".
 std::string supported_dtypes();
 

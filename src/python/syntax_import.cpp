@@ -75,24 +75,71 @@ public:
   Importer(std::shared_ptr<const Source> source, int line_offset)
       : source_(std::move(source)), line_offset_(line_offset) {}
 
-  frontend::syntax::Function function(nb::handle node) {
+  /// Of a `def` or a lambda. The expressions of its defaults go to `defaults`, if that is given.
+  frontend::syntax::Function function(nb::handle node,
+                                      std::vector<Expression>* defaults = nullptr) {
+    const bool is_lambda = class_name(node) == "Lambda";
     frontend::syntax::Function result{
-        source_->function, location(node), {}, block(node.attr("body"))};
-    const nb::object parameters = node.attr("args");
-    if (!parameters.attr("vararg").is_none() || !parameters.attr("kwarg").is_none() ||
-        !nb::list(parameters.attr("kwonlyargs")).empty())
-      throw CompileError(result.location,
-                         "*args, **kwargs and keyword-only parameters are not supported",
-                         "Give each argument a plain parameter of its own.");
-    for (const char* group : {"posonlyargs", "args"})
-      for (const nb::handle parameter : parameters.attr(group))
-        result.parameters.push_back(text_of(parameter.attr("arg")));
+        is_lambda ? "<lambda>" : text_of(node.attr("name")), location(node), {}, {}};
+    import_parameters(node.attr("args"), result, defaults);
+    const std::shared_ptr<const Source> outer = source_;
+    if (defaults)
+      source_ = std::make_shared<Source>(
+          Source{outer->path, result.name, outer->first_line, outer->lines});
+    if (is_lambda)
+      result.body.push_back(
+          {Statement::Kind::Return, result.location, expression(node.attr("body"))});
+    else result.body = block(node.attr("body"));
+    source_ = outer;
     return result;
   }
 
 private:
+  void import_parameters(nb::handle node, frontend::syntax::Function& result,
+                         std::vector<Expression>* defaults) {
+    if (!node.attr("kwarg").is_none())
+      throw CompileError(result.location, "a **kwargs parameter is not supported",
+                         "Give each argument a parameter of its own.");
+    const auto add = [&](nb::handle parameter) {
+      result.parameters.push_back(text_of(parameter.attr("arg")));
+    };
+    const auto add_default = [&](size_t at, nb::handle value) {
+      result.defaulted.push_back(result.parameters.at(at));
+      if (defaults) defaults->push_back(expression(value));
+    };
+    for (const char* group : {"posonlyargs", "args"})
+      for (const nb::handle parameter : node.attr(group)) add(parameter);
+    result.positional = result.parameters.size();
+    size_t at = result.positional - nb::list(node.attr("defaults")).size();
+    for (const nb::handle value : node.attr("defaults")) add_default(at++, value);
+    result.has_rest = !node.attr("vararg").is_none();
+    if (result.has_rest) add(node.attr("vararg"));
+    at = result.parameters.size();
+    for (const nb::handle parameter : node.attr("kwonlyargs")) add(parameter);
+    for (const nb::handle value : node.attr("kw_defaults"))
+      if (++at; !value.is_none()) add_default(at - 1, value);
+  }
+
+  Expression nested_function(nb::handle node) {
+    Expression result{Expression::Kind::Lambda, location(node)};
+    result.function =
+        std::make_shared<const frontend::syntax::Function>(function(node, &result.operands));
+    return result;
+  }
+
+  /// Where Python itself treats a list or a set of this kind as a tuple.
+  Expression sequence(nb::handle node, bool is_unordered = false) {
+    const bool is_display =
+        class_name(node) == "List" || (is_unordered && class_name(node) == "Set");
+    return is_display ? compound(node, Expression::Kind::Tuple, {"elts"}) : expression(node);
+  }
+
   Location location(nb::handle node) const {
-    const auto number = [&](const char* name) { return nb::cast<int>(node.attr(name)); };
+    // A tree that a program built may have no ends.
+    const auto number = [&](const char* name) {
+      const nb::object value = nb::getattr(node, name, nb::none());
+      return value.is_none() ? 0 : nb::cast<int>(value);
+    };
     const int end = number("end_lineno") == number("lineno") ? number("end_col_offset")
                                                              : std::numeric_limits<int>::max();
     return std::make_shared<const SourceSpan>(
@@ -124,7 +171,8 @@ private:
     Statement result{.location = location(node)};
     const auto fill = [&](Kind as, const char* value, const char* target = nullptr) {
       result.kind = as;
-      if (!node.attr(value).is_none()) result.value = expression(node.attr(value));
+      if (!node.attr(value).is_none())
+        result.value = as == Kind::For ? sequence(node.attr(value)) : expression(node.attr(value));
       if (target) result.targets.push_back(expression(node.attr(target)));
     };
     const auto fill_compound = [&](Kind as, const char* value, const char* target = nullptr) {
@@ -141,6 +189,11 @@ private:
     else if (kind == "If") fill_compound(Kind::If, "test");
     else if (kind == "While") fill_compound(Kind::While, "test");
     else if (kind == "For") fill_compound(Kind::For, "iter", "target");
+    else if (kind == "FunctionDef" && nb::list(node.attr("decorator_list")).empty())
+      result = {Kind::Assign,
+                result.location,
+                nested_function(node),
+                {{Expression::Kind::Name, result.location, {}, text_of(node.attr("name"))}}};
     else if (kind == "Break") result.kind = Kind::Break;
     else if (kind == "Continue") result.kind = Kind::Continue;
     else if (kind == "AnnAssign")
@@ -200,7 +253,10 @@ private:
       return {.location = location(node), .constant = import_literal(node.attr("value"))};
     if (kind == "Name") return {Kind::Name, location(node), {}, text_of(node.attr("id"))};
     if (kind == "Subscript") return compound(node, Kind::Subscript, {"value", "slice"});
-    if (kind == "Tuple") return compound(node, Kind::Tuple, {"elts"});
+    if (kind == "Starred") return compound(node, Kind::Starred, {"value"});
+    if (kind == "Lambda") return nested_function(node);
+    if (kind == "Tuple" || (kind == "List" && class_name(node.attr("ctx")) == "Store"))
+      return compound(node, Kind::Tuple, {"elts"});
     if (kind == "Slice") return compound(node, Kind::Slice, {"lower", "upper", "step"});
     if (kind == "IfExp") return compound(node, Kind::Conditional, {"test", "body", "orelse"});
     if (kind == "NamedExpr") return compound(node, Kind::Walrus, {"target", "value"});
@@ -236,17 +292,21 @@ private:
   }
 
   Expression comparison(nb::handle node) {
-    Expression result = compound(node, Expression::Kind::Compare, {"left", "comparators"});
-    for (const nb::handle op : node.attr("ops"))
+    Expression result = compound(node, Expression::Kind::Compare, {"left"});
+    for (const nb::handle op : node.attr("ops")) {
+      const nb::object right = node.attr("comparators")[result.comparisons.size()];
       result.comparisons.push_back(
           find_operator<Comparison>(comparison_names, op).value_or(Comparison::Equal));
+      result.operands.push_back(result.comparisons.back() >= Comparison::In ? sequence(right, true)
+                                                                            : expression(right));
+    }
     return result;
   }
 
   Expression call(nb::handle node) {
     Expression result = compound(node, Expression::Kind::Call, {"func", "args"});
     for (const nb::handle keyword : node.attr("keywords")) {
-      if (keyword.attr("arg").is_none()) return unsupported(keyword, "Starred");
+      if (keyword.attr("arg").is_none()) return unsupported(keyword, "keyword");
       result.keywords.push_back(text_of(keyword.attr("arg")));
       result.operands.push_back(expression(keyword.attr("value")));
     }

@@ -83,6 +83,17 @@ public:
                            ThreadPool::shared());
   }
 
+  std::optional<Fault> launch_together(Handle function, const LaunchShape& shape,
+                                       std::vector<uint64_t> words, Handle /*stream*/) override {
+    return runtime::launch_together(*static_cast<const CpuFunction*>(function), shape,
+                                    std::move(words));
+  }
+
+  int64_t max_resident_blocks(Handle /*function*/, int64_t /*threads*/,
+                              int64_t /*dynamic_shared_bytes*/) override {
+    return max_blocks_together;
+  }
+
 private:
   static Moment& moment(Handle event) { return *static_cast<Moment*>(event); }
 };

@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
+#include <barrier>
 #include <cstdlib>
+#include <latch>
+#include <thread>
 
 namespace ws::runtime {
 namespace {
@@ -41,7 +44,6 @@ public:
 
   std::optional<Fault> fault() const { return fault_; }
 
-private:
   void run_chunk(uint64_t first, uint64_t end, void* scratch) {
     const auto narrow = [](auto number) { return static_cast<int32_t>(number); };
     const auto width = static_cast<uint64_t>(grid_[0]);
@@ -60,6 +62,7 @@ private:
     }
   }
 
+private:
   void report(const Fault& fault, uint64_t order) {
     const std::scoped_lock lock(mutex_);
     has_failed_ = true;
@@ -81,7 +84,45 @@ private:
   uint64_t fault_order_ = 0;
 };
 
+/// What a kernel's HostCall at a grid sync points at.
+struct GridBarrier {
+  void (*wait)(GridBarrier*) = [](GridBarrier* self) { self->blocks->arrive_and_wait(); };
+  std::barrier<>* blocks;
+};
+
 } // namespace
+
+std::optional<Fault> launch_together(const CpuFunction& function, const LaunchShape& shape,
+                                     std::vector<uint64_t> arguments) {
+  const int64_t count = volume(shape.grid);
+  std::barrier blocks(count);
+  GridBarrier grid{.blocks = &blocks};
+  arguments.push_back(reinterpret_cast<uint64_t>(&grid));
+  Launch state(function, shape, arguments.data(), 1);
+  // No block starts until all are sure to.
+  std::latch prepared(count);
+  std::atomic<bool> is_short = false;
+  const auto work = [&](int64_t block) {
+    void* scratch = scratch_memory(function.scratch_bytes + shape.dynamic_shared_bytes);
+    if (!scratch) is_short = true;
+    prepared.arrive_and_wait();
+    if (!is_short) state.run_chunk(block, block + 1, scratch);
+    blocks.arrive_and_drop();
+  };
+  std::vector<std::jthread> threads;
+  threads.reserve(count);
+  try {
+    while (std::ssize(threads) < count) threads.emplace_back(work, std::ssize(threads));
+  } catch (const std::system_error&) {
+    is_short = true;
+    prepared.count_down(count - std::ssize(threads));
+  }
+  threads.clear();
+  if (is_short)
+    throw OutOfMemory(
+        "there is no room for a thread for each block of a launch that syncs its grid");
+  return state.fault();
+}
 
 std::optional<Fault> launch(const CpuFunction& function, const LaunchShape& shape,
                             const uint64_t* arguments, ThreadPool& pool) {

@@ -15,4 +15,11 @@ struct CpuFunction {
 std::optional<Fault> launch(const CpuFunction& function, const LaunchShape& shape,
                             const uint64_t* arguments, ThreadPool& pool);
 
+/// Each takes a thread of the operating system.
+inline constexpr int64_t max_blocks_together = 1024;
+
+/// Runs all blocks at once. One that has ended, or has failed, holds up no other.
+std::optional<Fault> launch_together(const CpuFunction& function, const LaunchShape& shape,
+                                     std::vector<uint64_t> arguments);
+
 } // namespace ws::runtime

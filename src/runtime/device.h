@@ -104,6 +104,11 @@ public:
   /// Each word is one parameter. Only the CPU can return a fault, as only it has finished by then.
   virtual std::optional<Fault> launch(Handle function, const LaunchShape& shape,
                                       std::span<uint64_t> words, Handle stream) = 0;
+  /// Runs all blocks at once, and adds a last word for passes/expand_grid_syncs.h.
+  virtual std::optional<Fault> launch_together(Handle function, const LaunchShape& shape,
+                                               std::vector<uint64_t> words, Handle stream) = 0;
+  virtual int64_t max_resident_blocks(Handle function, int64_t threads,
+                                      int64_t dynamic_shared_bytes) = 0;
 
 protected:
   DeviceProperties properties_;

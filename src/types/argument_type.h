@@ -1,5 +1,6 @@
 #pragma once
 
+#include "types/composite.h"
 #include "types/scalar_type.h"
 
 #include <vector>
@@ -17,9 +18,9 @@ inline constexpr int max_array_rank = 32;
 ///
 /// At launch an argument becomes 8-byte words: a real number is one, in its low bytes; a complex
 /// one is its two parts; an array is its address, its extents, then its byte strides; a tuple is
-/// its elements in turn; None is nothing.
+/// its elements in turn; None and a constant are nothing. A record is a 0-d array.
 struct ArgumentType {
-  enum class Kind : uint8_t { None, Scalar, Array, Tuple };
+  enum class Kind : uint8_t { None, Scalar, Array, Tuple, Constant };
 
   Kind kind = Kind::None;
   DType dtype = DType::Bool;
@@ -29,7 +30,11 @@ struct ArgumentType {
   bool writable = false;
   std::vector<ArgumentType> elements = {};
   bool is_in_memory = false; ///< A scalar whose word is its address.
+  /// The type of an array's elements, of what a scalar stands for, or of a named tuple.
+  const Composite* composite = nullptr;
+  const void* constant = nullptr; ///< The identity of a function, a dtype or a string.
 
+  ElementType element() const { return {dtype, composite}; }
   bool has_unit_stride(int axis) const {
     return (layout == Layout::RowMajor && axis == rank - 1) ||
            (layout == Layout::ColumnMajor && axis == 0);

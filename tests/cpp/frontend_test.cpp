@@ -42,7 +42,7 @@ std::string lower(Dialect dialect, const syntax::Block& body) {
   kernel.names = std::make_shared<Globals>();
   kernel.dialect = dialect;
   const ir::Module module = lower_kernel(
-      kernel, {{ArgumentType::Kind::Array, DType::Float32, false, 1, Layout::RowMajor, true}});
+      kernel, {{{ArgumentType::Kind::Array, DType::Float32, false, 1, Layout::RowMajor, true}}});
   verify(*module.kernel);
   return print(*module.kernel);
 }

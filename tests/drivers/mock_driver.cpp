@@ -392,6 +392,24 @@ int mock_launch(void* handle, unsigned x, unsigned y, unsigned z, unsigned /*blo
   return on_stream(queue, [&](Stream& stream) { gpu().enqueue(stream, run); });
 }
 
+int mock_get_occupancy(int* blocks, void* /*handle*/, int threads, size_t /*shared_bytes*/) {
+  *blocks = 2048 / threads;
+  return 0;
+}
+
+/// A twin would take the last parameter for something else, so none runs.
+int mock_launch_together(void* handle, unsigned /*x*/, unsigned /*y*/, unsigned /*z*/,
+                         unsigned /*block_x*/, unsigned /*block_y*/, unsigned /*block_z*/,
+                         unsigned /*shared_bytes*/, void* queue, void** parameters) {
+  const size_t last = static_cast<Function*>(handle)->parameter_bytes.size() - 1;
+  const uint32_t* counter = *static_cast<uint32_t**>(parameters[last]);
+  return on_stream(queue, [&](Stream& stream) {
+    gpu().enqueue(stream, [counter] {
+      if (*counter != 0) std::abort();
+    });
+  });
+}
+
 // Each under the names of both vendors.
 #define WS_CUDA_FUNCTION(member, symbol, ...)                                                      \
   [[gnu::alias("mock_" #member)]] int symbol(__VA_ARGS__);

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import gc
 import os
 import weakref
@@ -157,3 +158,14 @@ def test_info_names_the_driver(gpu, capsys):
     assert ws.detect()
     version = {"cuda": "13.0", "hip": "6.3"}[GPU.kind]
     assert f"version {version}\n  {gpu}  Mock, {gpu.architecture}, 4" in capsys.readouterr().out
+
+
+def test_a_grid_sync_is_launched_cooperatively(gpu):
+    kernel = ws.cuda.jit("void(f8[:])")(define("def kernel(a):\n    ws.cg.this_grid().sync()"))
+    (overload,) = kernel.overloads.values()
+    limit = overload.max_cooperative_grid_blocks(256)
+    assert limit == 2048 // 256 * gpu.MULTIPROCESSOR_COUNT
+    launch = functools.partial(ws._core.Kernel.__getitem__, kernel)
+    launch((limit, 256))(np.zeros(1))
+    with pytest.raises(ws.LaunchError, match=f"at most {limit} blocks"):
+        launch((limit + 1, 256))(np.zeros(1))

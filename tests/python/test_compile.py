@@ -32,7 +32,7 @@ def test_workloads_assemble_without_float64_or_spills(assemble, decorate, name):
     ("name", "instructions"),
     [
         ("saxpy", [r"ld\.global\.", r"st\.global\.", r"fma\.rn\.f32"]),
-        ("matmul", [r"\.shared \.align 4 \.b8", r"ld\.shared\.", r"barrier\.sync\s+0"]),
+        ("matmul", [r"\.shared \.align 16 \.b8", r"ld\.shared\.", r"barrier\.sync\s+0"]),
         ("warp_sum", [r"shfl\.sync\.down\.b32\s.*, 16, 31, -1"]),
         ("histogram", [r"atom\.[\w.]*shared\.add\.u32", r"atom\.[\w.]*global\.add\.u32"]),
         ("nbody", [r"sqrt\.rn\.f32", r"(div|rcp)\.rn\.f32"]),

@@ -1,11 +1,13 @@
 """Finding a kernel's source, in files as people save them."""
 
 import importlib.util
+import pickle
 
 import numpy as np
 import pytest
 
 import warpsmith as ws
+from support import define
 
 SOURCE = '''import warpsmith as ws
 
@@ -83,11 +85,19 @@ def test_what_cannot_be_decorated():
     with pytest.raises(ws.CompileError, match="source of kernel cannot be read"):
         ws.jit(namespace["kernel"])
     with pytest.raises(ws.CompileError, match="plain `def`"):
-        ws.jit(lambda a: None)
-    with pytest.raises(TypeError, match="takes a Python function, not str"):
-        ws.cuda.jit("void(float32[:])")
-    with pytest.raises(ws.CompileError, match=r"\*args.* not supported"):
+        ws.jit(define("async def kernel(a): pass"))
+    with pytest.raises(TypeError, match="takes a Python function, not int"):
+        ws.cuda.jit(3)
+    with pytest.raises(ws.CompileError, match=r"\*\*kwargs.* not supported"):
 
         @ws.jit
-        def variadic(*arrays):
+        def variadic(**arrays):
             pass
+
+
+def test_lambdas_on_one_line_are_told_apart():
+    functions = (lambda x: x + 1, lambda x: x + 2, (lambda: lambda x: x + 3)())
+    kernel, a = ws.jit(define("def kernel(a, f):\n    a[0] = f(10 * a[0])")), np.zeros(1)
+    for function in functions:
+        kernel[1, 1](a, pickle.loads(pickle.dumps(ws.jit(function))))
+    assert a[0] == 123

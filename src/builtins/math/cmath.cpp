@@ -53,7 +53,12 @@ Value rect(const Context& context, const Arguments& arguments) {
     return context.term(*arguments[at].as<Scalar>(), component_of(type.dtype));
   };
   const Term length = part(0);
-  return context.result(from_polar(length, part(1)), type, false);
+  const Term angle = part(1);
+  const Complex z = from_polar(length, angle);
+  // As in Python, a length of 0 in no direction is +0.
+  const Term vanishes = length == 0 && !is_finite(angle);
+  return context.result(Complex{where(vanishes, 0, z.real), where(vanishes, 0, z.imag)}, type,
+                        false);
 }
 
 void add_test(BuiltinTable& table, std::string name, std::string doc, Term (*test)(Complex)) {

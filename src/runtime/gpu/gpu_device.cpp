@@ -4,6 +4,8 @@
 
 #include <vector>
 
+#include <memory>
+
 namespace ws::runtime {
 namespace {
 
@@ -258,21 +260,50 @@ double GpuDevice::milliseconds_between(Handle start, Handle end) {
   return milliseconds;
 }
 
+void** GpuDevice::parameters(const Function& function, const LaunchShape& shape,
+                             std::span<uint64_t> words) const {
+  if (shape.dynamic_shared_bytes > function.max_dynamic_shared_bytes)
+    throw LaunchError(concat("the launch asks for ", shape.dynamic_shared_bytes,
+                             " bytes of dynamic shared memory; ", label(), " has ",
+                             function.max_dynamic_shared_bytes, " left for this kernel"));
+  // The driver reads as many low bytes of each word as the kernel declares.
+  thread_local std::vector<void*> pointers;
+  pointers.clear();
+  for (uint64_t& word : words) pointers.push_back(&word);
+  return pointers.data();
+}
+
 std::optional<Fault> GpuDevice::launch(Handle function, const LaunchShape& shape,
                                        std::span<uint64_t> words, Handle stream) {
   const auto& loaded = *static_cast<const Function*>(function);
-  if (shape.dynamic_shared_bytes > loaded.max_dynamic_shared_bytes)
-    throw LaunchError(concat("the launch asks for ", shape.dynamic_shared_bytes,
-                             " bytes of dynamic shared memory; ", label(), " has ",
-                             loaded.max_dynamic_shared_bytes, " left for this kernel"));
-  // The driver reads as many low bytes of each word as the kernel declares.
-  thread_local std::vector<void*> parameters;
-  parameters.clear();
-  for (uint64_t& word : words) parameters.push_back(&word);
   const auto [grid, block, shared_bytes] = shape;
   call("launching a kernel", driver_.launch, loaded.handle, grid[0], grid[1], grid[2], block[0],
-       block[1], block[2], shared_bytes, stream, parameters.data(), nullptr);
+       block[1], block[2], shared_bytes, stream, parameters(loaded, shape, words), nullptr);
   return std::nullopt;
+}
+
+std::optional<Fault> GpuDevice::launch_together(Handle function, const LaunchShape& shape,
+                                                std::vector<uint64_t> words, Handle stream) {
+  static constexpr uint32_t zero = 0;
+  const auto give_back = [&](void* memory) { free(memory, MemoryKind::Device, stream); };
+  const std::unique_ptr<void, decltype(give_back)> counter(
+      allocate(sizeof zero, MemoryKind::Device, stream), give_back);
+  copy(counter.get(), &zero, sizeof zero, Direction::ToDevice, stream);
+  words.push_back(reinterpret_cast<uint64_t>(counter.get()));
+  const auto& loaded = *static_cast<const Function*>(function);
+  const auto [grid, block, shared_bytes] = shape;
+  call("launching a kernel that syncs its grid", driver_.launch_together, loaded.handle, grid[0],
+       grid[1], grid[2], block[0], block[1], block[2], shared_bytes, stream,
+       parameters(loaded, shape, words));
+  return std::nullopt;
+}
+
+int64_t GpuDevice::max_resident_blocks(Handle function, int64_t threads,
+                                       int64_t dynamic_shared_bytes) {
+  int blocks = 0;
+  call("finding a kernel's occupancy", driver_.get_occupancy, &blocks,
+       static_cast<const Function*>(function)->handle, threads, dynamic_shared_bytes);
+  return int64_t{blocks} * properties_.multiprocessors;
 }
 
 } // namespace ws::runtime

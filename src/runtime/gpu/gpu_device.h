@@ -43,6 +43,10 @@ public:
 
   std::optional<Fault> launch(Handle function, const LaunchShape& shape, std::span<uint64_t> words,
                               Handle stream) override;
+  std::optional<Fault> launch_together(Handle function, const LaunchShape& shape,
+                                       std::vector<uint64_t> words, Handle stream) override;
+  int64_t max_resident_blocks(Handle function, int64_t threads,
+                              int64_t dynamic_shared_bytes) override;
 
 private:
   class Scope;
@@ -53,6 +57,9 @@ private:
   };
 
   void start();
+  /// Checks a launch, and points at each of its words.
+  void** parameters(const Function& function, const LaunchShape& shape,
+                    std::span<uint64_t> words) const;
   int attribute(int which) const;
   /// Calls a driver function within a Scope, and returns its status.
   template <typename Call, typename... Arguments>

@@ -1,0 +1,69 @@
+"""The `numba.cuda` dialect: the same intrinsics as `warpsmith`, typed by Numba's rules."""
+
+from typing import TYPE_CHECKING, Any
+
+from .. import _host, _intrinsics
+from .._adapting import In, InOut, Out
+from .._host import *  # noqa: F403
+from .._kernel import Decorator as _Decorator
+from . import _submodules
+from ._offline import (
+    compile,
+    compile_for_current_device,
+    compile_ptx,
+    compile_ptx_for_current_device,
+)
+from ._reduce import Reduce
+from ._vectorize import guvectorize, vectorize
+
+if TYPE_CHECKING:
+    from .._intrinsic_names import *  # noqa: F403
+
+jit = _Decorator(numba_rules=True)
+"""Makes a function a kernel, or a device function, typed by Numba's rules."""
+
+reduce = Reduce
+implementation = "Warpsmith"
+
+
+def list_devices() -> list[_host.Device]:
+    """The devices of the current one's kind."""
+    return list(_host.gpus)
+
+
+def is_supported_version() -> bool:
+    return True
+
+
+is_float16_supported = is_supported_version
+
+
+def cuda_error() -> None:
+    """Why kernels cannot run; but they always can."""
+
+
+__all__ = [
+    "In",
+    "InOut",
+    "Out",
+    "Reduce",
+    "compile",
+    "compile_for_current_device",
+    "compile_ptx",
+    "compile_ptx_for_current_device",
+    "cuda_error",
+    "guvectorize",
+    "is_float16_supported",
+    "is_supported_version",
+    "jit",
+    "list_devices",
+    "reduce",
+    "vectorize",
+]
+__all__ += _host.__all__
+_intrinsics.export_to(globals())
+globals()["libdevice"] = _intrinsics.typed_libdevice
+
+
+def __getattr__(name: str) -> Any:
+    return _submodules.attribute(name)

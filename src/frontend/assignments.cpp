@@ -1,0 +1,81 @@
+#include "builtins/arithmetic.h"
+#include "builtins/attributes.h"
+#include "builtins/subscripts.h"
+#include "frontend/function_lowering.h"
+#include "types/text.h"
+
+#include <algorithm>
+
+namespace ws::frontend {
+
+using builtins::Array;
+using builtins::Tuple;
+
+FunctionLowering::Place FunctionLowering::place_of(const Expression& target) {
+  std::vector<Value> operands = evaluate_operands(target);
+  if (target.kind == Expression::Kind::Subscript)
+    return {std::move(operands[0]), std::move(operands[1])};
+  const auto* array =
+      target.kind == Expression::Kind::Attribute ? operands[0].as<Array>() : nullptr;
+  if (!array || !array->composite)
+    context_.fail("a kernel cannot assign to this",
+                  "Assign to a name, an array element, a field of a record, or a tuple of them.");
+  return {std::move(operands[0]), builtins::Static{target.name}};
+}
+
+void FunctionLowering::assign(const Expression& target, const Value& value) {
+  b_.location = target.location;
+  if (target.kind == Expression::Kind::Name) {
+    variables_[slots_.at(target.name)] = std::make_shared<const Value>(value);
+  } else if (target.kind == Expression::Kind::Tuple) {
+    unpack(target.operands, value);
+  } else {
+    const Place place = place_of(target);
+    store_item(context_, place.container, place.key, value);
+  }
+}
+
+void FunctionLowering::unpack(const std::vector<Expression>& targets, const Value& value) {
+  const auto starred = std::ranges::find(targets, Expression::Kind::Starred, &Expression::kind);
+  std::vector<Value> elements;
+  const auto* tuple = value.as<Tuple>();
+  if (const auto* array = value.as<Array>(); array && starred == targets.end()) {
+    ir::Value* length = array_length(context_, *array).value;
+    ir::Value* wanted = b_.int64(std::ssize(targets));
+    b_.check(b_.eq(length, wanted), ir::FaultKind::Length, {length, wanted});
+    while (elements.size() < targets.size())
+      elements.push_back(load_item(context_, value, context_.python_int(std::ssize(elements))));
+  } else if (tuple) {
+    elements = tuple->elements;
+  }
+  if (tuple && starred != targets.end() && elements.size() + 1 >= targets.size()) {
+    const auto first = elements.begin() + (starred - targets.begin());
+    const auto end = elements.end() - (targets.end() - starred - 1);
+    const Tuple rest{{first, end}};
+    elements.insert(elements.erase(first, end), rest);
+  }
+  if (elements.size() != targets.size())
+    context_.fail(concat("cannot unpack ", describe(value), " into ",
+                         counted(targets.size(), "target", "targets")),
+                  "Give one target for each element of a tuple.");
+  for (size_t at = 0; at < targets.size(); ++at)
+    assign(targets[at].kind == Expression::Kind::Starred ? targets[at].operands[0] : targets[at],
+           elements[at]);
+}
+
+void FunctionLowering::update(const Statement& statement) {
+  const Expression& target = statement.targets[0];
+  const auto updated = [&](const Value& old) {
+    const Value operand = evaluate(statement.value);
+    b_.location = statement.location;
+    Value result = binary(context_, statement.binary, old, operand);
+    b_.location = target.location;
+    return result;
+  };
+  if (target.kind == Expression::Kind::Name) return assign(target, updated(evaluate(target)));
+  const Place place = place_of(target);
+  store_item(context_, place.container, place.key,
+             updated(load_item(context_, place.container, place.key)));
+}
+
+} // namespace ws::frontend

@@ -1,0 +1,299 @@
+// The functions that call each other are cut into pieces: at each such call, and at each structured
+// op around one. A loop runs one piece at a time, and each piece names the next. A value that one
+// piece makes and another uses lives in its function's frame.
+
+#include "passes/recursion.h"
+
+#include "ir/rewriter.h"
+
+#include <algorithm>
+
+namespace ws::passes {
+namespace {
+
+using namespace ir;
+
+constexpr int64_t slot_bytes = 8;
+/// This slot of each frame holds the piece at which its caller goes on.
+constexpr int64_t return_slot = 0;
+constexpr int64_t finished = -1;
+
+/// A region's ops from `first` on, up to and including the next one that is cut.
+struct Piece {
+  const Function* function;
+  const Region* region;
+  size_t first;
+};
+
+/// Where the cuts are, and what has to outlast them.
+class Plan {
+public:
+  Plan(const Function& entry, std::set<const Function*> cycle) : cycle_(std::move(cycle)) {
+    add_function(entry);
+    // In the order of their calls, so that the same program always gives the same code.
+    for (size_t at = 0; at < pieces.size(); ++at)
+      for (const Op* op : pieces[at].region->ops)
+        if (is_recursive_call(*op) && !starts.contains(&op->attributes.callee->root().body()))
+          add_function(*op->attributes.callee);
+    if (cycle_.size() == 1) find_invariants(entry);
+    for (size_t at = 0; at < pieces.size(); ++at) assign_slots(at);
+  }
+
+  bool is_recursive_call(const Op& op) const {
+    return op.opcode == Opcode::Call && cycle_.contains(op.attributes.callee);
+  }
+  bool is_cut(const Op& op) const { return !op.parent || afters.contains(&op); }
+  /// It is made again wherever it is used.
+  static bool is_position(const Value* value) {
+    return value->op && value->op->effect() == Effect::Pure && value->op->operands.empty();
+  }
+
+  std::vector<Piece> pieces;
+  std::map<const Region*, int64_t> starts;
+  std::map<const Op*, int64_t> afters;
+  std::map<const Value*, int64_t> slots;
+  std::set<const Value*> invariants; ///< The parameters that every call passes on as they are.
+  std::vector<const Allocation*> locals;
+  int64_t frame_slots = 1;
+
+private:
+  void add_function(const Function& function) {
+    add_region(function, function.root().body());
+    walk(function.root(), [&](const Op& op) {
+      const Allocation* allocation = op.attributes.allocation.get();
+      if (allocation && allocation->space == Allocation::Space::Local) locals.push_back(allocation);
+    });
+  }
+
+  void add_region(const Function& function, const Region& region) {
+    starts[&region] = std::ssize(pieces);
+    pieces.push_back({&function, &region, 0});
+    for (size_t at = 0; at < region.ops.size(); ++at) {
+      const Op& op = *region.ops[at];
+      if (!contains_if(op, [&](const Op& inner) { return is_recursive_call(inner); })) continue;
+      for (const Region* inner : op.regions) add_region(function, *inner);
+      afters[&op] = std::ssize(pieces);
+      pieces.push_back({&function, &region, at + 1});
+    }
+  }
+
+  void find_invariants(const Function& function) {
+    for (size_t at = 0; at < function.parameters().size(); ++at) {
+      const Value* parameter = function.parameters()[at];
+      if (!contains_if(function.root(), [&](const Op& op) {
+            return is_recursive_call(op) && op.operands[at] != parameter;
+          }))
+        invariants.insert(parameter);
+    }
+  }
+
+  void assign_slots(size_t number) {
+    const Piece& piece = pieces[number];
+    const auto keep = [&](const Value* value) {
+      if (value->is_constant() || is_position(value) || invariants.contains(value) ||
+          slots.contains(value))
+        return;
+      slots[value] = ++last_slots_[piece.function];
+      frame_slots = std::max(frame_slots, slots[value] + 1);
+    };
+    std::ranges::for_each(piece.function->root().results, keep);
+    std::set<const Value*> made;
+    for (const Op* op : std::span(piece.region->ops).subspan(piece.first)) {
+      const auto note = [&](const Op& inner) {
+        for (const Value* operand : inner.operands)
+          if (!made.contains(operand)) keep(operand);
+        made.insert(inner.results.begin(), inner.results.end());
+        for (const Region* region : inner.regions)
+          made.insert(region->parameters.begin(), region->parameters.end());
+      };
+      if (is_cut(*op)) return note(*op);
+      walk(*op, note);
+    }
+  }
+
+  std::set<const Function*> cycle_;
+  std::map<const Function*, int64_t> last_slots_;
+};
+
+/// The frames and local arrays of all the calls in progress.
+class Stack {
+public:
+  Stack(const Plan& plan, Builder& b)
+      : plan_(plan), b_(b), interleave_(b.emit(Opcode::LocalInterleave, DType::Int64)) {
+    int64_t frame_bytes = slot_bytes * plan.frame_slots;
+    for (const Allocation* local : plan.locals) frame_bytes += local->bytes();
+    limit =
+        std::clamp(recursion_stack_bytes / frame_bytes, least_recursion_depth, max_recursion_depth);
+    frames_ = allocate(slot_bytes, plan.frame_slots);
+    for (const Allocation* local : plan.locals)
+      locals_[local] = allocate(local->element_bytes, local->count);
+  }
+
+  Value* slot(Value* depth, int64_t number) const {
+    return b_.offset(frames_, b_.mul(b_.add(b_.mul(depth, plan_.frame_slots), number),
+                                     b_.mul(interleave_, slot_bytes)));
+  }
+  Value* local(Value* depth, const Allocation& array) const {
+    return b_.offset(locals_.at(&array), b_.mul(depth, b_.mul(interleave_, array.bytes())));
+  }
+  Value* load(Value* depth, const Value* variable) const {
+    return b_.load(variable->type, slot(depth, plan_.slots.at(variable)));
+  }
+
+  /// A variable that no other piece reads has no slot.
+  void store(Value* depth, const Values& variables, const Values& values) const {
+    for (size_t at = 0; at < values.size(); ++at)
+      if (const auto found = plan_.slots.find(variables[at]); found != plan_.slots.end())
+        b_.store(slot(depth, found->second), values[at]);
+  }
+
+  int64_t limit;
+
+private:
+  Value* allocate(int64_t element_bytes, int64_t count) const {
+    return b_.address(std::make_shared<Allocation>(
+        Allocation{Allocation::Space::Local, element_bytes, count * limit}));
+  }
+
+  const Plan& plan_;
+  Builder& b_;
+  Value* interleave_;
+  Value* frames_;
+  std::map<const Allocation*, Value*> locals_;
+};
+
+/// Emits one piece, which ends by giving `step` the next piece and its depth.
+class PieceRewriter final : public Rewriter {
+public:
+  PieceRewriter(const Plan& plan, const Piece& piece, const Stack& stack, Builder& builder,
+                Op& step, Value* depth)
+      : Rewriter(*piece.function, builder), plan_(plan), piece_(piece), stack_(stack), step_(step),
+        depth_(depth) {}
+
+  void run() {
+    for (size_t at = 0; at < source.parameters().size(); ++at)
+      if (plan_.invariants.contains(source.parameters()[at]))
+        bind(source.parameters()[at], b.function().parameters()[at]);
+    if (const Op* call = piece_.first > 0 ? piece_.region->ops[piece_.first - 1] : nullptr;
+        call && plan_.is_recursive_call(*call)) {
+      Values results;
+      for (const Value* result : call->attributes.callee->root().results)
+        results.push_back(stack_.load(b.add(depth_, 1), result));
+      stack_.store(depth_, call->results, results);
+    }
+    rewrite_ops(*piece_.region, piece_.first);
+  }
+
+  Value* lookup(const Value* value) override {
+    if (value->is_constant() || is_bound(value)) return Rewriter::lookup(value);
+    if (!Plan::is_position(value)) return stack_.load(depth_, value);
+    const Op& op = *value->op;
+    const bool is_local =
+        op.attributes.allocation && op.attributes.allocation->space == Allocation::Space::Local;
+    return is_local ? stack_.local(depth_, *op.attributes.allocation)
+                    : b.emit(op.opcode, value->type, {}, op.attributes);
+  }
+
+private:
+  void rewrite(const Op& op) override {
+    if (plan_.is_recursive_call(op)) return call(op);
+    if (plan_.is_cut(op) && op.opcode == Opcode::If)
+      return b.exit(step_, {b.select(lookup(op.operands[0]), start_of(*op.regions[0]),
+                                     start_of(*op.regions[1])),
+                            depth_});
+    if (plan_.is_cut(op)) return enter(op.body(), op.operands);
+    if (op.opcode == Opcode::Repeat && plan_.is_cut(*op.enclosing()))
+      return enter(*op.parent, op.operands);
+    if (op.opcode == Opcode::Exit && plan_.is_cut(*op.target)) return leave(op);
+    if (op.effect() == Effect::Pure && Plan::is_position(op.result())) return;
+    copy(op);
+    if (op.parent == piece_.region && !b.is_terminated())
+      stack_.store(depth_, op.results, lookup_all(op.results));
+  }
+
+  Value* start_of(const Region& region) { return b.int64(plan_.starts.at(&region)); }
+
+  void enter(const Region& region, const Values& arguments) {
+    stack_.store(depth_, region.parameters, lookup_all(arguments));
+    b.exit(step_, {start_of(region), depth_});
+  }
+
+  void leave(const Op& exit) {
+    stack_.store(depth_, exit.target->results, lookup_all(exit.operands));
+    if (exit.target->parent) b.exit(step_, {b.int64(plan_.afters.at(exit.target)), depth_});
+    else b.exit(step_, {b.load(DType::Int64, stack_.slot(depth_, return_slot)), b.sub(depth_, 1)});
+  }
+
+  void call(const Op& op) {
+    const Function& callee = *op.attributes.callee;
+    Value* deeper = b.add(depth_, 1);
+    b.check(b.lt(deeper, stack_.limit), FaultKind::Recursion, {b.int64(stack_.limit)});
+    stack_.store(deeper, callee.parameters(), lookup_all(op.operands));
+    b.store(stack_.slot(deeper, return_slot), b.int64(plan_.afters.at(&op)));
+    b.exit(step_, {start_of(callee.root().body()), deeper});
+  }
+
+  const Plan& plan_;
+  const Piece& piece_;
+  const Stack& stack_;
+  Op& step_;
+  Value* depth_;
+};
+
+FunctionPtr as_loop(const Function& entry, const Plan& plan) {
+  auto twin = std::make_unique<Function>(entry.name());
+  Builder b(*twin);
+  b.location = plan.afters.begin()->first->location;
+  for (const Value* parameter : entry.parameters())
+    twin->add_parameter(b.region(), parameter->type);
+  const Stack stack(plan, b);
+  Value* bottom = b.int64(0);
+  stack.store(bottom, entry.parameters(), twin->parameters());
+  b.store(stack.slot(bottom, return_slot), b.int64(finished));
+  b.loop(
+      {b.int64(0), bottom},
+      [&](Op& loop, const Values& state) {
+        Op& step = *b.open(Opcode::Scope);
+        b.inside(step.body(), [&] {
+          for (const Piece& piece : plan.pieces)
+            b.when(b.eq(state[0], &piece - plan.pieces.data()),
+                   [&] { PieceRewriter(plan, piece, stack, b, step, state[1]).run(); });
+          b.exit(loop);
+        });
+        b.close(step);
+        return step.results;
+      },
+      Hint::KeepRolled);
+  Values results;
+  for (const Value* result : entry.root().results) results.push_back(stack.load(bottom, result));
+  b.exit(twin->root(), results);
+  return twin;
+}
+
+} // namespace
+
+const Recursions::Functions& Recursions::reached_from(const Function& function) {
+  const auto [entry, is_new] = reached_.try_emplace(&function);
+  Functions& reached = entry->second;
+  for (std::vector<const Function*> pending(is_new ? 1 : 0, &function); !pending.empty();) {
+    const Function* next = pending.back();
+    pending.pop_back();
+    walk(next->root(), [&](const Op& op) {
+      if (op.attributes.callee && reached.insert(op.attributes.callee).second)
+        pending.push_back(op.attributes.callee);
+    });
+  }
+  return reached;
+}
+
+const Function& Recursions::without_recursion(const Function& function) {
+  if (!reached_from(function).contains(&function)) return function;
+  FunctionPtr& twin = twins_[&function];
+  if (twin) return *twin;
+  Functions cycle = reached_from(function);
+  std::erase_if(cycle,
+                [&](const Function* other) { return !reached_from(*other).contains(&function); });
+  return *(twin = as_loop(function, Plan(function, std::move(cycle))));
+}
+
+} // namespace ws::passes
