@@ -22,9 +22,12 @@ from ._avals import (
 from ._compile import CompiledKernel, compile
 from ._config import config, enable_x64
 from ._errors import CompileError, LaunchError, TypePromotionError
+from ._findings import CheckError, CheckWarning, Finding
 from ._host import *  # noqa: F403
 from ._kernel import Decorator as _Decorator
 from ._kernel import Kernel
+from ._profile import LineProfile, Profile
+from ._watching import Checker, checking, profiling
 
 if TYPE_CHECKING:
     from . import jax as jax
@@ -39,10 +42,16 @@ jit = _Decorator(numba_rules=False)
 
 __all__ = [
     "AbstractToken",
+    "CheckError",
+    "CheckWarning",
+    "Checker",
     "CompileError",
     "CompiledKernel",
+    "Finding",
     "Kernel",
     "LaunchError",
+    "LineProfile",
+    "Profile",
     "ShapedArray",
     "Token",
     "TypePromotionError",
@@ -52,12 +61,14 @@ __all__ = [
     "TypedNdArray",
     "aval",
     "canonicalize",
+    "checking",
     "compile",
     "config",
     "cuda",
     "enable_x64",
     "install_as_numba_cuda",
     "jit",
+    "profiling",
     "register_argument_type",
     "result_type",
 ]

@@ -10,7 +10,7 @@ from . import _core
 _SPELLINGS = {"1": True, "true": True, "on": True, "0": False, "false": False, "off": False}
 
 
-def _from_environment(name: str, default: bool) -> bool:
+def from_environment(name: str, default: bool) -> bool:
     variable = f"WARPSMITH_{name.upper()}"
     text = os.environ.get(variable, "").lower()
     if text and text not in _SPELLINGS:
@@ -31,7 +31,7 @@ class Config:
     def __init__(self) -> None:
         vars(self).update(_shared={}, _own=threading.local())
         for name, default in (("enable_x64", False), ("threefry_partitionable", True)):
-            self._shared[name] = _from_environment(name, default)
+            self._shared[name] = from_environment(name, default)
         _core.set_x64(self.enable_x64)
 
     _shared: dict[str, bool]

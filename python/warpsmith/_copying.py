@@ -32,7 +32,9 @@ def _copy_kernel() -> Kernel:
                 source_at += index * steps[1][axis]
             to[to_at] = source[source_at]
 
-    return Decorator(numba_rules=False)(copy, boundscheck=False)
+    kernel = Decorator(numba_rules=False)(copy, boundscheck=False)
+    kernel._can_be_watched = False
+    return kernel
 
 
 def _copy_by_kernel(to: "DeviceArray", source: "DeviceArray", stream: Stream) -> None:
@@ -82,6 +84,8 @@ def _transfer(
         else:
             must_keep |= end._buffer.use_on(stream)
             addresses.append(_memory.address_of(end._memory))
+    if not isinstance(to, np.ndarray):
+        to._buffer.note_written(addresses[0], to.nbytes)
     stream._copy(addresses[0], addresses[1], to.nbytes, way)
     if must_keep:
         stream._keep_until_done((to, source))

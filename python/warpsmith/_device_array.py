@@ -227,6 +227,8 @@ class DeviceArray:
         if exported.device.kind != "cpu" and stream != -1:
             consumer = _streams.external_stream(stream or 0, exported.device)
             consumer._follow(exported._buffer.last_stream)
+        # The consumer may write to it.
+        exported._buffer.note_written(*_memory.byte_range(exported._memory))
         is_versioned = max_version is not None and max_version[0] >= 1
         return _core.export_dlpack(exported._memory, exported.device._native, is_versioned)
 

@@ -73,17 +73,22 @@ private:
         condition, [&] { return collective_.combine(left, right); }, [&] { return otherwise; });
   }
 
-  Value* slot(Value* warp, const Item& like, size_t part) {
-    return b_.offset(collective_.storage,
-                     b_.mul(b_.add(b_.mul(warp, like.size()), part), like[0]->type.bytes()));
+  ir::Access slot(Value* warp, const Item& like, size_t part, Value* value = nullptr) {
+    Value* offset = b_.mul(b_.add(b_.mul(warp, like.size()), part), like[0]->type.bytes());
+    return {.pointer = b_.offset(collective_.storage, offset),
+            .lane = b_.uint32(0),
+            .value = value,
+            .name = Collective::storage_name};
   }
 
   /// Makes each warp's `x`, as it is in one lane, visible to the block.
   void publish(const Item& x, int from_lane) {
     b_.when(b_.eq(lane_, from_lane), [&] {
-      for (size_t at = 0; at < x.size(); ++at) b_.store(slot(warp_, x, at), x[at]);
+      for (size_t at = 0; at < x.size(); ++at) b_.store(slot(warp_, x, at, x[at]));
     });
     b_.append(ir::Opcode::Barrier);
+    b_.append(ir::Opcode::ClaimStorage, {slot(warp_, x, 0).pointer},
+              {.imm = 1, .symbol = Collective::storage_name});
   }
 
   Item published(Value* warp, Item like) {

@@ -8,6 +8,7 @@ namespace ws::builtins {
 
 struct Collective {
   /// The parts of one number, all of one type.
+  static constexpr const char* storage_name = "TempStorage";
   using Item = ir::Values;
 
   ir::Builder& b;

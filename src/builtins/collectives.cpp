@@ -107,6 +107,11 @@ Value run(const Context& context, const Instance& instance, const Method& method
     b.check(b.eq(threads, instance.threads), ir::FaultKind::BlockSize,
             {b.constant(DType::Int32, instance.threads)});
   }
+  // A warp needs no storage here, but CUB's may, so the checker is told that it uses it.
+  for (const int64_t is_end : {0, 1})
+    if (!instance.family.spans_block)
+      b.append(ir::Opcode::ClaimStorage, {storage},
+               {.imm = is_end, .symbol = Collective::storage_name});
   const Collective collective{b, combine, instance.family.spans_block ? storage : nullptr};
   if (method.scans) {
     ir::Values initial;

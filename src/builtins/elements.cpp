@@ -26,7 +26,9 @@ ir::Access read_access(const Context& context, const Array& array, const Value& 
   for (const Value& entry : elements_of(index))
     axes.push_back(
         {wide_index(context, entry), array.extents[axes.size()], array.strides[axes.size()]});
-  return context.b.access(array.data, std::move(axes));
+  ir::Access access = context.b.access(array.data, std::move(axes));
+  access.name = array.name;
+  return access;
 }
 
 /// So that neighbouring threads' accesses are contiguous.
@@ -71,7 +73,13 @@ void copy_element(ir::Builder& b, const Array& to, const Array& from) {
       find_dtype(DTypeKind::Unsigned, 8 * static_cast<int>(width)).value_or(DType::UInt8);
   b.count(b.int64(0), to.element().bytes() / width, [&](ir::Value* at) {
     ir::Value* offset = b.mul(at, width);
-    b.store(b.offset(to.data, offset), b.load(piece, b.offset(from.data, offset)));
+    ir::Value* bytes = b.load(
+        piece, {.pointer = b.offset(from.data, offset), .lane = b.uint32(0), .name = from.name},
+        ir::LoadKind::Bytes);
+    b.store({.pointer = b.offset(to.data, offset),
+             .lane = b.uint32(0),
+             .value = bytes,
+             .name = to.name});
   });
 }
 
@@ -182,6 +190,7 @@ Array field_view(const Context& context, const Array& array, const Field& field)
   Array view = row_major_array(context.b, field.type, context.b.offset(array.data, field.offset),
                                field.shape);
   view.writable = array.writable;
+  view.name = concat(array.name, ".", field.name);
   view.is_word_aligned = field.type.dtype != DType::Complex64;
   view.extents.insert(view.extents.begin(), array.extents.begin(), array.extents.end());
   view.strides.insert(view.strides.begin(), array.strides.begin(), array.strides.end());

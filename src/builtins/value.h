@@ -37,6 +37,7 @@ struct Array {
   ir::Values strides; ///< In bytes.
   const Composite* composite = nullptr;
   bool is_word_aligned = true; ///< False for complex64 that may be aligned only as its parts are.
+  std::string name = {};       ///< How the source last spelled it, for reports.
 
   ElementType element() const { return {dtype, composite}; }
   /// Its address, extents and strides; and an array of its type with the first of `others`.

@@ -104,6 +104,7 @@ Array view_of(const Context& context, const Array& array, const Value& index) {
     view.extents.push_back(extent);
     view.strides.push_back(stride);
   }
+  if (!view.name.ends_with("[...]")) view.name += "[...]";
   return view;
 }
 

@@ -22,6 +22,10 @@ struct KernelModule {
 KernelModule build_module(const ir::Function& kernel, const Options& options, const Dim3& block,
                           const std::string& architecture, const std::string& libdevice_path = "");
 
+/// For the CPU, with the events that `instrumentation` asks for, and with every check.
+KernelModule build_watched_module(const ir::Function& kernel, Options options, const Dim3& block,
+                                  passes::Instrumentation& instrumentation);
+
 /// Modules are stored inside exported JAX functions, so every version must stay readable.
 inline constexpr int64_t module_format_version = 1;
 

@@ -31,9 +31,12 @@ using ir::FunctionPtr;
 namespace {
 
 FunctionPtr prepare(Stages& stages, const ir::Function& kernel, bool fuse, HalfSupport halves,
-                    const std::string& architecture) {
+                    const std::string& architecture, Instrumentation* instrumentation = nullptr) {
   FunctionPtr code =
       fuse ? stages.after("fuse_multiply_add", fuse_multiply_add(kernel)) : simplify(kernel);
+  if (instrumentation) code = stages.after("instrument", instrument(*code, *instrumentation));
+  else if (contains(code->root(), ir::Opcode::ClaimStorage))
+    code = stages.after("drop_storage_claims", simplify(*drop_storage_claims(*code)));
   if (contains(code->root(), ir::Opcode::Libdevice))
     code = stages.after("resolve_libdevice", simplify(*resolve_libdevice(*code, architecture)));
   return stages.after("widen_halves", widen_halves(*code, halves));
@@ -70,14 +73,17 @@ ir::Module specialize(const frontend::SourceFunction& kernel, const frontend::Re
   return {std::move(code), {}, module.result};
 }
 
-CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Dim3& block) {
+CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Dim3& block,
+                         Instrumentation* instrumentation) {
   Stages stages;
   const bool has_warp_ops = contains_if(kernel.root(), ir::is_warp_op);
-  const GangLayout layout = GangLayout::choose(block, has_warp_ops, options.max_lanes);
+  const GangLayout layout = instrumentation
+                                ? GangLayout::of_warps(block)
+                                : GangLayout::choose(block, has_warp_ops, options.max_lanes);
   const bool vectorizes = layout.lanes > 1;
 
   FunctionPtr code = prepare(stages, kernel, options.fuse && codegen::cpu_has_fma(),
-                             HalfSupport::Conversions, "cpu");
+                             HalfSupport::Conversions, "cpu", instrumentation);
   code = stages.after("complete_cpu_math", complete_cpu_math(*code, codegen::cpu_has_fma()));
   Reports reports;
   code = stages.after("lower_reports", lower_reports(*code, reports));

@@ -3,6 +3,7 @@
 #include "codegen/codegen.h"
 #include "frontend/frontend.h"
 #include "passes/schedule.h"
+#include "passes/watch/instrument.h"
 
 namespace ws::compiler {
 
@@ -28,7 +29,8 @@ struct CpuProgram {
   bool optimize;
 };
 
-CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Dim3& block);
+CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Dim3& block,
+                         passes::Instrumentation* instrumentation = nullptr);
 std::string generate_for_cpu(const CpuProgram& program, codegen::Output output);
 
 struct GpuProgram {

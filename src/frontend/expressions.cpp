@@ -75,7 +75,11 @@ Value FunctionLowering::evaluate_strict(const Expression& expression) {
   using Kind = Expression::Kind;
   std::vector<Value> operands = evaluate_operands(expression);
   switch (expression.kind) {
-  case Kind::Name: return read_name(expression.name);
+  case Kind::Name: {
+    Value value = read_name(expression.name);
+    if (auto* array = std::get_if<builtins::Array>(&value)) array->name = expression.name;
+    return value;
+  }
   case Kind::Attribute: return read_attribute(operands[0], expression.name);
   case Kind::Subscript: return read_item(operands[0], operands[1]);
   case Kind::Tuple: return builtins::Tuple{std::move(operands)};

@@ -174,7 +174,7 @@ Value rebuild(const Value& pattern, std::span<ir::Value* const>& parts) {
     return object;
   }
   if (!pattern.as<Array>()) return pattern;
-  const Array array = pattern.as<Array>()->with_parts(parts);
+  Array array = pattern.as<Array>()->with_parts(parts);
   parts = parts.subspan(1 + 2 * array.extents.size());
   return array;
 }

@@ -18,6 +18,7 @@ struct Access {
   std::vector<Axis> axes = {};
   Value* value = nullptr;    ///< Absent from a Load.
   Value* expected = nullptr; ///< Only in a compare-and-swap.
+  std::string name = {};     ///< For the op's symbol.
 
   static Access of(const Op& op) { return of(op.opcode, op.operands); }
 

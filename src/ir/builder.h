@@ -84,12 +84,16 @@ public:
   Value* offset(Value* pointer, Operand bytes);
   /// An access to `pointer` that blames the gang's first thread.
   Access access(Value* pointer, std::vector<Axis> axes = {}, Value* value = nullptr);
-  Value* load(Type type, const Access& from) { return emit(Opcode::Load, type, from.operands()); }
+  Value* load(Type type, const Access& from, LoadKind kind = LoadKind::Number) {
+    return emit(Opcode::Load, type, from.operands(),
+                {.imm = static_cast<int64_t>(kind), .symbol = from.name});
+  }
   Value* load(Type type, Value* pointer) { return load(type, access(pointer)); }
-  void store(const Access& to) { append(Opcode::Store, to.operands()); }
+  void store(const Access& to) { append(Opcode::Store, to.operands(), {.symbol = to.name}); }
   void store(Value* pointer, Value* value) { store(access(pointer, {}, value)); }
   Value* atomic(AtomicKind kind, const Access& on) {
-    return emit(Opcode::Atomic, on.value->type, on.operands(), Attributes::of(kind));
+    return emit(Opcode::Atomic, on.value->type, on.operands(),
+                {.imm = static_cast<int64_t>(kind), .symbol = on.name});
   }
   /// Faults unless `condition` holds, on targets that check.
   void check(Value* condition, FaultKind kind, const Values& report = {});

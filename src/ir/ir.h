@@ -111,6 +111,9 @@ enum class AtomicKind : uint8_t {
   NanMin
 };
 
+/// A load of Bytes is part of a copy, which takes padding too.
+enum class LoadKind : uint8_t { Number, Bytes };
+
 enum class FenceScope : uint8_t { Block, Device, System };
 enum class ShuffleMode : uint8_t { Index, Up, Down, Xor };
 

@@ -41,7 +41,7 @@ private:
   std::string attributes(const Op& op) {
     const Attributes& given = op.attributes;
     if (op.opcode == Opcode::Math) return concat(".", info(op.imm<MathFunction>()).name);
-    if (!given.symbol.empty()) return concat(".", given.symbol);
+    if (op.opcode == Opcode::Libdevice) return concat(".", given.symbol);
     if (given.callee) return concat(" @", given.callee->name());
     if (const Allocation* allocation = given.allocation.get()) {
       const char* space = std::array{"shared", "dynamic", "constant", "local",

@@ -27,9 +27,14 @@ int lanes_for(int64_t row_length, int max_lanes) {
 GangLayout GangLayout::choose(const Dim3& block, bool needs_whole_warps, int max_lanes) {
   const int64_t line = line_length(block);
   if (max_lanes == 1 || volume(block) == 1) return {block, 1, line};
-  if (needs_whole_warps) return {block, warp_size, line % warp_size == 0 ? line : volume(block)};
+  if (needs_whole_warps) return of_warps(block);
   const int64_t row_length = line >= min_lanes - 1 ? line : volume(block);
   return {block, lanes_for(row_length, max_lanes), row_length};
+}
+
+GangLayout GangLayout::of_warps(const Dim3& block) {
+  const int64_t line = line_length(block);
+  return {block, warp_size, line % warp_size == 0 ? line : volume(block)};
 }
 
 int GangLayout::lanes_per_line() const {

@@ -18,6 +18,7 @@ struct GangLayout {
 
   /// `max_lanes` of 1 switches vectorising off.
   static GangLayout choose(const Dim3& block, bool needs_whole_warps, int max_lanes);
+  static GangLayout of_warps(const Dim3& block);
 
   int64_t gangs_per_row() const { return (row_length + lanes - 1) / lanes; }
   int64_t gangs() const { return gangs_per_row() * (volume(block) / row_length); }

@@ -25,7 +25,7 @@ private:
     const std::shared_ptr<const Allocation>& allocation = op.attributes.allocation;
     if (op.opcode == Opcode::Call) {
       check_limits();
-      Inliner callee(recursions_.without_recursion(*op.attributes.callee), b, recursions_,
+      Inliner callee(*recursions_.without_recursion(*op.attributes.callee), b, recursions_,
                      b.location);
       bind_all(op.results, callee.rewrite_inline(lookup_all(op.operands)));
     } else if (allocation && allocation->space == Allocation::Space::Local) {

@@ -27,17 +27,9 @@ private:
 
   void lower_access(const Op& op) {
     const Access access = Access::of(op.opcode, lookup_all(op.operands));
-    Value* pointer = access.pointer;
-    Value* in_bounds = b.boolean(true);
+    const auto [pointer, in_bounds] = locate(b, access);
     Values report{access.lane};
-    for (const Axis& axis : access.axes) {
-      Value* index = b.convert(axis.index, DType::Int64);
-      if (is_signed(axis.index->type.dtype))
-        index = b.select(b.lt(index, 0), b.add(index, axis.extent), index);
-      in_bounds = b.bit_and(in_bounds, b.is_index_below(index, axis.extent));
-      pointer = b.offset(pointer, b.mul(index, axis.stride));
-      report.push_back(axis.index);
-    }
+    for (const Axis& axis : access.axes) report.push_back(axis.index);
     for (const Axis& axis : access.axes) report.push_back(axis.extent);
     if (checks_ == Checks::All)
       fault_unless(in_bounds, Attributes::of(FaultKind::ArrayIndex), report);
@@ -54,6 +46,23 @@ private:
 };
 
 } // namespace
+
+Value* position_on(Builder& b, const Axis& axis) {
+  Value* index = b.convert(axis.index, DType::Int64);
+  return is_signed(axis.index->type.dtype)
+             ? b.select(b.lt(index, 0), b.add(index, axis.extent), index)
+             : index;
+}
+
+Located locate(Builder& b, const Access& access) {
+  Located located{access.pointer, b.boolean(true)};
+  for (const Axis& axis : access.axes) {
+    Value* index = position_on(b, axis);
+    located.in_bounds = b.bit_and(located.in_bounds, b.is_index_below(index, axis.extent));
+    located.address = b.offset(located.address, b.mul(index, axis.stride));
+  }
+  return located;
+}
 
 FunctionPtr lower_accesses(const Function& function, Checks checks) {
   return rewritten<AccessLowering>(function, checks);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/builder.h"
 
 namespace ws::passes {
 
@@ -13,5 +13,14 @@ enum class Checks : uint8_t {
 /// Turns indexed accesses into address arithmetic, with negative indices counting from the end,
 /// and turns bounds and Check ops into branches to a Fault.
 ir::FunctionPtr lower_accesses(const ir::Function& function, Checks checks);
+
+struct Located {
+  ir::Value* address;
+  ir::Value* in_bounds;
+};
+
+/// The int64 index, counted from the start.
+ir::Value* position_on(ir::Builder& b, const ir::Axis& axis);
+Located locate(ir::Builder& b, const ir::Access& access);
 
 } // namespace ws::passes

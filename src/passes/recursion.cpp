@@ -31,7 +31,7 @@ public:
   Plan(const Function& entry, std::set<const Function*> cycle) : cycle_(std::move(cycle)) {
     add_function(entry);
     // In the order of their calls, so that the same program always gives the same code.
-    for (size_t at = 0; at < pieces.size(); ++at)
+    for (size_t at = 0; at < pieces.size(); ++at) // NOLINT(modernize-loop-convert): it grows
       for (const Op* op : pieces[at].region->ops)
         if (is_recursive_call(*op) && !starts.contains(&op->attributes.callee->root().body()))
           add_function(*op->attributes.callee);
@@ -286,14 +286,14 @@ const Recursions::Functions& Recursions::reached_from(const Function& function) 
   return reached;
 }
 
-const Function& Recursions::without_recursion(const Function& function) {
-  if (!reached_from(function).contains(&function)) return function;
+const Function* Recursions::without_recursion(const Function& function) {
+  if (!reached_from(function).contains(&function)) return &function;
   FunctionPtr& twin = twins_[&function];
-  if (twin) return *twin;
+  if (twin) return twin.get();
   Functions cycle = reached_from(function);
   std::erase_if(cycle,
                 [&](const Function* other) { return !reached_from(*other).contains(&function); });
-  return *(twin = as_loop(function, Plan(function, std::move(cycle))));
+  return (twin = as_loop(function, Plan(function, std::move(cycle)))).get();
 }
 
 } // namespace ws::passes

@@ -16,7 +16,7 @@ inline constexpr int64_t recursion_stack_bytes = int64_t{32} * 1024;
 class Recursions {
 public:
   /// `function`, or else a twin that cannot reach a call to itself.
-  const ir::Function& without_recursion(const ir::Function& function);
+  const ir::Function* without_recursion(const ir::Function& function);
 
 private:
   using Functions = std::set<const ir::Function*>;

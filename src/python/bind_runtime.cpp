@@ -120,6 +120,8 @@ void bind_buffers(nb::module_& module) {
            [](const Buffer& buffer, uintptr_t host) {
              return reinterpret_cast<uintptr_t>(buffer.device_address(pointer(host)));
            })
+      .def("note_written", [](Buffer& buffer, uintptr_t first,
+                              size_t bytes) { buffer.note_written(pointer(first), bytes); })
       .def("use_on", &Buffer::use_on)
       .def("release", &Buffer::release);
   module.def("defer_frees", defer_frees);

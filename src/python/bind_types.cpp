@@ -56,7 +56,7 @@ const Composite* make_composite(Composite::Kind kind, const std::string& name,
     if (!element) return nullptr;
     type.fields.push_back({field, offset, *element, shape});
   }
-  return intern(std::move(type), identity);
+  return intern(type, identity);
 }
 
 void bind_composites(nb::module_& module) {

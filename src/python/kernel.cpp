@@ -72,6 +72,26 @@ const compiler::LoadedKernel& Kernel::variant(Specialization& specialization, co
   return *specialization.variants.emplace_back(std::move(fresh));
 }
 
+const WatchedKernel& Kernel::watched_variant(Specialization& specialization, const Dim3& block,
+                                             runtime::Device& device, nb::handle watch) const {
+  if (device.is_gpu())
+    throw LaunchError(concat("checking and profiling run on the CPU, but this launch is on ",
+                             device.label(), ". Make its arrays on the CPU"));
+  const runtime::WatchOptions wanted = options_of(watch);
+  for (const WatchedKernel& known : specialization.watched)
+    if (known.code->block() == block && known.instrumentation.checks == wanted.checks &&
+        known.instrumentation.profiles == wanted.profiles)
+      return known;
+  passes::Instrumentation instrumentation{wanted.checks, wanted.profiles};
+  auto code = without_gil([&] {
+    return std::make_unique<compiler::LoadedKernel>(
+        build_watched_module(*specialization.code->kernel, options_, block, instrumentation),
+        device);
+  });
+  return specialization.watched.emplace_back(
+      WatchedKernel{std::move(instrumentation), std::move(code)});
+}
+
 void Kernel::launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments) {
   if (is_device_function_)
     throw nb::type_error(
@@ -79,8 +99,11 @@ void Kernel::launch(nb::handle self, const LaunchConfig& config, const nb::tuple
   PackedArguments packed = pack(self, arguments, config.stream ? &*config.stream : nullptr);
   const runtime::Stream stream =
       place(packed, config.stream, dialect_ == Dialect::Numba || all_copy_host_arrays);
-  const compiler::LoadedKernel& code =
-      variant(specialize(self, arguments, packed), config.shape.block, stream.device());
+  Specialization& specialization = specialize(self, arguments, packed);
+  if (const nb::handle watch = current_watch(); watch && can_be_watched)
+    return run_watched(watched_variant(specialization, config.shape.block, stream.device(), watch),
+                       config.shape, packed, stream, watch);
+  const compiler::LoadedKernel& code = variant(specialization, config.shape.block, stream.device());
   run(code, config.shape, packed, stream, config.stream.has_value());
 }
 

@@ -3,6 +3,7 @@
 #include "python/arguments.h"
 #include "python/compilation.h"
 #include "python/launch_config.h"
+#include "python/watching.h"
 
 #include <list>
 
@@ -28,6 +29,8 @@ public:
   static inline bool all_copy_host_arrays = false;
   /// Whether it was decorated with signatures.
   bool is_declared = false;
+  /// False for our own copies, which may move what nothing has written.
+  bool can_be_watched = true;
 
   /// One argument for each parameter: with defaults filled in, and any rest as a tuple.
   nb::tuple completed(nb::handle self, const nb::tuple& arguments) const;
@@ -45,6 +48,7 @@ private:
     bool x64;
     std::shared_ptr<const ir::Module> code;
     std::vector<std::unique_ptr<compiler::LoadedKernel>> variants = {};
+    std::list<WatchedKernel> watched = {};
   };
 
   PackedArguments pack(nb::handle self, const nb::tuple& arguments,
@@ -53,6 +57,8 @@ private:
                              const PackedArguments& packed);
   const compiler::LoadedKernel& variant(Specialization& specialization, const Dim3& block,
                                         runtime::Device& device) const;
+  const WatchedKernel& watched_variant(Specialization& specialization, const Dim3& block,
+                                       runtime::Device& device, nb::handle watch) const;
 
   std::shared_ptr<const frontend::syntax::Function> tree_;
   Dialect dialect_;

@@ -76,11 +76,12 @@ void bind_kernels(nb::module_& module) {
            [=](const Launcher& launcher) {
              if (launcher.config.stream)
                throw nb::type_error("a launch on a stream cannot be pickled");
-             const auto [grid, block, shared_bytes] = launcher.config.shape;
+             const LaunchShape& shape = launcher.config.shape;
              return nb::make_tuple(
                  nb::module_::import_("operator").attr("getitem"),
                  nb::make_tuple(launcher.self,
-                                nb::make_tuple(as_tuple(grid), as_tuple(block), 0, shared_bytes)));
+                                nb::make_tuple(as_tuple(shape.grid), as_tuple(shape.block), 0,
+                                               shape.dynamic_shared_bytes)));
            })
       .def("__call__",
            [](const Launcher& launcher, const nb::args& arguments, const nb::kwargs& named) {
@@ -94,6 +95,7 @@ void bind_kernels(nb::module_& module) {
            [](nb::handle self, const nb::tuple& arguments) {
              return nb::cast<Kernel&>(self).completed(self, arguments);
            })
+      .def_rw("_can_be_watched", &Kernel::can_be_watched)
       .def_rw("_is_declared", &Kernel::is_declared)
       .def("_max_resident_blocks",
            [](nb::handle self, const nb::tuple& arguments, nb::handle block, int64_t shared_bytes) {
@@ -159,6 +161,7 @@ NB_MODULE(_core, module) { // NOLINT
   bind_runtime(module);
   bind_types(module);
   bind_kernels(module);
+  bind_watching(module);
   bind_builtins(module);
   module.def("xla_handler",
              [](ws::runtime::DeviceKind kind) { return nb::capsule(xla_handler(kind)); });

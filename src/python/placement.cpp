@@ -76,6 +76,8 @@ bool prepare(const ArrayArgument& array, uint64_t& address, const Stream& stream
   return !array.is_current_stream || !array.stream || !stream.is_same_queue(*array.stream);
 }
 
+} // namespace
+
 void launch_and_print(const compiler::LoadedKernel& kernel, const LaunchShape& shape,
                       std::span<uint64_t> words, const Stream& stream, runtime::Staging& staging) {
   std::string printed;
@@ -94,8 +96,6 @@ void launch_and_print(const compiler::LoadedKernel& kernel, const LaunchShape& s
   if (failure) std::rethrow_exception(failure);
 }
 
-} // namespace
-
 Stream place(const PackedArguments& arguments, const std::optional<Stream>& given,
              bool copies_host_arrays) {
   Device& device = choose_device(arguments.arrays(), given, copies_host_arrays);
@@ -112,8 +112,11 @@ void run(const compiler::LoadedKernel& kernel, const LaunchShape& shape, PackedA
          const Stream& stream, bool is_stream_given) {
   runtime::Staging staging;
   if (!stream.device().is_gpu()) {
-    for (const ArrayArgument& array : arguments.arrays())
-      if (array.buffer) array.buffer->use_on(stream);
+    for (const ArrayArgument& array : arguments.arrays()) {
+      if (!array.buffer) continue;
+      array.buffer->use_on(stream);
+      if (array.writable) array.buffer->note_written(array.bytes.first, array.bytes.size());
+    }
     return launch_and_print(kernel, shape, arguments.words(), stream, staging);
   }
 

@@ -16,4 +16,9 @@ runtime::Stream place(const PackedArguments& arguments, const std::optional<runt
 void run(const compiler::LoadedKernel& kernel, const LaunchShape& shape, PackedArguments& arguments,
          const runtime::Stream& stream, bool is_stream_given);
 
+/// Launches with exactly these words, and prints what the kernel does.
+void launch_and_print(const compiler::LoadedKernel& kernel, const LaunchShape& shape,
+                      std::span<uint64_t> words, const runtime::Stream& stream,
+                      runtime::Staging& staging);
+
 } // namespace ws::python

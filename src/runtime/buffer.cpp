@@ -29,6 +29,7 @@ Buffer::Buffer(const Stream& home, size_t bytes, MemoryKind kind)
       // Drivers refuse to allocate nothing.
       memory_(device().allocate(std::max<size_t>(bytes, 1), kind, home.handle())), bytes_(bytes) {
   if (kind == MemoryKind::Device) note_readiness();
+  is_followed_ = kind == MemoryKind::Device && !device().is_gpu();
   map();
 }
 
@@ -48,6 +49,22 @@ Buffer::Buffer(const Stream& producer, bool waits_for_producer)
 
 void Buffer::note_readiness() {
   if (device().is_gpu() && !home_.is_capturing()) ready_ = std::make_unique<Event>(home_);
+}
+
+void Buffer::add_written(uintptr_t first, size_t bytes) {
+  constexpr size_t max_ranges = 16;
+  if (bytes >= bytes_ || written_ranges_.size() == max_ranges) is_followed_ = false;
+  else if (bytes > 0) written_ranges_.emplace_back(first, bytes);
+}
+
+WrittenBytes* Buffer::written_bytes() {
+  if (!is_followed_) return nullptr;
+  if (!written_)
+    (written_ = std::make_unique<WrittenBytes>())
+        ->reset(reinterpret_cast<uintptr_t>(memory_), bytes_);
+  for (const auto& [first, bytes] : std::exchange(written_ranges_, {}))
+    written_->add_range(first, bytes);
+  return written_.get();
 }
 
 void Buffer::map() {

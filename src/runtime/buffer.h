@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/stream.h"
+#include "runtime/written_bytes.h"
 
 namespace ws::runtime {
 
@@ -29,6 +30,14 @@ public:
   bool use_on(const Stream& stream);
   void release() noexcept;
 
+  /// For the checker, which follows new device memory on the CPU. Whatever else may write to that
+  /// must say so.
+  void note_written(const void* first, size_t bytes) {
+    if (is_followed_) add_written(reinterpret_cast<uintptr_t>(first), bytes);
+  }
+  /// Null once it is not followed.
+  WrittenBytes* written_bytes();
+
   /// The mapped or managed buffer of a GPU that holds these host bytes, or null.
   static Buffer* containing(const void* first, size_t bytes);
 
@@ -37,6 +46,7 @@ private:
 
   void note_readiness();
   void map();
+  void add_written(uintptr_t first, size_t bytes);
 
   Stream home_;
   Stream last_stream_;
@@ -46,6 +56,10 @@ private:
   size_t bytes_ = 0;
   ptrdiff_t mapping_offset_ = 0;
   std::unique_ptr<Event> ready_; ///< Null once no stream needs to wait for it.
+  bool is_followed_ = false;
+  /// Until a checked launch needs the bytes one by one, a few ranges stand for them.
+  std::vector<std::pair<uintptr_t, size_t>> written_ranges_;
+  std::unique_ptr<WrittenBytes> written_;
 };
 
 /// Between a call with true and one with false, buffers put off freeing. Calls nest.

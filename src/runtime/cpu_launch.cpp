@@ -84,13 +84,28 @@ private:
   uint64_t fault_order_ = 0;
 };
 
+/// Held by the block that is running, if those of a launch that syncs its grid take turns.
+thread_local std::mutex* turn = nullptr;
+
+template <typename Wait> void out_of_turn(const Wait& wait) {
+  if (turn) turn->unlock();
+  wait();
+  if (turn) turn->lock();
+}
+
 /// What a kernel's HostCall at a grid sync points at.
 struct GridBarrier {
-  void (*wait)(GridBarrier*) = [](GridBarrier* self) { self->blocks->arrive_and_wait(); };
+  void (*wait)(GridBarrier*) = [](GridBarrier* self) {
+    out_of_turn([self] { self->blocks->arrive_and_wait(); });
+  };
   std::barrier<>* blocks;
 };
 
 } // namespace
+
+void let_other_blocks_run() {
+  if (turn) out_of_turn([] { std::this_thread::sleep_for(std::chrono::microseconds(1)); });
+}
 
 std::optional<Fault> launch_together(const CpuFunction& function, const LaunchShape& shape,
                                      std::vector<uint64_t> arguments) {
@@ -102,11 +117,14 @@ std::optional<Fault> launch_together(const CpuFunction& function, const LaunchSh
   // No block starts until all are sure to.
   std::latch prepared(count);
   std::atomic<bool> is_short = false;
+  std::mutex turns;
   const auto work = [&](int64_t block) {
     void* scratch = scratch_memory(function.scratch_bytes + shape.dynamic_shared_bytes);
     if (!scratch) is_short = true;
     prepared.arrive_and_wait();
+    if (shape.runs_blocks_in_turn) (turn = &turns)->lock();
     if (!is_short) state.run_chunk(block, block + 1, scratch);
+    if (turn) turn->unlock();
     blocks.arrive_and_drop();
   };
   std::vector<std::jthread> threads;
@@ -128,8 +146,9 @@ std::optional<Fault> launch(const CpuFunction& function, const LaunchShape& shap
                             const uint64_t* arguments, ThreadPool& pool) {
   // A worker without memory only stays away; the caller has to take part.
   if (!scratch_memory(function.scratch_bytes + shape.dynamic_shared_bytes)) throw std::bad_alloc();
-  Launch state(function, shape, arguments, pool.threads());
-  pool.run(static_cast<int>(std::min<int64_t>(pool.threads(), volume(shape.grid))) - 1,
+  const int threads = shape.runs_blocks_in_turn ? 1 : pool.threads();
+  Launch state(function, shape, arguments, threads);
+  pool.run(static_cast<int>(std::min<int64_t>(threads, volume(shape.grid))) - 1,
            [&state] { state.work(); });
   return state.fault();
 }

@@ -22,4 +22,7 @@ inline constexpr int64_t max_blocks_together = 1024;
 std::optional<Fault> launch_together(const CpuFunction& function, const LaunchShape& shape,
                                      std::vector<uint64_t> arguments);
 
+/// For a block of such a launch, if they take turns.
+void let_other_blocks_run();
+
 } // namespace ws::runtime

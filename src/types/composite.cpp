@@ -30,11 +30,11 @@ const Field* Composite::find_field(std::string_view wanted) const {
   return found == fields.end() ? nullptr : &*found;
 }
 
-const Composite* intern(Composite type, const std::string& identity) {
+const Composite* intern(const Composite& type, const std::string& identity) {
   static std::mutex mutex;
   static auto* const known = new std::map<std::string, Composite>;
   const std::scoped_lock lock(mutex);
-  return &known->try_emplace(identity, std::move(type)).first->second;
+  return &known->try_emplace(identity, type).first->second;
 }
 
 const Composite* time_type(Composite::Kind kind, const std::string& unit) {

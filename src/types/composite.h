@@ -54,7 +54,7 @@ struct Composite {
 };
 
 /// The one object for types of this `identity`. It lasts as long as the process.
-const Composite* intern(Composite type, const std::string& identity);
+const Composite* intern(const Composite& type, const std::string& identity);
 const Composite* time_type(Composite::Kind kind, const std::string& unit);
 
 } // namespace ws

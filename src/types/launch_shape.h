@@ -26,6 +26,7 @@ struct LaunchShape {
   Dim3 grid;
   Dim3 block;
   int64_t dynamic_shared_bytes = 0;
+  bool runs_blocks_in_turn = false; ///< On the CPU, for a launch that is watched.
 };
 
 class LaunchError : public std::runtime_error {

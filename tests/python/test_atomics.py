@@ -126,6 +126,7 @@ def test_a_lock_contended_within_warps_and_blocks(jit, memory):
         "while not mine: mine = ws.atomic.max(turn, 0, -1) == t",
     ],
 )
+@pytest.mark.breaks_rules
 def test_threads_take_turns_from_the_last_to_the_first(jit, wait):
     kernel = define(f"""
         def kernel(order, turn):

@@ -142,7 +142,7 @@ def test_an_error_in_a_device_function_shows_the_call_chain():
 @pytest.mark.parametrize(
     ("body", "problem", "line"),
     [
-        ("return f(x - 1)", "recursion never ends", 3),
+        ("return f(x - 1)", "recursion never ends", 6),
         ("if x: return 1", "result of f is int on one path and None on another", 2),
         ("y = 1\n    while x: y = (y, y)\n    return y", "'y' is int on one path and a tuple", 4),
     ],

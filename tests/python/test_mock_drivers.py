@@ -11,7 +11,13 @@ from support import GPU
 
 HERE = Path(__file__).parent
 MOCKS = HERE.parents[1] / "build/dev/drivers"
-FILES = ["test_device_arrays.py", "test_streams.py", "test_interop.py", "test_reports.py"]
+FILES = [
+    "test_device_arrays.py",
+    "test_streams.py",
+    "test_interop.py",
+    "test_reports.py",
+    "test_checking.py",
+]
 
 
 @pytest.mark.parametrize("library", ["libcuda.so.1", "libamdhip64.so.6"])

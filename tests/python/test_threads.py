@@ -134,6 +134,7 @@ def test_stores_from_different_branches_are_seen_after_a_barrier(jit):
     assert out[0] == 321
 
 
+@pytest.mark.breaks_rules
 def test_groups_at_different_barriers_keep_their_own_values(jit):
     @jit(device=True)
     def swap(slots, t, value):

@@ -80,6 +80,7 @@ def test_a_shuffle_waits_for_lanes_that_are_elsewhere(jit):
 
 
 @pytest.mark.cpu_only
+@pytest.mark.breaks_rules
 def test_shuffles_that_wait_for_each_other_raise(jit):
     kernel = define("""
         def kernel(out):

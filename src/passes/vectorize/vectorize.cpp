@@ -9,6 +9,7 @@
 
 #include "ir/warps.h"
 #include "passes/vectorize/gang.h"
+#include "types/argument_type.h"
 
 #include <algorithm>
 #include <utility>
@@ -63,6 +64,7 @@ private:
     case Opcode::Repeat: return b.repeat(carried(*op.enclosing(), op.operands));
     case Opcode::Sleep: return copy_with(op, {b.uint32(0)});
     case Opcode::Check: return rewrite_check(op);
+    case Opcode::Event: return rewrite_event(op);
     case Opcode::Save: return rewrite_save(op);
     case Opcode::Restore: return bind(op.result(), restore(op.imm(), op.result()->type));
     case Opcode::Park: return copy_with(op, {gang_.mask});
@@ -176,6 +178,16 @@ private:
     b.when(b.ne(failing, 0), fault, Hint::Unlikely);
   }
 
+  void rewrite_event(const Op& event) {
+    constexpr int64_t row_bytes = sizeof(uint64_t) * warp_size;
+    Value* rows = b.address(event_rows_);
+    for (size_t at = 2; at < event.operands.size(); ++at)
+      b.store(b.offset(rows, (at - 2) * row_bytes), gang_.vector(event.operands[at]));
+    b.append(Opcode::HostCall,
+             {lookup(event.operands[0]), lookup(event.operands[1]),
+              b.constant(DType::Int32, event.imm()), gang_.layout.gang(b), gang_.mask, rows});
+  }
+
   Value* restore(int64_t slot, Type type) {
     return b.emit(Opcode::Restore, gang_.held_type(type, convergence_.slots.at(slot)), {},
                   {.imm = slot});
@@ -193,6 +205,9 @@ private:
   const Uniformity& uniformity_;
   Gang gang_;
   std::deque<Meeting> meetings_;
+  /// An event gives at most an address, a value and the indices.
+  std::shared_ptr<const Allocation> event_rows_ = std::make_shared<Allocation>(Allocation{
+      Allocation::Space::Stack, sizeof(uint64_t), int64_t{warp_size} * (2 + max_array_rank)});
 };
 
 } // namespace

@@ -276,9 +276,11 @@ void** GpuDevice::parameters(const Function& function, const LaunchShape& shape,
 std::optional<Fault> GpuDevice::launch(Handle function, const LaunchShape& shape,
                                        std::span<uint64_t> words, Handle stream) {
   const auto& loaded = *static_cast<const Function*>(function);
-  const auto [grid, block, shared_bytes] = shape;
+  const Dim3& grid = shape.grid;
+  const Dim3& block = shape.block;
   call("launching a kernel", driver_.launch, loaded.handle, grid[0], grid[1], grid[2], block[0],
-       block[1], block[2], shared_bytes, stream, parameters(loaded, shape, words), nullptr);
+       block[1], block[2], shape.dynamic_shared_bytes, stream, parameters(loaded, shape, words),
+       nullptr);
   return std::nullopt;
 }
 
@@ -291,9 +293,10 @@ std::optional<Fault> GpuDevice::launch_together(Handle function, const LaunchSha
   copy(counter.get(), &zero, sizeof zero, Direction::ToDevice, stream);
   words.push_back(reinterpret_cast<uint64_t>(counter.get()));
   const auto& loaded = *static_cast<const Function*>(function);
-  const auto [grid, block, shared_bytes] = shape;
+  const Dim3& grid = shape.grid;
+  const Dim3& block = shape.block;
   call("launching a kernel that syncs its grid", driver_.launch_together, loaded.handle, grid[0],
-       grid[1], grid[2], block[0], block[1], block[2], shared_bytes, stream,
+       grid[1], grid[2], block[0], block[1], block[2], shape.dynamic_shared_bytes, stream,
        parameters(loaded, shape, words));
   return std::nullopt;
 }
