@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
-project(warpsmith LANGUAGES C CXX)
+file(STRINGS python/warpsmith/__init__.py version_line REGEX "^__version__")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(warpsmith VERSION ${version} LANGUAGES C CXX)
 
 option(WARPSMITH_TESTS "Define the C++ tests, as the target warpsmith_tests" OFF)
 
@@ -41,6 +43,7 @@ ws_layer(codegen ws_ir)
 ws_layer(runtime ws_types Threads::Threads ${CMAKE_DL_LIBS})
 ws_layer(compiler ws_frontend ws_passes ws_codegen ws_runtime)
 
+target_compile_definitions(ws_compiler PRIVATE WARPSMITH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ws_codegen PRIVATE ws_llvm ${CMAKE_DL_LIBS})
 target_compile_definitions(ws_codegen PRIVATE WARPSMITH_SLEEF_FILE="${WARPSMITH_SLEEF_FILE}"
                                               WARPSMITH_OCML_FILE="${WARPSMITH_OCML_FILE}")

@@ -28,7 +28,7 @@ target_include_directories(ws_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(ws_llvm INTERFACE lldELF)
 
 # Debian's default lld is too old; -B picks the one that belongs to this LLVM.
-add_link_options(-fuse-ld=lld -B${LLVM_TOOLS_BINARY_DIR} LINKER:--gc-sections,--as-needed,--exclude-libs,ALL)
+add_link_options(-fuse-ld=lld -B${LLVM_TOOLS_BINARY_DIR} LINKER:--build-id,--gc-sections,--as-needed,--exclude-libs,ALL)
 
 install(FILES /usr/share/doc/llvm-22-dev/copyright DESTINATION warpsmith/licenses RENAME LLVM.txt OPTIONAL)
 install(FILES /usr/share/doc/libzstd-dev/copyright DESTINATION warpsmith/licenses RENAME zstd.txt OPTIONAL)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 # It sets no colour of its own but the tints, so that it suits a light or a dark notebook.
 _STYLE = """
 .warpsmith table { border-collapse: collapse; margin: 0 0 1.5em; font: 13px monospace }
-.warpsmith caption { text-align: left; font: bold 14px sans-serif; padding: .4em; caption-side: top }
+.warpsmith caption { text-align: left; font: bold 14px sans-serif; padding: 6px; caption-side: top }
 .warpsmith th { font: 12px sans-serif; border-bottom: 1px solid #8888; vertical-align: bottom }
 .warpsmith th, .warpsmith td { padding: 2px .7em; text-align: right; white-space: pre }
 .warpsmith td:last-child { text-align: left }

@@ -99,8 +99,10 @@ void initialize_llvm() {
   });
 }
 
-std::unique_ptr<llvm::TargetMachine>
-make_machine(const std::string& triple, llvm::StringRef processor, llvm::StringRef features) {
+llvm::TargetMachine& machine_for(const std::string& triple, llvm::StringRef processor, llvm::StringRef features) {
+  thread_local std::map<std::string, std::unique_ptr<llvm::TargetMachine>> machines;
+  std::unique_ptr<llvm::TargetMachine>& machine = machines[(processor + " " + features).str()];
+  if (machine) return *machine;
   const std::shared_lock lock(llvm_options_lock());
   initialize_llvm();
   std::string error;
@@ -108,8 +110,8 @@ make_machine(const std::string& triple, llvm::StringRef processor, llvm::StringR
   if (!target) throw InternalError(error);
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      llvm::Triple(triple), processor, features, options, llvm::Reloc::PIC_));
+  machine.reset(target->createTargetMachine(llvm::Triple(triple), processor, features, options, llvm::Reloc::PIC_));
+  return *machine;
 }
 
 std::string generate(const ir::Function& function, Target& target, Output output, bool optimize) {

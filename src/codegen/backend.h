@@ -12,8 +12,8 @@ namespace ws::codegen {
 /// Registers LLVM's targets, the first time it is called.
 void initialize_llvm();
 
-std::unique_ptr<llvm::TargetMachine>
-make_machine(const std::string& triple, llvm::StringRef processor, llvm::StringRef features);
+/// Each thread keeps its own, since making one takes as long as compiling a small kernel.
+llvm::TargetMachine& machine_for(const std::string& triple, llvm::StringRef processor, llvm::StringRef features);
 
 /// lld resets LLVM's process-wide options, so it runs alone. Compilations share this lock.
 std::shared_mutex& llvm_options_lock();

@@ -26,6 +26,11 @@ std::string cpu_features();
 /// Throws a ToolchainError unless this machine has them all.
 void require_cpu_features(std::string_view features);
 
+/// 64 hexadecimal digits that no other bytes give.
+std::string digest(std::string_view bytes);
+/// Differs between any two builds of the compiler.
+std::string build_id();
+
 /// Compiles a scheduled kernel for this machine.
 std::string compile_for_cpu(const ir::Function& entry, Output output, bool optimize);
 

@@ -11,6 +11,9 @@
 namespace ws::codegen {
 namespace {
 
+/// Past this, about 400 array accesses, LLVM's time would grow with the square of the size.
+constexpr size_t max_optimized_ops = 20'000;
+
 struct Host {
   std::string processor = llvm::sys::getHostCPUName().str();
   std::string features; ///< With + or - before each.
@@ -91,14 +94,14 @@ llvm::Value* call_for_each_lane(LlvmBuilder& b, std::string_view function,
 
 class CpuTarget final : public Target {
 public:
-  CpuTarget()
-      : machine_(make_machine(llvm::sys::getProcessTriple(), host().processor, host().features)) {}
+  explicit CpuTarget(const ir::Function& entry)
+      : is_huge_(entry.op_count() > max_optimized_ops), machine_(machine_for(llvm::sys::getProcessTriple(), host().processor, host().features)) {}
 
-  llvm::TargetMachine& machine() const override { return *machine_; }
+  llvm::TargetMachine& machine() const override { return machine_; }
 
   /// The code is vectorised already, so most of -O2 would only cost time.
   std::string pipeline(bool optimize) const override {
-    if (!optimize) return "function(sroa,simplifycfg)";
+    if (!optimize || is_huge_) return "function(sroa,simplifycfg)";
     return "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,"
            "correlated-propagation,simplifycfg,loop-mssa(loop-rotate,licm),"
            "loop(indvars,loop-deletion),loop-unroll<O3;no-partial;no-peeling;no-runtime>,"
@@ -108,6 +111,12 @@ public:
   /// Sinking moves arithmetic down past every bounds check, which keeps all its operands alive.
   void adjust_code_generator(llvm::TargetPassConfig& config) const override {
     config.disablePass(&llvm::MachineSinkingLegacyID);
+    // These take time, and gain nothing on a processor that reorders instructions itself.
+    for (const char* pass : {&llvm::PostRASchedulerID, &llvm::PostRAMachineSinkingID, &llvm::ShrinkWrapID, &llvm::MachineCombinerID, &llvm::MachineLateInstrsCleanupID})
+      config.disablePass(pass);
+    if (!is_huge_) return;
+    for (const char* pass : {&llvm::MachineSchedulerID, &llvm::EarlyMachineLICMID, &llvm::MachineCSELegacyID})
+      config.disablePass(pass);
   }
 
   void declare_entry(llvm::Function& function) const override {
@@ -147,7 +156,8 @@ public:
   }
 
 private:
-  std::unique_ptr<llvm::TargetMachine> machine_;
+  bool is_huge_;
+  llvm::TargetMachine& machine_;
 };
 
 } // namespace
@@ -164,7 +174,7 @@ void require_cpu_features(std::string_view features) {
 }
 
 std::string compile_for_cpu(const ir::Function& entry, Output output, bool optimize) {
-  CpuTarget target;
+  CpuTarget target(entry);
   return generate(entry, target, output, optimize);
 }
 

@@ -171,7 +171,7 @@ Value* emit_arithmetic(LlvmBuilder& b, const Target& target, const ir::Op& op,
   case Opcode::Assume: return operands[0];
   case Opcode::Select: return b.CreateSelect(operands[0], operands[1], operands[2]);
   case Opcode::Bitcast:
-    return b.CreateBitCast(operands[0], llvm_type(b.getContext(), op.result()->type));
+    return b.CreateBitOrPointerCast(operands[0], llvm_type(b.getContext(), op.result()->type));
   case Opcode::Offset: return b.CreatePtrAdd(operands[0], operands[1]);
   case Opcode::Splat:
   case Opcode::Extract:

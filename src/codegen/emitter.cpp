@@ -180,16 +180,17 @@ private:
                                 allocation->count > 1;
       return may_be_unset ? b_.CreateFreeze(value) : value;
     }
-    case Opcode::Store: return store(type, operands[0], operands.back());
+    case Opcode::Store:
+      return op.imm<ir::StoreKind>() == ir::StoreKind::Streaming ? store_past_cache(type, operands[0], operands.back()) : store(type, operands[0], operands.back());
+    case Opcode::Prefetch:
+      return b_.CreateIntrinsic(b_.getVoidTy(), llvm::Intrinsic::prefetch, {operands[0], b_.getInt32(0), b_.getInt32(3), b_.getInt32(1)});
     case Opcode::Atomic: return atomic(op.imm<ir::AtomicKind>(), type, operands);
     case Opcode::Address:
       return op.attributes.allocation->is_shared() ? target_.emit_thread_op(b_, op, operands)
                                                    : address_of(*op.attributes.allocation);
     case Opcode::Libdevice:
       return call_pure(b_, "__nv_" + op.attributes.symbol, operands, llvm_type(context_, type));
-    case Opcode::HostCall:
-      return b_.CreateCall(function_type(b_.getVoidTy(), operands),
-                           b_.CreateLoad(b_.getPtrTy(), operands[0]), operands);
+    case Opcode::HostCall: return call_host(op.imm<ir::Hint>(), operands);
     case Opcode::LocalInterleave: return b_.getInt64(1);
     case Opcode::Splat: return b_.CreateVectorSplat(type.lanes, operands[0]);
     case Opcode::Iota: return b_.CreateStepVector(llvm_type(context_, type));
@@ -207,6 +208,14 @@ private:
                                   alignment(type), operands[1]);
     default: return target_.emit_thread_op(b_, op, operands);
     }
+  }
+
+  Value* call_host(ir::Hint hint, llvm::ArrayRef<Value*> operands) {
+    llvm::CallInst* call = b_.CreateCall(function_type(b_.getVoidTy(), operands), b_.CreateLoad(b_.getPtrTy(), operands[0]), operands);
+    if (hint != ir::Hint::Unlikely) return call;
+    call->addFnAttr(llvm::Attribute::Cold);
+    call->setOnlyAccessesInaccessibleMemOrArgMem();
+    return call;
   }
 
   Value* atomic(ir::AtomicKind kind, ir::Type type, llvm::ArrayRef<Value*> operands) {
@@ -243,6 +252,12 @@ private:
 
   Value* store(ir::Type type, Value* pointer, Value* value) {
     return b_.CreateAlignedStore(b_.CreateZExt(value, stored_type(type)), pointer, alignment(type));
+  }
+
+  Value* store_past_cache(ir::Type type, Value* pointer, Value* value) {
+    llvm::StoreInst* store = b_.CreateAlignedStore(b_.CreateZExt(value, stored_type(type)), pointer, llvm::Align(16));
+    store->setMetadata(llvm::LLVMContext::MD_nontemporal, llvm::MDNode::get(context_, llvm::ConstantAsMetadata::get(b_.getInt32(1))));
+    return store;
   }
 
   Value* load_strided(ir::Type type, Value* pointer, Value* stride) {

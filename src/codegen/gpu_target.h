@@ -8,9 +8,9 @@ namespace ws::codegen {
 class GpuTarget : public Target {
 public:
   GpuTarget(const GpuOptions& options, const std::string& triple, const char* features = "")
-      : options(options), machine_(make_machine(triple, options.architecture, features)) {}
+      : options(options), machine_(machine_for(triple, options.architecture, features)) {}
 
-  llvm::TargetMachine& machine() const final { return *machine_; }
+  llvm::TargetMachine& machine() const final { return machine_; }
   /// Even unoptimised, the math libraries' branches for other chips have to go.
   std::string pipeline(bool optimize) const final {
     return optimize ? "default<O3>"
@@ -42,7 +42,7 @@ protected:
   const GpuOptions& options;
 
 private:
-  std::unique_ptr<llvm::TargetMachine> machine_;
+  llvm::TargetMachine& machine_;
   std::map<const ir::Allocation*, llvm::GlobalVariable*> shared_;
 };
 

@@ -66,6 +66,7 @@ orc::JITDylib& new_library() {
 
 void unload(orc::JITDylib& library) {
   llvm::consumeError(jit().getExecutionSession().removeJITDylib(library));
+  jit().getExecutionSession().getSymbolStringPool()->clearDeadEntries();
 }
 
 } // namespace

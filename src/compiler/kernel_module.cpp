@@ -25,18 +25,19 @@ KernelModule cpu_module(const ir::Function& kernel, const CpuProgram& program) {
 KernelModule build_watched_module(const ir::Function& kernel, Options options, const Dim3& block,
                                   passes::Instrumentation& instrumentation) {
   options.boundscheck = true;
-  return cpu_module(kernel, lower_for_cpu(kernel, options, block, &instrumentation));
+  return cpu_module(kernel, lower_for_cpu(kernel, options, {block}, &instrumentation));
 }
 
-KernelModule build_module(const ir::Function& kernel, const Options& options, const Dim3& block,
+KernelModule build_module(const ir::Function& kernel, const Options& options, const Blocks& blocks,
                           const std::string& architecture, const std::string& libdevice_path) {
-  if (architecture == "cpu") return cpu_module(kernel, lower_for_cpu(kernel, options, block));
+  if (architecture == "cpu") return cpu_module(kernel, lower_for_cpu(kernel, options, blocks));
+ const bool is_exact = blocks.fit == BlockFit::Exact;
   const GpuProgram program = lower_for_gpu(
-      kernel, options, {codegen::architecture_for(architecture), block, libdevice_path});
+      kernel, options, {codegen::architecture_for(architecture), is_exact ? std::optional(blocks.shape) : std::nullopt, libdevice_path});
   return {.architecture = program.target.architecture,
           .entry = codegen::gpu_entry_name(kernel.name()),
           .code = generate_for_gpu(program, codegen::Output::Object),
-          .layout = passes::GangLayout::choose(block, false, 1),
+          .layout = is_exact ? passes::GangLayout::choose(blocks.shape, false, 1) : passes::GangLayout::for_many_blocks(blocks.fit, 1),
           .takes_report_memory = program.reports.is_needed(),
           .is_cooperative = is_cooperative(kernel),
           .prints = program.reports.prints,

@@ -19,8 +19,8 @@ struct KernelModule {
 };
 
 /// `architecture` is "cpu" or a device's own.
-KernelModule build_module(const ir::Function& kernel, const Options& options, const Dim3& block,
-                          const std::string& architecture, const std::string& libdevice_path = "");
+KernelModule build_module(const ir::Function& kernel, const Options& options, const Blocks& blocks,
+ const std::string& architecture, const std::string& libdevice_path = "");
 
 /// For the CPU, with the events that `instrumentation` asks for, and with every check.
 KernelModule build_watched_module(const ir::Function& kernel, Options options, const Dim3& block,

@@ -47,7 +47,8 @@ LoadedKernel::LoadedKernel(KernelModule module, runtime::Device& device)
         concat("a kernel for ", module_.architecture, " cannot run on the CPU"));
   codegen::require_cpu_features(module_.cpu_features);
   cpu_code_.emplace(code, runtime::find_bessel_function);
-  cpu_function_ = {cpu_code_->entry(), module_.scratch_bytes};
+  cpu_function_.entry = cpu_code_->entry();
+ cpu_function_.scratch_bytes = module_.scratch_bytes;
   function_ = &cpu_function_;
 }
 
@@ -60,19 +61,19 @@ void LoadedKernel::launch(const LaunchShape& shape, std::span<uint64_t> words,
   const passes::ReportSite& site = module_.faults.at(fault->record.site);
   const std::string problem = fault_text(site, fault->record.values);
   throw KernelFault(site, concat(problem, problem.empty() ? "" : ", ", "in thread ",
-                                 position_text(module_.layout.thread_at(fault->record.position)),
-                                 " of block ", position_text(fault->block), site.where));
+                                 position_text(module_.layout.thread_at(fault->record.position, shape.block)),
+                                 " of block ", position_text(module_.layout.block_at(fault->block, shape.grid)), site.where));
 }
 
-int64_t LoadedKernel::max_resident_blocks(int64_t dynamic_shared_bytes) const {
-  return device_.max_resident_blocks(function_, volume(block()), dynamic_shared_bytes);
+int64_t LoadedKernel::max_resident_blocks(const Dim3& block, int64_t dynamic_shared_bytes) const {
+  return device_.max_resident_blocks(function_, volume(block), dynamic_shared_bytes);
 }
 
 std::optional<runtime::Fault> LoadedKernel::start(const LaunchShape& shape,
                                                   std::span<uint64_t> words,
                                                   const runtime::Stream& stream) const {
   if (!module_.is_cooperative) return device_.launch(function_, shape, words, stream.handle());
-  if (const int64_t limit = max_resident_blocks(shape.dynamic_shared_bytes);
+  if (const int64_t limit = max_resident_blocks(shape.block, shape.dynamic_shared_bytes);
       volume(shape.grid) > limit)
     throw LaunchError(concat("this kernel syncs its grid, so ", device_.label(),
                              " can run at most ", limit, " blocks of it, not ",

@@ -30,6 +30,7 @@ public:
   LoadedKernel(KernelModule module, runtime::Device& device);
 
   const Dim3& block() const { return module_.layout.block; }
+  BlockFit fit() const { return module_.layout.fit; }
   runtime::Device& device() const { return device_; }
 
   /// Only queues the launch, unless it is on the CPU or the kernel can report something. Then it
@@ -38,7 +39,7 @@ public:
               std::string& printed) const;
 
   /// The largest grid, if the kernel syncs its grid.
-  int64_t max_resident_blocks(int64_t dynamic_shared_bytes) const;
+  int64_t max_resident_blocks(const Dim3& block, int64_t dynamic_shared_bytes) const;
 
 private:
   std::optional<runtime::Fault> start(const LaunchShape& shape, std::span<uint64_t> words,

@@ -13,6 +13,9 @@ namespace {
 
 constexpr std::string_view magic = "warpsmith module";
 constexpr size_t number_bytes = sizeof(int64_t);
+constexpr int cooperative_bit = 1;
+constexpr int along_y_bit = 2;
+constexpr int fit_shift = 2;
 constexpr auto fault_names = std::to_array<std::string_view>(
     {"array index", "tuple index", "zero step", "range bound", "broadcast", "warp masks", "raise",
      "block size", "length", "contiguity", "recursion"});
@@ -119,7 +122,7 @@ std::string write_module(const KernelModule& module) {
   out.number(module.layout.row_length);
   out.number(module.scratch_bytes);
   out.number(module.takes_report_memory ? 1 : 0);
-  out.number(module.is_cooperative ? 1 : 0);
+  out.number((module.is_cooperative ? cooperative_bit : 0) | (module.layout.is_along_y ? along_y_bit : 0) | static_cast<int>(module.layout.fit) << fit_shift);
   out.sites(module.prints);
   out.sites(module.faults);
   out.number(hash_of(out.bytes));
@@ -142,7 +145,10 @@ KernelModule read_module(std::string_view bytes) {
   module.layout.row_length = in.number();
   module.scratch_bytes = in.number();
   module.takes_report_memory = in.number() != 0;
-  module.is_cooperative = in.number() != 0;
+  const int64_t flags = in.number();
+  module.is_cooperative = (flags & cooperative_bit) != 0;
+  module.layout.is_along_y = (flags & along_y_bit) != 0;
+  module.layout.fit = static_cast<BlockFit>(flags >> fit_shift & 3);
   module.prints = in.sites();
   module.faults = in.sites();
   return module;

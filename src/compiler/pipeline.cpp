@@ -4,6 +4,7 @@
 
 #include "compiler/stages.h"
 #include "ir/warps.h"
+#include "passes/allow_interruption.h"
 #include "passes/assign_gangs.h"
 #include "passes/exchange_warp_calls.h"
 #include "passes/expand_atomics.h"
@@ -19,6 +20,13 @@
 #include "passes/memory_limits.h"
 #include "passes/resolve_libdevice.h"
 #include "passes/simplify.h"
+#include "passes/tune/cost.h"
+#include "passes/tune/grid_stride.h"
+#include "passes/tune/idle_gangs.h"
+#include "passes/tune/interior.h"
+#include "passes/tune/join_blocks.h"
+#include "passes/tune/rotate_barriers.h"
+#include "passes/tune/streaming.h"
 #include "passes/vectorize/vectorize.h"
 #include "passes/widen_halves.h"
 #include "passes/yield_when_polling.h"
@@ -47,8 +55,29 @@ Checks checks_of(const Options& options) {
 }
 
 FunctionPtr lower_memory(Stages& stages, const ir::Function& function, Checks checks) {
-  const FunctionPtr code = stages.after("lower_accesses", lower_accesses(function, checks));
+  FunctionPtr code = stages.after("lower_accesses", lower_accesses(function, checks));
+  if (!contains(code->root(), ir::Opcode::Atomic)) return code;
   return stages.after("expand_atomics", expand_atomics(*code));
+}
+
+GangLayout usual_layout(const Blocks& blocks, bool has_warp_ops, int max_lanes) {
+  return blocks.fit == BlockFit::Exact ? GangLayout::choose(blocks.shape, has_warp_ops, max_lanes)
+                                       : GangLayout::for_many_blocks(blocks.fit, max_lanes);
+}
+
+Phases into_phases(Stages& stages, const ir::Function& kernel) {
+  Phases phases = split_into_phases(kernel);
+  for (Phase& phase : phases)
+    phase.function = stages.after("split_into_phases", simplify(*phase.function));
+  return phases;
+}
+
+void vectorize_phases(Stages& stages, Phases& phases, const GangLayout& layout) {
+  const GangConvergence convergence(phases, layout.lanes);
+  for (size_t index = 0; index < phases.size(); ++index) {
+    FunctionPtr& phase = phases[index].function;
+    phase = stages.after("vectorize", vectorize(*phase, index, layout, convergence));
+  }
 }
 
 template <typename Compile> std::string generate(codegen::Output output, const Compile& compile) {
@@ -73,47 +102,64 @@ ir::Module specialize(const frontend::SourceFunction& kernel, const frontend::Re
   return {std::move(code), {}, module.result};
 }
 
-CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Dim3& block,
+bool needs_exact_block(const ir::Function& kernel) {
+  return contains_if(kernel.root(), [](const ir::Op& op) {
+    return op.opcode == ir::Opcode::Check && op.imm<ir::FaultKind>() == ir::FaultKind::BlockSize;
+  });
+}
+
+CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Blocks& blocks,
                          Instrumentation* instrumentation) {
   Stages stages;
+  const auto has = [&](ir::Opcode opcode) { return contains(kernel.root(), opcode); };
   const bool has_warp_ops = contains_if(kernel.root(), ir::is_warp_op);
-  const GangLayout layout = instrumentation
-                                ? GangLayout::of_warps(block)
-                                : GangLayout::choose(block, has_warp_ops, options.max_lanes);
-  const bool vectorizes = layout.lanes > 1;
+  const bool is_exact = blocks.fit == BlockFit::Exact;
+  GangLayout layout = instrumentation ? GangLayout::of_warps(blocks.shape) : usual_layout(blocks, has_warp_ops, options.max_lanes);
+  const bool tunes = options.optimize && layout.lanes > 1 && !instrumentation;
 
   FunctionPtr code = prepare(stages, kernel, options.fuse && codegen::cpu_has_fma(),
                              HalfSupport::Conversions, "cpu", instrumentation);
   code = stages.after("complete_cpu_math", complete_cpu_math(*code, codegen::cpu_has_fma()));
   Reports reports;
   code = stages.after("lower_reports", lower_reports(*code, reports));
-  if (contains(kernel.root(), ir::Opcode::GridSync))
+  if (tunes && has(ir::Opcode::Barrier)) code = stages.after("rotate_barriers", rotate_barriers(*code));
+  if (tunes) mark_final_stores(*code);
+  if (tunes && has_grid_stride_loop(*code)) {
+    if (const int count = is_exact ? joinable_blocks(*code, blocks.shape) : 1; count > 1) {
+      code = stages.after("join_blocks", join_blocks(*code, blocks.shape, count));
+      layout = layout.joined(count);
+    }
+    code = stages.after("step_grid_stride_loops", simplify(*step_grid_stride_loops(*code)));
+  }
+  if (has(ir::Opcode::GridSync))
     code = stages.after("expand_grid_syncs", expand_grid_syncs(*code, GridWait::OnHost));
-  code = stages.after("fix_block_shape", fix_block_shape(*code, block));
-  code = stages.after("expand_barrier_counts", expand_barrier_counts(*code));
+  if (is_exact) code = stages.after("fix_block_shape", fix_block_shape(*code, layout.block));
+  if (has(ir::Opcode::BarrierCount))
+    code = stages.after("expand_barrier_counts", expand_barrier_counts(*code));
   code = stages.after("yield_when_polling", yield_when_polling(*code));
+  if (tunes && is_exact && !has_warp_ops) layout = cheapest_layout(*code, layout, options.max_lanes);
+  const bool vectorizes = layout.lanes > 1;
+  if (tunes && vectorizes && layout.row_length < volume(layout.block))
+    code = stages.after("prefetch_for_later_blocks", prefetch_for_later_blocks(*code, layout));
   code = stages.after("assign_gangs", simplify(*assign_gangs(*code, layout)));
   if (has_warp_ops && !(vectorizes && warp_calls_converge(*code, layout.lanes)))
     code = stages.after("exchange_warp_calls", simplify(*exchange_warp_calls(*code, layout)));
 
-  Phases phases = split_into_phases(*code);
-  for (Phase& phase : phases)
-    phase.function = stages.after("split_into_phases", simplify(*phase.function));
-  const BlockConvergence block_convergence(phases);
-
-  if (vectorizes) {
-    const GangConvergence convergence(phases, layout.lanes);
-    for (size_t index = 0; index < phases.size(); ++index) {
-      FunctionPtr& phase = phases[index].function;
-      phase = stages.after("vectorize", vectorize(*phase, index, layout, convergence));
-    }
+  Phases phases = into_phases(stages, *code);
+  const BlockConvergence convergence(phases);
+  for (Phase& phase : phases) {
+    if (!tunes || !vectorizes) break;
+    if (convergence.is_lockstep) skip_idle_gangs(phase, layout, convergence.uniform_slots);
+    add_interior_path(phase, convergence.uniform_slots);
   }
+  if (vectorizes) vectorize_phases(stages, phases, layout);
   for (Phase& phase : phases)
     phase.function = lower_memory(stages, *phase.function, checks_of(options));
 
-  ScheduledKernel scheduled = schedule(phases, layout, block_convergence);
-  scheduled.entry = stages.after("schedule", simplify(*scheduled.entry));
-  return {layout, std::move(scheduled), std::move(reports), options.optimize};
+  ScheduledKernel scheduled = schedule(phases, layout, convergence);
+  code = stages.after("schedule", simplify(*scheduled.entry));
+  scheduled.entry = stages.after("allow_interruption", allow_interruption(*code));
+  return {layout.of_one_block(), std::move(scheduled), std::move(reports), options.optimize};
 }
 
 std::string generate_for_cpu(const CpuProgram& program, codegen::Output output) {

@@ -22,6 +22,15 @@ struct Options {
 /// thread's view, the same for every target.
 ir::Module specialize(const frontend::SourceFunction& kernel, const frontend::Request& request);
 
+/// The block shapes to compile for. Unless the fit is exact, `shape` is only one of them.
+struct Blocks {
+  Dim3 shape;
+  BlockFit fit = BlockFit::Exact;
+};
+
+/// Whether it has a collective for a certain number of threads, and so needs an exact fit.
+bool needs_exact_block(const ir::Function& kernel);
+
 struct CpuProgram {
   passes::GangLayout layout;
   passes::ScheduledKernel kernel;
@@ -29,7 +38,7 @@ struct CpuProgram {
   bool optimize;
 };
 
-CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Dim3& block,
+CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Blocks& blocks,
                          passes::Instrumentation* instrumentation = nullptr);
 std::string generate_for_cpu(const CpuProgram& program, codegen::Output output);
 

@@ -92,8 +92,8 @@ struct OpcodeInfo {
 
 const OpcodeInfo& info(Opcode opcode);
 
-/// Advice to the code generator on an If or a Loop.
-enum class Hint : uint8_t { None, Likely, Unlikely, KeepRolled, Unroll };
+/// Advice to the code generator on an If or a Loop. One over the lanes of a gang is kept rolled.
+enum class Hint : uint8_t { None, Likely, Unlikely, KeepRolled, Unroll, OverLanes };
 
 /// ir/atomics.h says what each stores.
 enum class AtomicKind : uint8_t {
@@ -113,6 +113,9 @@ enum class AtomicKind : uint8_t {
 
 /// A load of Bytes is part of a copy, which takes padding too.
 enum class LoadKind : uint8_t { Number, Bytes };
+
+/// The kernel does not come back to what a Final store writes. A Streaming one bypasses the cache.
+enum class StoreKind : uint8_t { Plain, Final, Streaming };
 
 enum class FenceScope : uint8_t { Block, Device, System };
 enum class ShuffleMode : uint8_t { Index, Up, Down, Xor };
@@ -166,6 +169,8 @@ struct Attributes {
   std::vector<int> pattern = {};
   std::shared_ptr<const Message> message = {};
   std::string symbol = {};
+  /// Of an access: its indices are in bounds and not negative, even in lanes that are not active.
+  bool is_in_bounds = false;
 
   template <typename Enum> static Attributes of(Enum value) {
     return {.imm = static_cast<int64_t>(value)};

@@ -13,6 +13,12 @@ void Rewriter::copy_parameters() {
     bind(parameter, result.add_parameter(result.root().body(), parameter->type));
 }
 
+FunctionPtr with_parameters_of(const Function& source) {
+  auto result = std::make_unique<Function>(source.name());
+  for (const Value* parameter : source.parameters()) result->add_parameter(result->root().body(), parameter->type);
+  return result;
+}
+
 void Rewriter::rewrite_function() {
   copy_parameters();
   replacement(source.root()) = &b.function().root();

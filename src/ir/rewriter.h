@@ -50,6 +50,9 @@ private:
   std::vector<Op*> targets_;
 };
 
+/// An empty function with the same name and parameters.
+FunctionPtr with_parameters_of(const Function& source);
+
 /// A new function, made from `source` by a `Pass(source, builder, arguments...)`.
 template <typename Pass, typename... Arguments>
 FunctionPtr rewritten(const Function& source, Arguments&&... arguments) {

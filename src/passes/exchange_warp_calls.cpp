@@ -66,7 +66,7 @@ private:
 
   void rewrite_call(const Op& op) {
     if (layout_.lanes == 1) return bind_all(op.results, exchange(op));
-    Value* elsewhere = b.bit_xor(layout_.occupied_lanes(b, layout_.gang(b)),
+    Value* elsewhere = b.bit_xor(layout_.occupied_lanes(b, layout_.gang(b), layout_.threads(b)),
                                  b.emit(Opcode::ActiveMask, DType::UInt32));
     Value* all_present = b.eq(b.bit_and(lookup(op.operands[0]), elsewhere), 0);
     const auto in_registers = [&] { return copy(op), lookup_all(op.results); };

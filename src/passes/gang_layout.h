@@ -12,13 +12,21 @@ namespace ws::passes {
 /// coordinate counts up and the others are uniform. A kernel with warp ops needs its gangs to be
 /// its warps, and then the whole block may have to be a single row.
 struct GangLayout {
-  Dim3 block{1, 1, 1};
+  Dim3 block{1, 1, 1}; ///< Unless the fit is exact, the largest block, as one row.
   int lanes = 1;
   int64_t row_length = 1;
+  BlockFit fit = BlockFit::Exact;
+  bool is_along_y = false; ///< Here x and y change places, in the block and in the grid.
+  int joined_blocks = 1; ///< How many of the launch's blocks make up `block`.
 
   /// `max_lanes` of 1 switches vectorising off.
   static GangLayout choose(const Dim3& block, bool needs_whole_warps, int max_lanes);
   static GangLayout of_warps(const Dim3& block);
+  static GangLayout along_y(const Dim3& block, int max_lanes);
+  static GangLayout for_many_blocks(BlockFit fit, int max_lanes);
+
+  GangLayout joined(int count) const;
+  GangLayout of_one_block() const;
 
   int64_t gangs_per_row() const { return (row_length + lanes - 1) / lanes; }
   int64_t gangs() const { return gangs_per_row() * (volume(block) / row_length); }
@@ -26,15 +34,24 @@ struct GangLayout {
   /// How many lanes in a row lie on one line of the block, if that is a useful part of a gang.
   int lanes_per_line() const;
 
-  /// The threadIdx of `gang * lanes + lane`.
-  Dim3 thread_at(int64_t position) const;
+  /// The threadIdx of `gang * lanes + lane`, in a launch with this block.
+  Dim3 thread_at(int64_t position, const Dim3& launched) const;
+
+  /// The blockIdx of the block that runs in the given turn.
+  Dim3 block_at(const Dim3& turn, const Dim3& grid) const;
 
   // The same, in IR. Gangs, lanes and coordinates are int32.
   ir::Value* gang(ir::Builder& b) const;
   ir::Value* lane(ir::Builder& b) const;
   ir::Value* coordinate(ir::Builder& b, int axis) const;
-  /// The lanes of `gang` that hold a thread.
-  ir::Value* occupied_lanes(ir::Builder& b, ir::Value* gang) const;
+  ir::Value* threads(ir::Builder& b) const;
+  /// The lanes of `gang` that hold one of the block's `threads`.
+  ir::Value* occupied_lanes(ir::Builder& b, ir::Value* gang, ir::Value* threads) const;
+
+private:
+  ir::Value* coordinate_in_any_block(ir::Builder& b, int axis) const;
+  /// The block, with the axis that varies fastest first.
+  Dim3 ordered(Dim3 extents) const;
 };
 
 } // namespace ws::passes

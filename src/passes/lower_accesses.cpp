@@ -27,6 +27,11 @@ private:
 
   void lower_access(const Op& op) {
     const Access access = Access::of(op.opcode, lookup_all(op.operands));
+    if (op.attributes.is_in_bounds) {
+      Value* pointer = access.pointer;
+      for (const Axis& axis : access.axes) pointer = b.offset(pointer, b.mul(b.convert(axis.index, DType::Int64), axis.stride));
+      return copy_with(op, Access{pointer, b.uint32(0), {}, access.value, access.expected}.operands());
+    }
     const auto [pointer, in_bounds] = locate(b, access);
     Values report{access.lane};
     for (const Axis& axis : access.axes) report.push_back(axis.index);

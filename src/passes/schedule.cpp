@@ -29,8 +29,10 @@ struct Entry {
   std::array<Value*, 3> grid;
   Value* first_x;
   Value* end_x;
-  std::array<Value*, 3> block;
+  Value* y;
+  Value* z;
   Value* dynamic_shared_bytes;
+  std::array<Value*, 3> block_size;
 
   explicit Entry(Builder& b) {
     const auto parameter = [&](Type type) { return b.function().add_parameter(b.region(), type); };
@@ -41,9 +43,12 @@ struct Entry {
     for (const int axis : {0, 1, 2}) grid.at(axis) = bounded(1, max_grid.at(axis));
     first_x = bounded(0, max_grid[0] - 1);
     end_x = bounded(1, max_grid[0]);
-    block[0] = first_x;
-    for (const int axis : {1, 2}) block.at(axis) = bounded(0, max_grid.at(axis) - 1);
+    y = bounded(0, max_grid[1] - 1);
+    z = bounded(0, max_grid[2] - 1);
     dynamic_shared_bytes = bounded(0, max_dynamic_shared_bytes);
+    Value* sizes = b.offset(parameter(Type::pointer()), offsetof(CpuContext, block));
+    for (const int axis : {0, 1, 2})
+      block_size.at(axis) = b.assume(b.load(DType::Int32, b.offset(sizes, axis * sizeof(int32_t))), 1, max_block.at(axis));
   }
 };
 
@@ -73,8 +78,11 @@ public:
       Value* word = b_.offset(entry_.arguments, word_bytes * std::ssize(arguments_));
       arguments_.push_back(b_.load(parameter->type, word));
     }
-    b_.count(entry_.first_x, entry_.end_x, [&](Value* x) {
-      entry_.block[0] = x;
+    const int joined = layout_.joined_blocks;
+    Value* turns = b_.add(b_.floor_div(b_.sub(b_.sub(entry_.end_x, entry_.first_x), 1), joined), 1);
+    b_.count(0, turns, [&](Value* turn) {
+      turn_x_ = b_.assume(b_.add(entry_.first_x, b_.mul(turn, joined)), 0, max_grid[0] - 1);
+      locate_block();
       prepare_block();
       run_phase(0);
       if (phases_.size() == 1) return;
@@ -89,8 +97,8 @@ private:
   /// One phase, for one gang.
   class GangRun final : public Rewriter {
   public:
-    GangRun(Scheduler& scheduler, const Function& phase, Value* gang, Value* mask)
-        : Rewriter(phase, scheduler.b_), scheduler_(scheduler), gang_(gang), mask_(mask) {}
+    GangRun(Scheduler& scheduler, const Function& phase, Value* gang = nullptr, Value* mask = nullptr, bool is_interior = false)
+        : Rewriter(phase, scheduler.b_), scheduler_(scheduler), gang_(gang), mask_(mask), is_interior_(is_interior) {}
 
   private:
     void rewrite(const Op& op) override {
@@ -102,7 +110,9 @@ private:
       case Opcode::DynamicSharedBytes:
         return bind(op.result(), scheduler_.entry_.dynamic_shared_bytes);
       case Opcode::GangMask: return bind(op.result(), mask_);
-      case Opcode::BlockIdx: return bind(op.result(), scheduler_.entry_.block.at(op.imm()));
+      case Opcode::BlockIdx: return bind(op.result(), scheduler_.block_.at(op.imm()));
+      case Opcode::IsInterior: return bind(op.result(), b.boolean(is_interior_));
+      case Opcode::BlockDim: return bind(op.result(), scheduler_.entry_.block_size.at(op.imm()));
       case Opcode::GridDim: return bind(op.result(), scheduler_.entry_.grid.at(op.imm()));
       case Opcode::Restore: return bind(op.result(), scheduler_.restore(op, gang_));
       case Opcode::Save: return scheduler_.save(op.imm(), gang_, lookup(op.operands[0]));
@@ -124,7 +134,21 @@ private:
     Scheduler& scheduler_;
     Value* gang_;
     Value* mask_;
+    bool is_interior_;
   };
+
+  /// As GangLayout::block_at does.
+  void locate_block() {
+    block_ = {turn_x_, entry_.y, entry_.z};
+    if (!layout_.is_along_y) return;
+    const auto wide = [&](Value* value) { return b_.convert(value, DType::Int64); };
+    Value* number = b_.mul(wide(entry_.y), wide(entry_.grid[0]));
+    number = b_.add(number, wide(turn_x_));
+    for (const int axis : {0, 1}) {
+      Value* part = b_.binary(axis == 0 ? Opcode::FloorDiv : Opcode::FloorMod, number, wide(entry_.grid[1]));
+      block_.at(axis) = b_.assume(b_.convert(part, DType::Int32), 0, max_grid.at(axis) - 1);
+    }
+  }
 
   /// Dynamic shared memory comes after everything else.
   Value* address_of(const Allocation& shared) {
@@ -152,7 +176,8 @@ private:
       progress_.push_back({Variable(b_, b_.boolean(false)), Variable(b_, b_.boolean(false)),
                            scratch_.allocate(bytes), scratch_.allocate(bytes)});
       if (bytes > 0) clear(progress_.back().parked_offset, bytes);
-      walk(phase.function->root(), [this](const Op& op) { provide_storage(op); });
+      for (const FunctionPtr* part : {&phase.function, &phase.interior_test, &phase.busy_gangs})
+        if (*part) walk((*part)->root(), [this](const Op& op) { provide_storage(op); });
     }
   }
 
@@ -212,13 +237,36 @@ private:
     });
   }
 
-  void run_phase(size_t phase) {
-    for (const auto& [number, slot] : block_slots_) slot.restored.set(slot.saved.get());
-    for_each(layout_.gangs(), [&](Value* gang) {
+  Value* threads() {
+    if (layout_.fit == BlockFit::Exact) return layout_.threads(b_);
+    const auto [x, y, z] = entry_.block_size;
+    return b_.assume(b_.mul(b_.mul(x, y), z), 1, max_block_threads);
+  }
+
+  Value* occupied_gangs() {
+    if (layout_.fit != BlockFit::Exact) return b_.floor_div(b_.add(threads(), layout_.lanes - 1), layout_.lanes);
+    Value* left = b_.assume(b_.sub(entry_.end_x, turn_x_), 1, max_grid[0]);
+    return b_.mul(b_.min(left, layout_.joined_blocks), layout_.of_one_block().gangs());
+  }
+
+  Value* for_block(const Function& function) { return GangRun(*this, function).rewrite_inline(arguments_)[0]; }
+
+  void run_phase(size_t number) {
+    for (const auto& [ignored, slot] : block_slots_) slot.restored.set(slot.saved.get());
+    const Phase& phase = phases_[number];
+    Value* gangs = occupied_gangs();
+    if (phase.busy_gangs) gangs = b_.min(gangs, for_block(*phase.busy_gangs));
+    if (!phase.interior_test) return run_gangs(number, gangs, false);
+    b_.branch(for_block(*phase.interior_test), [&] { return run_gangs(number, gangs, true), Values{}; },
+              [&] { return run_gangs(number, gangs, false), Values{}; });
+  }
+
+  void run_gangs(size_t phase, Value* count, bool is_interior) {
+    b_.count(0, count, [&](Value* gang) {
       const auto run = [&](Value* mask) {
-        GangRun(*this, *phases_[phase].function, gang, mask).rewrite_inline(arguments_);
+        GangRun(*this, *phases_[phase].function, gang, mask, is_interior).rewrite_inline(arguments_);
       };
-      if (phase == 0 || convergence_.is_lockstep) return run(layout_.occupied_lanes(b_, gang));
+      if (phase == 0 || convergence_.is_lockstep) return run(layout_.occupied_lanes(b_, gang, threads()));
       Value* ready =
           b_.load(DType::UInt32, element(progress_[phase].ready_offset, gang, mask_bytes));
       b_.when(b_.ne(ready, 0), [&] { run(ready); });
@@ -253,12 +301,13 @@ private:
     };
     const auto values = std::span(operands).subspan(1);
     record(offsetof(FaultRecord, site), b_.int64(add_site(result_.fault_sites, op, values)));
-    record(offsetof(FaultRecord, position),
-           b_.add(b_.mul(gang, layout_.lanes), b_.convert(operands[0], DType::Int32)));
-    record(offsetof(FaultRecord, block_x), entry_.block[0]);
+    const int64_t gangs = layout_.of_one_block().gangs();
+    Value* first = b_.mul(b_.floor_mod(gang, gangs), layout_.lanes);
+    record(offsetof(FaultRecord, position), b_.add(first, b_.convert(operands[0], DType::Int32)));
+    record(offsetof(FaultRecord, block_x), b_.add(turn_x_, b_.floor_div(gang, gangs)));
     for (size_t at = 0; at < values.size(); ++at)
       record(offsetof(FaultRecord, values) + word_bytes * at, values[at]);
-    b_.exit(b_.function().root(), {b_.constant(DType::Int32, 1)});
+    b_.exit(b_.function().root(), {b_.constant(DType::Int32, cpu_entry_faulted)});
   }
 
   const Phases& phases_;
@@ -268,6 +317,8 @@ private:
   Builder b_;
   Entry entry_;
   Values arguments_;
+  Value* turn_x_ = nullptr;
+  std::array<Value*, 3> block_{};
   Scratch scratch_;
   std::vector<Progress> progress_;
   std::map<const Allocation*, int64_t> allocations_;

@@ -1,6 +1,7 @@
 #include "python/arguments.h"
 
 #include "frontend/frontend.h"
+#include "python/numpy_objects.h"
 #include "types/text.h"
 
 #include <bit>
@@ -12,6 +13,18 @@ namespace {
 using Kind = ArgumentType::Kind;
 
 nb::handle device_array_type;
+
+/// Empty lists that keep their memory from one launch to the next. The GIL guards them.
+template <typename Element> std::vector<Element>& spare() {
+  static auto* const list = new std::vector<Element>;
+  return *list;
+}
+
+template <typename... Elements> void swap_with_spares(std::vector<Elements>&... lists) {
+  ((lists.clear(), lists.swap(spare<Elements>())), ...);
+}
+
+nb::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
 
 /// From a `struct` format. NumPy gives a bare letter only for native byte order and alignment.
 std::optional<DType> dtype_of(const Py_buffer& view) {
@@ -46,20 +59,20 @@ PackedArguments::PackedArguments(const nb::tuple& arguments,
                                  const std::vector<std::string>& parameters, Dialect dialect,
                                  const runtime::Stream* stream)
     : arguments_(arguments), dialect_(dialect), stream_(stream) {
-  arrays_.reserve(parameters.size());
-  signature_.reserve(parameters.size());
-  words_.reserve(5 * parameters.size());
+  swap_with_spares(signature_, words_, python_floats_, arrays_);
   for (const nb::handle argument : arguments) {
     parameter_ = &parameters[signature_.size()];
     signature_.push_back(pack(argument, 0));
   }
   // The width of a Python float depends on the other arguments.
-  if (rules_of(dialect, frontend::precision_for(signature_, is_x64_enabled()))
+  if (!python_floats_.empty() && rules_of(dialect, frontend::precision_for(signature_, is_x64_enabled()))
           .python_float()
           .dtype == DType::Float32)
     for (const size_t at : python_floats_)
       words_[at] = std::bit_cast<uint32_t>(static_cast<float>(std::bit_cast<double>(words_[at])));
 }
+
+PackedArguments::~PackedArguments() { swap_with_spares(signature_, words_, python_floats_, arrays_); }
 
 nb::object PackedArguments::owners() const {
   nb::list all;
@@ -196,6 +209,10 @@ std::pair<const Py_buffer&, ElementType> PackedArguments::view_of(nb::handle obj
 }
 
 ArgumentType PackedArguments::pack_numpy_scalar(nb::handle scalar) {
+  if (const auto plain = as_plain_scalar(scalar)) {
+    words_.push_back(plain->second);
+    return {Kind::Scalar, plain->first};
+  }
   if (PyUnicode_Check(scalar.ptr())) return pack_adapter(scalar, 0);
   const auto [view, element] = view_of(scalar);
   if (element.composite && element.composite->is_time())
@@ -213,6 +230,8 @@ ArgumentType PackedArguments::pack_numpy_scalar(nb::handle scalar) {
 }
 
 ArgumentType PackedArguments::pack_numpy_array(nb::handle array) {
+  if (const std::optional<PlainArray> plain = as_plain_array(array))
+    return pack_array(plain->data, {plain->dtype}, plain->extents, plain->strides, plain->writable);
   if (is_masked_array(array))
     refuse(PyExc_ValueError,
            "is a masked array, and a kernel would ignore its mask; pass .filled() instead");
@@ -223,9 +242,11 @@ ArgumentType PackedArguments::pack_numpy_array(nb::handle array) {
 }
 
 ArgumentType PackedArguments::pack_device_array(nb::handle array) {
-  ArgumentType type = pack_numpy_array(array.attr("_memory"));
+  static const nb::handle memory = interned("_memory");
+  static const nb::handle buffer = interned("_buffer");
+  ArgumentType type = pack_numpy_array(array.attr(memory));
   ArrayArgument& packed = arrays_.back();
-  packed.buffer = nb::cast<runtime::Buffer*>(array.attr("_buffer"));
+  packed.buffer = nb::cast<runtime::Buffer*>(array.attr(buffer));
   packed.device = &packed.buffer->device();
   return type;
 }

@@ -38,6 +38,10 @@ public:
   PackedArguments(const nb::tuple& arguments, const std::vector<std::string>& parameters,
                   Dialect dialect, const runtime::Stream* stream);
 
+  PackedArguments(const PackedArguments&) = delete;
+  PackedArguments& operator=(const PackedArguments&) = delete;
+  ~PackedArguments();
+
   const Signature& signature() const { return signature_; }
   std::span<uint64_t> words() { return words_; }
   const std::vector<ArrayArgument>& arrays() const { return arrays_; }
@@ -75,7 +79,7 @@ private:
   const std::string* parameter_ = nullptr;
   Signature signature_;
   std::vector<uint64_t> words_;
-  std::vector<size_t> python_floats_;
+  std::vector<uint32_t> python_floats_; ///< Which words they are.
   std::vector<ArrayArgument> arrays_;
   std::forward_list<View> views_;
   std::vector<nb::object> imports_;

@@ -1,5 +1,6 @@
 #include "python/compilation.h"
 
+#include "compiler/disk_cache.h"
 #include "ir/printer.h"
 #include "passes/return_result.h"
 
@@ -30,7 +31,7 @@ nb::bytes Compilation::generate(codegen::Output output) const {
   return bytes_of([&] {
     if (!is_for_cpu()) return generate_for_gpu(lower_for_gpu(kernel(), options_, target_), output);
     return generate_for_cpu(
-        lower_for_cpu(kernel(), options_, target_.block.value_or(default_cpu_block)), output);
+        lower_for_cpu(kernel(), options_, {target_.block.value_or(default_cpu_block)}), output);
   });
 }
 
@@ -53,7 +54,7 @@ nb::bytes Compilation::generate_function(codegen::Output output, const std::stri
 
 nb::bytes Compilation::module() const {
   return bytes_of([&] {
-    return write_module(build_module(kernel(), options_, target_.block.value_or(default_cpu_block),
+    return write_module(cached_module(kernel(), options_, {target_.block.value_or(default_cpu_block)},
                                      target_.architecture, target_.libdevice_path));
   });
 }

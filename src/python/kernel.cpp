@@ -1,11 +1,18 @@
 #include "python/kernel.h"
 
+#include "compiler/disk_cache.h"
 #include "python/captures.h"
 #include "python/placement.h"
 #include "runtime/devices.h"
 #include "types/text.h"
 
 namespace ws::python {
+namespace {
+
+/// After this many block shapes, new ones share code that is told the shape when it runs.
+constexpr size_t max_exact_variants = 16;
+
+} // namespace
 
 Kernel::Kernel(frontend::syntax::Function tree, Dialect dialect, bool is_device_function,
                compiler::Options options)
@@ -60,13 +67,20 @@ Kernel::Specialization& Kernel::specialize(nb::handle self, const nb::tuple& arg
 
 const compiler::LoadedKernel& Kernel::variant(Specialization& specialization, const Dim3& block,
                                               runtime::Device& device) const {
-  for (const std::unique_ptr<compiler::LoadedKernel>& known : specialization.variants)
-    if (known->block() == block && &known->device() == &device) return *known;
+  size_t on_device = 0;
+  for (const std::unique_ptr<compiler::LoadedKernel>& known : specialization.variants) {
+    if (&known->device() != &device) continue;
+    ++on_device;
+    if (known->fit() == BlockFit::Exact ? known->block() == block : known->fit() == general_fit(block)) return *known;
+  }
+  const ir::Function& code = *specialization.code->kernel;
+  const bool is_exact = on_device < max_exact_variants || compiler::needs_exact_block(code);
+  const compiler::Blocks blocks{block, is_exact ? BlockFit::Exact : general_fit(block)};
   const std::string& architecture = device.properties().architecture;
   const std::string libdevice = libdevice_for(architecture);
   auto fresh = without_gil([&] {
     return std::make_unique<compiler::LoadedKernel>(
-        build_module(*specialization.code->kernel, options_, block, architecture, libdevice),
+        cached_module(code, options_, blocks, architecture, libdevice),
         device);
   });
   return *specialization.variants.emplace_back(std::move(fresh));
@@ -120,7 +134,7 @@ int64_t Kernel::max_resident_blocks(nb::handle self, const nb::tuple& arguments,
   check_dynamic_shared(shared_bytes);
   return variant(specialize(self, arguments, pack(self, arguments, nullptr)), block,
                  runtime::current_device())
-      .max_resident_blocks(shared_bytes);
+      .max_resident_blocks(block, shared_bytes);
 }
 
 } // namespace ws::python

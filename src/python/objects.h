@@ -15,6 +15,7 @@ struct NumPy {
   nb::handle generic;
   nb::handle dtype;
   nb::handle scalar_types; ///< A live view, since `ml_dtypes` adds to them when it is imported.
+  std::vector<std::pair<nb::handle, DType>> real_scalars = {};
 };
 
 const NumPy& numpy();

@@ -5,6 +5,8 @@
 #include "runtime/devices.h"
 #include "types/text.h"
 
+#include <unistd.h>
+
 namespace ws::python {
 namespace {
 
@@ -20,6 +22,13 @@ using runtime::Stream;
   throw std::invalid_argument(concat("the arrays of a launch must be on one device, but ",
                                      where(first), " and ", where(second),
                                      ". Move one with to_device()"));
+}
+
+/// Runs Python's signal handlers. If one raises, its exception stays set.
+bool is_interrupted() {
+  if (gettid() != getpid()) return false;
+  const nb::gil_scoped_acquire acquire;
+  return PyErr_CheckSignals() != 0;
 }
 
 /// The GPU's view of a host array, if it is in mapped or managed memory.
@@ -78,8 +87,9 @@ bool prepare(const ArrayArgument& array, uint64_t& address, const Stream& stream
 
 } // namespace
 
-void launch_and_print(const compiler::LoadedKernel& kernel, const LaunchShape& shape,
+void launch_and_print(const compiler::LoadedKernel& kernel, LaunchShape shape,
                       std::span<uint64_t> words, const Stream& stream, runtime::Staging& staging) {
+  shape.is_interrupted = is_interrupted;
   std::string printed;
   std::exception_ptr failure;
   try {
@@ -89,6 +99,8 @@ void launch_and_print(const compiler::LoadedKernel& kernel, const LaunchShape& s
     if (!staging.empty()) staging.download(stream);
   } catch (const compiler::KernelFault&) {
     failure = std::current_exception();
+  } catch (const Interrupted&) {
+    throw nb::python_error();
   }
   if (!printed.empty())
     nb::module_::import_("builtins")

@@ -17,7 +17,7 @@ void run(const compiler::LoadedKernel& kernel, const LaunchShape& shape, PackedA
          const runtime::Stream& stream, bool is_stream_given);
 
 /// Launches with exactly these words, and prints what the kernel does.
-void launch_and_print(const compiler::LoadedKernel& kernel, const LaunchShape& shape,
+void launch_and_print(const compiler::LoadedKernel& kernel, LaunchShape shape,
                       std::span<uint64_t> words, const runtime::Stream& stream,
                       runtime::Staging& staging);
 

@@ -3,15 +3,18 @@
 #include "runtime/device.h"
 #include "runtime/thread_pool.h"
 
+#include <atomic>
+
 namespace ws::runtime {
 
 struct CpuFunction {
-  CpuEntry entry;
-  int64_t scratch_bytes;
+  CpuEntry entry = nullptr;
+  int64_t scratch_bytes = 0;
+  mutable std::atomic<float> nanoseconds_per_block = 0; ///< In recent launches.
 };
 
 /// Runs every block of the grid, handing them to the pool's threads in increasing order. After a
-/// fault no more are handed out, and the fault of the lowest block is returned.
+/// fault the later blocks stop, and the fault of the lowest block is returned.
 std::optional<Fault> launch(const CpuFunction& function, const LaunchShape& shape,
                             const uint64_t* arguments, ThreadPool& pool);
 

@@ -19,12 +19,6 @@ int allowed_cores() {
   return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
 }
 
-struct ThreadPool::Job {
-  const std::function<void()>& work;
-  int vacancies;
-  int running = 0;
-};
-
 ThreadPool::ThreadPool(int threads) {
   try {
     while (this->threads() < threads) workers_.emplace_back([this] { serve(); });
@@ -54,20 +48,24 @@ ThreadPool& ThreadPool::shared() {
   return pool.compare_exchange_strong(current, fresh.get()) ? *fresh.release() : *current;
 }
 
-void ThreadPool::run(int helpers, const std::function<void()>& work) {
-  if (helpers <= 0) return work();
-  Job job{work, helpers};
+void ThreadPool::Job::invite(int helpers) {
+  if (helpers <= 0 || is_posted_) return;
   {
-    const std::scoped_lock lock(mutex_);
-    open_jobs_.push_back(&job);
+    const std::scoped_lock lock(pool_.mutex_);
+    pool_.open_jobs_.push_back(this);
+    vacancies_ = helpers;
   }
-  if (helpers == 1) job_posted_.notify_one();
-  else job_posted_.notify_all();
-  work();
+  is_posted_ = true;
+  if (helpers == 1) pool_.job_posted_.notify_one();
+  else pool_.job_posted_.notify_all();
+}
 
-  std::unique_lock lock(mutex_);
-  std::erase(open_jobs_, &job);
-  helper_done_.wait(lock, [&] { return job.running == 0; });
+bool ThreadPool::Job::finish(std::chrono::milliseconds patience) {
+  if (!is_posted_) return true;
+  std::unique_lock lock(pool_.mutex_);
+  std::erase(pool_.open_jobs_, this);
+  is_posted_ = !pool_.helper_done_.wait_for(lock, patience, [&] { return running_ == 0; });
+  return !is_posted_;
 }
 
 void ThreadPool::serve() {
@@ -76,14 +74,14 @@ void ThreadPool::serve() {
     job_posted_.wait(lock, [this] { return is_stopping_ || !open_jobs_.empty(); });
     if (is_stopping_) return;
     Job& job = *open_jobs_.front();
-    ++job.running;
-    if (--job.vacancies == 0) std::erase(open_jobs_, &job);
+    ++job.running_;
+    if (--job.vacancies_ == 0) std::erase(open_jobs_, &job);
     lock.unlock();
-    job.work();
+    job.work_();
     lock.lock();
     // One call returning means that the supply has run out.
     std::erase(open_jobs_, &job);
-    if (--job.running == 0) helper_done_.notify_all();
+    if (--job.running_ == 0) helper_done_.notify_all();
   }
 }
 

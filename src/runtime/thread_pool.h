@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <functional>
 #include <mutex>
@@ -11,9 +12,36 @@ namespace ws::runtime {
 /// How many cores this process may run on.
 int allowed_cores();
 
-/// Workers that help callers with their jobs. Any number of threads may call `run` at once.
+/// Workers that help callers with their jobs. Any number of threads may have one at once.
 class ThreadPool {
 public:
+  /// Work that its owner does, and that workers join in if they are invited and free. So each call
+  /// of `work` must take items from a common supply until none are left. It must not throw.
+  class Job {
+  public:
+    Job(ThreadPool& pool, std::function<void()> work) : pool_(pool), work_(std::move(work)) {}
+    Job(const Job&) = delete;
+    Job& operator=(const Job&) = delete;
+    ~Job() {
+      while (!finish(std::chrono::hours(1))) {
+      }
+    }
+
+    /// Only the first call counts.
+    void invite(int helpers);
+    /// Withdraws the invitation, and waits for the helpers. Returns whether they are done.
+    bool finish(std::chrono::milliseconds patience);
+
+  private:
+    friend ThreadPool;
+
+    ThreadPool& pool_;
+    std::function<void()> work_;
+    bool is_posted_ = false;
+    int vacancies_ = 0;
+    int running_ = 0;
+  };
+
   /// `threads` counts the caller, so it starts one worker fewer.
   explicit ThreadPool(int threads);
   ThreadPool(const ThreadPool&) = delete;
@@ -26,13 +54,7 @@ public:
 
   int threads() const { return static_cast<int>(workers_.size()) + 1; }
 
-  /// Calls `work` here, and on up to `helpers` workers if they are free before that call returns.
-  /// So each call must take items from a common supply until none are left. It must not throw.
-  void run(int helpers, const std::function<void()>& work);
-
 private:
-  struct Job;
-
   void serve();
 
   std::mutex mutex_;

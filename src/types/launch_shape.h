@@ -22,17 +22,33 @@ inline constexpr int64_t max_local_bytes = int64_t{512} * 1024;
 /// A gfx90a thread has 128 KiB, some of which spilled registers need.
 inline constexpr int64_t max_local_bytes_on_amd = int64_t{120} << 10;
 
+/// Which block shapes some code is for.
+enum class BlockFit : uint8_t {
+  Exact,
+  WholeWarps, ///< Those in which no warp spans two rows.
+  Any,
+};
+
+/// The fastest fit, after an exact one.
+constexpr BlockFit general_fit(const Dim3& block) {
+  return block[0] % warp_size == 0 || volume(block) == block[0] ? BlockFit::WholeWarps : BlockFit::Any;
+}
+
 struct LaunchShape {
   Dim3 grid;
   Dim3 block;
   int64_t dynamic_shared_bytes = 0;
   bool runs_blocks_in_turn = false; ///< On the CPU, for a launch that is watched.
+  /// On the CPU, the launching thread asks this a few times a second. True throws Interrupted.
+  bool (*is_interrupted)() = nullptr;
 };
 
 class LaunchError : public std::runtime_error {
 public:
   using std::runtime_error::runtime_error;
 };
+
+class Interrupted : public std::exception {};
 
 /// These throw a LaunchError that names the limit broken.
 void check_grid(const Dim3& grid);

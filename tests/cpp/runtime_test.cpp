@@ -15,7 +15,7 @@ struct Visits {
 
   static int32_t entry(const uint64_t* arguments, void* /*scratch*/, FaultRecord* fault,
                        int32_t grid_x, int32_t grid_y, int32_t /*grid_z*/, int32_t first_x,
-                       int32_t end_x, int32_t y, int32_t z, int32_t /*dynamic_shared_bytes*/) {
+                       int32_t end_x, int32_t y, int32_t z, int32_t /*dynamic_shared_bytes*/, CpuContext* /*context*/) {
     Visits& visits = *std::bit_cast<Visits*>(arguments[0]);
     for (fault->block_x = first_x; fault->block_x < end_x; ++fault->block_x) {
       const int64_t block = fault->block_x + int64_t{grid_x} * (y + grid_y * z);
@@ -37,10 +37,13 @@ TEST(ThreadPool, EveryThreadJoinsIn) {
   ThreadPool pool(4);
   std::barrier all_here(4);
   std::atomic<int> calls = 0;
-  pool.run(3, [&] {
+  const auto work = [&] {
     ++calls;
     all_here.arrive_and_wait();
-  });
+  };
+  ThreadPool::Job job(pool, work);
+  job.invite(3);
+  work();
   EXPECT_EQ(calls, 4);
 }
 

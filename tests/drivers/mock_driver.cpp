@@ -385,9 +385,10 @@ int mock_launch(void* handle, unsigned x, unsigned y, unsigned z, unsigned /*blo
   const auto run = [words, sizes, entry = twin] {
     alignas(ws::scratch_alignment) static std::array<char, size_t{64} << 20> scratch;
     ws::FaultRecord fault{};
+    ws::CpuContext context{nullptr, INT64_MAX, {}};
     for (int32_t row = 0; entry && row < sizes[1] * sizes[2]; ++row)
       entry(words.data(), scratch.data(), &fault, sizes[0], sizes[1], sizes[2], 0, sizes[0],
-            row % sizes[1], row / sizes[1], sizes[3]);
+            row % sizes[1], row / sizes[1], sizes[3], &context);
   };
   return on_stream(queue, [&](Stream& stream) { gpu().enqueue(stream, run); });
 }

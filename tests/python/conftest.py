@@ -13,6 +13,7 @@ from warpsmith import cuda
 
 # Only a fixture puts a test on a GPU.
 os.environ["WARPSMITH_DEVICE"] = "cpu"
+os.environ["WARPSMITH_CACHE"] = "0"
 # Otherwise JAX would take most of the GPU's memory, in each worker.
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 os.environ["JAX_NUM_CPU_DEVICES"] = "4"

@@ -1,10 +1,11 @@
 // Loads, stores and atomics for a gang.
 //
 // Where the address is a progression, one scalar test shows that every lane, active or not, is in
-// bounds and needs no wraparound. Then a load needs no mask, and a store needs one only if some
+// bounds and needs no wraparound; or that the active ones are, and the rest harmless to read. Then a load needs no mask, and a store needs one only if some
 // lane is off. Everything else, and every gang that fails the test, goes lane by lane through the
 // very access that a single thread would make.
 
+#include "passes/tune/streaming.h"
 #include "passes/vectorize/progression.h"
 
 #include <algorithm>
@@ -14,6 +15,9 @@ namespace ws::passes {
 namespace {
 
 using namespace ir;
+
+constexpr int64_t line_bytes = 64;
+constexpr int64_t page_bytes = 4096;
 
 class AccessVectorizer {
 public:
@@ -31,7 +35,7 @@ public:
         access_.value && std::all_of(op_.operands.begin(), op_.operands.end() - 1, is_uniform);
     const bool has_runs = op_.opcode != Opcode::Atomic && !stores_to_one_place &&
                           (plan(gang_.lanes) || plan(gang_.layout.lanes_per_line()));
-    Value* result = has_runs ? tested() : lane_by_lane();
+    Value* result = has_runs ? tested() : access_lane_by_lane(gang_, op_, true);
     return result ? gang_.hold(result) : nullptr;
   }
 
@@ -43,29 +47,20 @@ private:
     Value* step;
   };
 
-  Value* scalar_access(const Values& operands, Value* lane) {
-    Access access = Access::of(op_.opcode, operands);
-    access.lane = lane;
-    Op* twin = b_.append(op_.opcode, access.operands(), op_.attributes);
-    return op_.results.empty() ? nullptr : b_.function().add_result(*twin, element_);
-  }
+  /// An axis's index in lane k of a run is `first + k * step`.
+  struct Index {
+    Value* first;
+    Value* step;
+    Value* extent;
+    bool is_proved_for_active_lanes;
+  };
 
   Value* once() {
     Values operands;
     for (const Value* operand : op_.operands) operands.push_back(gang_.held(operand));
-    return scalar_access(operands, gang_.lowest_lane(gang_.mask));
-  }
-
-  Value* lane_by_lane() {
-    std::vector<Gang::PerLane> readers;
-    readers.reserve(op_.operands.size());
-    for (const Value* operand : op_.operands) readers.push_back(gang_.per_lane(operand));
-    const auto result = gang_.is_used(op_) ? std::optional(element_) : std::nullopt;
-    return gang_.for_each_lane(result, [&](Value* lane) {
-      Values operands;
-      for (const Gang::PerLane& reader : readers) operands.push_back(reader(lane));
-      return scalar_access(operands, lane);
-    });
+    Access access = Access::of(op_.opcode, operands);
+    access.lane = gang_.lowest_lane(gang_.mask);
+    return emit_access(b_, op_, access);
   }
 
   bool plan(int lanes_per_run) {
@@ -83,12 +78,13 @@ private:
     if (!pointer) return false;
     require(pointer->holds);
     Run run{span, pointer->first, pointer->step};
-    Value* in_bounds = b_.boolean(true);
+    std::vector<Index> indices;
     for (const Axis& axis : access_.axes)
-      if (!add_axis(axis, run, in_bounds)) return false;
+      if (!add_axis(axis, run, indices)) return false;
 
     const bool is_contiguous = run.step->is(element_.bytes());
-    if (!is_contiguous || !stays_within_margin()) require(in_bounds);
+    if (is_contiguous && span.count == gang_.lanes && may_overhang()) require_active_lanes(run, indices);
+    else require_in_bounds(indices, b_.int64(0), b_.int64(span.count - 1));
     if (has_stray_pointers() || (access_.value && !is_contiguous)) require(gang_.is_full());
     runs_.push_back(run);
     return true;
@@ -113,7 +109,7 @@ private:
            offset->range.within(0, Int128{slot} * (gang_.lanes - 1));
   }
 
-  bool add_axis(const Axis& axis, Run& run, Value*& in_bounds) {
+  bool add_axis(const Axis& axis, Run& run, std::vector<Index>& untested) {
     if (!gang_.shape(axis.extent).is_uniform() || !gang_.shape(axis.stride).is_uniform())
       return false;
     const std::optional<Progression> index = find_progression(gang_, axis.index, run.span);
@@ -122,31 +118,49 @@ private:
 
     Value* extent = gang_.held(axis.extent);
     Value* first = b_.convert(index->first, DType::Int64);
-    if (index->step->is(0) && axis.index->range.low < 0)
-      first = b_.select(b_.lt(first, 0), b_.add(first, extent), first);
-    for (Value* end : {first, b_.add(first, b_.mul(index->step, run.span.count - 1))})
-      in_bounds = b_.bit_and(in_bounds, b_.is_index_below(end, extent));
-
+    // For inactive lanes, only an affine index is sure to be what was proved in bounds.
+    if (!op_.attributes.is_in_bounds || gang_.shape(axis.index).is_varying) {
+      if (index->step->is(0) && axis.index->range.low < 0)
+        first = b_.select(b_.lt(first, 0), b_.add(first, extent), first);
+      untested.push_back({first, index->step, extent, axis.index->range.within(0, axis.extent->range.low - 1)});
+    }
     Value* stride = gang_.held(axis.stride);
     run.address = b_.offset(run.address, b_.mul(first, stride));
     run.step = b_.add(run.step, b_.mul(index->step, stride));
     return true;
   }
 
-  /// Whether the active lanes are proved to be inside a shared array; see Scratch::margin.
-  bool stays_within_margin() const {
-    const auto is_proved = [](const Axis& axis) {
-      return axis.index->range.within(0, axis.extent->range.low - 1);
-    };
-    return allocation_ && allocation_->space == Allocation::Space::Shared && runs_.empty() &&
-           gang_.layout.lanes_per_line() == gang_.lanes &&
-           std::ranges::all_of(access_.axes, is_proved);
+  void require_in_bounds(std::span<const Index> indices, Value* first_lane, Value* last_lane) {
+    for (const Index& index : indices)
+      for (Value* lane : {first_lane, last_lane})
+        require(b_.is_index_below(b_.add(index.first, b_.mul(index.step, lane)), index.extent));
+  }
+
+  /// Whether inactive lanes may lie outside the array. LLVM must not know how large that is.
+  bool may_overhang() const {
+    if (allocation_) return allocation_->space == Allocation::Space::Shared;
+    const Value* pointer = access_.pointer;
+    while (const Op* offset = defined_by(pointer, Opcode::Offset)) pointer = offset->operands[0];
+    return is_parameter(pointer);
+  }
+
+  /// Around shared memory there is Scratch::margin. Elsewhere, a store is masked, and a load cannot
+  /// fault within a page that an active lane reads.
+  void require_active_lanes(const Run& run, std::vector<Index> indices) {
+    if (!allocation_ && !access_.value && !indices.empty()) {
+      Value* in_page = b_.bit_and(b_.bitcast(run.address, DType::UInt64), page_bytes - 1);
+      require(b_.bit_or(gang_.is_full(), b_.le(in_page, page_bytes - gang_.lanes * element_.bytes())));
+    }
+    std::erase_if(indices, [](const Index& index) { return index.is_proved_for_active_lanes; });
+    Value* leading = b_.assume(b_.emit(Opcode::LeadingZeros, DType::UInt32, {gang_.mask}), 0, 31);
+    Value* first = b_.convert(gang_.lowest_lane(gang_.mask), DType::Int64);
+    require_in_bounds(indices, first, b_.convert(b_.sub(31, leading), DType::Int64));
   }
 
   Value* tested() {
     const auto as_list = [](Value* value) { return value ? Values{value} : Values{}; };
     const auto fast = [&] { return as_list(access_.value ? store_runs() : load_runs()); };
-    const auto slow = [&] { return as_list(lane_by_lane()); };
+    const auto slow = [&] { return as_list(access_lane_by_lane(gang_, op_, false)); };
     const Values results = is_safe_->is(1) ? fast() : b_.branch(is_safe_, fast, slow, Hint::Likely);
     return results.empty() ? nullptr : results[0];
   }
@@ -189,8 +203,22 @@ private:
     return nullptr;
   }
 
+  void store_whole(Value* address, Value* vector) {
+    const auto plain = [&] { return b_.store(address, vector), Values{}; };
+    if (op_.imm<StoreKind>() != StoreKind::Final || !op_.attributes.is_in_bounds || vector->type.bytes() < line_bytes)
+      return void(plain());
+    Access array = access_;
+    for (Axis& axis : array.axes) axis.extent = gang_.held(axis.extent);
+    const auto streaming = [&] {
+      b_.append(Opcode::Store, b_.access(address, {}, vector).operands(), Attributes::of(StoreKind::Streaming));
+      return Values{};
+    };
+    Value* is_large = is_beyond_cache(b_, array, element_.bytes());
+    b_.branch(b_.bit_and(is_large, can_bypass_cache(b_, gang_.layout, address)), streaming, plain);
+  }
+
   void store_contiguous(const Run& run, Value* vector) {
-    const auto whole = [&] { return b_.store(run.address, vector), Values{}; };
+    const auto whole = [&] { return store_whole(run.address, vector), Values{}; };
     const auto partial = [&] {
       Value* active = gang_.unpack(b_.shr(gang_.mask, run.span.first), run.span.count);
       // Writing back the inactive lanes is harmless only in memory that no other CPU thread sees.
@@ -213,6 +241,18 @@ private:
 };
 
 } // namespace
+
+void vectorize_prefetch(const Gang& gang, const Op& op) {
+  const Shape shape = gang.shape(op.operands[0]);
+  if (shape.is_varying || shape.stride <= 0 || shape.stride > 16 || !gang.shape(op.operands[1]).is_uniform()) return;
+  Builder& b = gang.b;
+  Value* first = gang.held(op.operands[0]);
+  Value* bypasses = b.bit_and(gang.held(op.operands[1]), can_bypass_cache(b, gang.layout, first));
+  b.when(b.bit_not(bypasses), [&] {
+    for (int64_t at = 0; at < shape.stride * gang.lanes; at += line_bytes)
+      b.append(Opcode::Prefetch, {b.offset(first, at), b.boolean(false)});
+  });
+}
 
 Value* vectorize_access(const Gang& gang, const Op& op) { return AccessVectorizer(gang, op).run(); }
 

@@ -9,6 +9,7 @@ using namespace ir;
 namespace {
 
 constexpr int max_recomputed_ops = 12;
+constexpr int max_unrolled_lanes = 8;
 
 } // namespace
 
@@ -130,17 +131,28 @@ bool Gang::is_cheaper_to_recompute(const Value* value, int& budget) const {
       op->operands, [&](const Value* operand) { return is_cheaper_to_recompute(operand, budget); });
 }
 
-Value* Gang::for_each_lane(std::optional<Type> result, const PerLane& body) const {
+Value* Gang::for_each_lane(std::optional<Type> result, const PerLane& body, Value* is_dense, const PerLane& dense_body) const {
   Value* buffer = result ? take_buffer() : nullptr;
-  const auto visit_lowest = [&](Op& loop, const Values& remaining) {
-    Value* lane = lowest_lane(remaining[0]);
-    Value* value = body(lane);
+  const auto visit = [&](const PerLane& chosen, Value* lane) {
+    Value* value = chosen(lane);
     if (result) b.store(buffer_element(buffer, *result, lane), value);
+  };
+  const auto visit_lowest = [&](Op& loop, const Values& remaining) {
+    visit(body, lowest_lane(remaining[0]));
     Value* rest = b.bit_and(remaining[0], b.sub(remaining[0], 1));
     b.exit_if(b.eq(rest, 0), loop);
     return Values{rest};
   };
-  b.loop({mask}, visit_lowest, Hint::KeepRolled);
+  const auto sparse = [&] { return b.loop({mask}, visit_lowest, Hint::OverLanes); };
+  const auto dense = [&] {
+    const int unrolled = std::min(lanes, max_unrolled_lanes);
+    b.count(b.uint32(0), lanes / unrolled, [&](Value* group) {
+      for (int at = 0; at < unrolled; ++at) visit(dense_body, b.add(b.mul(group, unrolled), at));
+    });
+    return Values{};
+  };
+  if (is_dense) b.branch(is_dense, dense, sparse);
+  else sparse();
   buffers_taken_ = 0;
   return result ? b.load(result->with_lanes(lanes), buffer) : nullptr;
 }

@@ -50,8 +50,9 @@ public:
   /// The same, for a vector that is not a source value.
   PerLane spill(ir::Value* vector) const;
   /// Runs `body` for each active lane, lowest first. If it gives values, of type `result`, returns
-  /// them as a vector.
-  ir::Value* for_each_lane(std::optional<ir::Type> result, const PerLane& body) const;
+  /// them as a vector. If `is_dense` holds at run time, all lanes are active, and a faster loop runs
+  /// `dense_body` instead.
+  ir::Value* for_each_lane(std::optional<ir::Type> result, const PerLane& body, ir::Value* is_dense = nullptr, const PerLane& dense_body = {}) const;
 
 private:
   PerLane stepped(const ir::Value* value) const;
@@ -72,5 +73,11 @@ private:
 ir::Value* vectorize_access(const Gang& gang, const ir::Op& op);
 ir::Value* vectorize_arithmetic(const Gang& gang, const ir::Op& op);
 ir::Value* vectorize_warp_op(const Gang& gang, const ir::Op& op);
+
+/// Gives a vector, if the result is used. Unless it `is_usual`, short code comes before speed.
+ir::Value* access_lane_by_lane(const Gang& gang, const ir::Op& op, bool is_usual);
+/// One thread's access, with the opcode and attributes of `like`.
+ir::Value* emit_access(ir::Builder& b, const ir::Op& like, const ir::Access& access);
+void vectorize_prefetch(const Gang& gang, const ir::Op& op);
 
 } // namespace ws::passes

@@ -63,6 +63,7 @@ private:
     case Opcode::Exit: return rewrite_exit(op);
     case Opcode::Repeat: return b.repeat(carried(*op.enclosing(), op.operands));
     case Opcode::Sleep: return copy_with(op, {b.uint32(0)});
+    case Opcode::Prefetch: return vectorize_prefetch(gang_, op);
     case Opcode::Check: return rewrite_check(op);
     case Opcode::Event: return rewrite_event(op);
     case Opcode::Save: return rewrite_save(op);

@@ -1,0 +1,74 @@
+#include "passes/allow_interruption.h"
+
+#include "ir/loops.h"
+#include "ir/rewriter.h"
+#include "types/cpu_abi.h"
+
+#include <cstddef>
+
+namespace ws::passes {
+namespace {
+
+using namespace ir;
+
+/// A loop that is sure to need less is charged to the one around it.
+constexpr int64_t max_fuel_of_short_loop = full_fuel / 16;
+
+int64_t fuel_of(const Op& op) {
+  // A grid sync waits for up to 1024 threads; the checker's events are far quicker.
+  if (op.opcode == Opcode::HostCall) return op.operands.size() == 1 ? full_fuel : 200;
+  return op.opcode == Opcode::Math ? 200 : 1;
+}
+
+class FuelMeter final : public Rewriter {
+public:
+  FuelMeter(const Function& source, Builder& builder)
+      : Rewriter(source, builder), charges_(source.op_count()) {
+    measure(source.root());
+  }
+
+private:
+  /// Returns the fuel that the op leaves for an outer loop to pay.
+  int64_t measure(const Op& op) {
+    int64_t fuel = fuel_of(op);
+    for (const Region* region : op.regions)
+      for (const Op* inner : region->ops) fuel += measure(*inner);
+    if (op.opcode != Opcode::Loop) return fuel;
+    const std::optional<int64_t> trips = max_trips(op);
+    if (trips && Int128{*trips} * fuel <= max_fuel_of_short_loop) return *trips * fuel;
+    return charges_[op.id] = fuel;
+  }
+
+  Value* field(size_t offset) { return b.offset(b.function().parameters().back(), offset); }
+  Value* stored_fuel() { return b.load(DType::Int64, field(offsetof(CpuContext, fuel))); }
+
+  void rewrite(const Op& op) override {
+    if (!fuel_) fuel_.emplace(b, stored_fuel());
+    if (op.target == &source.root() && op.operands[0]->is(0))
+      b.store(field(offsetof(CpuContext, fuel)), fuel_->get());
+    if (op.opcode == Opcode::Repeat && charges_[op.enclosing()->id] > 0)
+      spend(*fuel_, charges_[op.enclosing()->id]);
+    copy(op);
+  }
+
+  void spend(const Variable& fuel, int64_t amount) {
+    Value* left = b.sub(fuel.get(), amount);
+    fuel.set(left);
+    const auto refuel = [&] {
+      b.append(Opcode::HostCall, {field(0)}, Attributes::of(Hint::Unlikely));
+      Value* fresh = stored_fuel();
+      b.exit_if(b.eq(fresh, 0), b.function().root(), {b.constant(DType::Int32, cpu_entry_stopped)});
+      fuel.set(fresh);
+    };
+    b.when(b.lt(left, 0), refuel, Hint::Unlikely);
+  }
+
+  std::vector<int64_t> charges_;
+  std::optional<Variable> fuel_;
+};
+
+} // namespace
+
+FunctionPtr allow_interruption(const Function& entry) { return rewritten<FuelMeter>(entry); }
+
+} // namespace ws::passes
