@@ -5,6 +5,8 @@ project(warpsmith VERSION ${version} LANGUAGES C CXX)
 
 option(WARPSMITH_TESTS "Define the C++ tests, as the target warpsmith_tests" OFF)
 
+set(WARPSMITH_SANITIZE "" CACHE STRING "Sanitizers for a build of the C++ tests alone, such as thread")
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
@@ -22,11 +24,18 @@ include(cmake/Ocml.cmake)
 include(cmake/Sleef.cmake)
 
 add_library(ws_options INTERFACE)
-target_include_directories(ws_options INTERFACE src)
+target_include_directories(ws_options INTERFACE src include)
 # Constant folding has to round as kernels do.
 target_compile_options(ws_options INTERFACE -Wall -Wextra -ffp-contract=off -ffunction-sections)
 
-# One library for each folder of src. What it links is what it may use.
+if(WARPSMITH_SANITIZE)
+  # LLVM's headers act differently under a sanitizer, and would not match its libraries.
+  target_compile_options(ws_options INTERFACE -fno-sanitize-recover=all
+    $<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:NAME>,ws_codegen>>:-fsanitize=${WARPSMITH_SANITIZE}>)
+  target_link_options(ws_options INTERFACE -fsanitize=${WARPSMITH_SANITIZE})
+endif()
+
+# One library for each folder of src. scripts/check_layers.py says what each may use.
 function(ws_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
   add_library(ws_${name} STATIC ${sources})
@@ -41,26 +50,18 @@ ws_layer(frontend ws_builtins)
 ws_layer(passes ws_ir)
 ws_layer(codegen ws_ir)
 ws_layer(runtime ws_types Threads::Threads ${CMAKE_DL_LIBS})
-ws_layer(compiler ws_frontend ws_passes ws_codegen ws_runtime)
+ws_layer(loader ws_runtime)
+ws_layer(compiler ws_frontend ws_passes ws_codegen ws_loader)
 
 target_compile_definitions(ws_compiler PRIVATE WARPSMITH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ws_codegen PRIVATE ws_llvm ${CMAKE_DL_LIBS})
 target_compile_definitions(ws_codegen PRIVATE WARPSMITH_SLEEF_FILE="${WARPSMITH_SLEEF_FILE}"
                                               WARPSMITH_OCML_FILE="${WARPSMITH_OCML_FILE}")
 
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
-find_package(nanobind CONFIG REQUIRED)
-file(GLOB binding_sources CONFIGURE_DEPENDS src/python/*.cpp)
-nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN warpsmith ${binding_sources})
-target_link_libraries(_core PRIVATE ws_compiler)
-# XLA's FFI is headers alone, which come with jaxlib.
-execute_process(COMMAND ${Python_EXECUTABLE} -c "import jaxlib; print(jaxlib.__path__[0], end='')"
-                OUTPUT_VARIABLE jaxlib_folder COMMAND_ERROR_IS_FATAL ANY)
-target_include_directories(_core SYSTEM PRIVATE ${jaxlib_folder}/include)
-# Numba and JAX bring LLVMs of their own into the process; ours must be invisible to them.
-target_link_options(_core PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
-install(TARGETS _core LIBRARY DESTINATION warpsmith)
-install(FILES python/warpsmith.pth DESTINATION .)
+if(NOT WARPSMITH_SANITIZE)
+  include(cmake/Binding.cmake)
+  include(cmake/Library.cmake)
+endif()
 
 if(WARPSMITH_TESTS)
   find_package(GTest REQUIRED)
@@ -69,6 +70,10 @@ if(WARPSMITH_TESTS)
   add_executable(warpsmith_tests EXCLUDE_FROM_ALL ${test_sources})
   target_link_libraries(warpsmith_tests PRIVATE ws_compiler GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
   target_compile_definitions(warpsmith_tests PRIVATE WARPSMITH_TEST_DATA="${PROJECT_SOURCE_DIR}/tests/data")
+
+  add_executable(runtime_tests EXCLUDE_FROM_ALL tests/cpp/runtime_test.cpp)
+  target_link_libraries(runtime_tests PRIVATE ws_runtime GTest::gmock GTest::gtest_main)
+  set_target_properties(runtime_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
   foreach(driver cuda amdhip64)
     add_library(mock_${driver} SHARED EXCLUDE_FROM_ALL tests/drivers/mock_driver.cpp tests/drivers/mock_gpu.cpp)

@@ -3,9 +3,13 @@
 PYTHON ?= python3
 BUILD := build/dev
 BIN := .venv/bin
-CXX_FILES = $(shell find src tests -name '*.cpp' -o -name '*.h') benchmarks/gpu/kernels.cu
+CXX_FILES = $(filter-out tests/data/%,$(shell find src include tests examples -name '*.cpp' -o -name '*.h')) \
+            benchmarks/gpu/kernels.cu
+# These are built outside our own CMake project, and some include headers that we generate.
+OUTSIDE := examples/% tests/library/% tests/fuzz/%
+TIDY := xargs -r -P $$(nproc) -I{} clang-tidy-22 --quiet {}
 
-.PHONY: demo test bench lint reference format wheel check-wheel build clean
+.PHONY: demo test sanitize bench lint reference format wheel check-wheel build clean
 
 demo: build
 	$(BIN)/python examples/demo.py
@@ -15,6 +19,16 @@ test: build .venv/has-test
 	$(BUILD)/warpsmith_tests --gtest_brief=1
 	$(BIN)/pytest -q -n auto
 
+# The C++ tests under ASan and UBSan, and the runtime's under TSan.
+sanitize:
+	scripts/install-system-packages build
+	cmake -B build/address -G Ninja -DWARPSMITH_TESTS=ON -DWARPSMITH_SANITIZE=address,undefined
+	cmake --build build/address --target warpsmith_tests -j $$(nproc)
+	scripts/without-aslr build/address/warpsmith_tests --gtest_brief=1
+	cmake -B build/thread -G Ninja -DWARPSMITH_TESTS=ON -DWARPSMITH_SANITIZE=thread
+	cmake --build build/thread --target runtime_tests -j $$(nproc)
+	scripts/without-aslr build/thread/runtime_tests --gtest_brief=1
+
 # As in: make bench ARGS="matmul --repeat 21"
 bench: build .venv/has-bench
 	scripts/install-system-packages bench
@@ -23,11 +37,16 @@ bench: build .venv/has-bench
 lint: build .venv/has-lint
 	scripts/install-system-packages lint
 	$(BIN)/python scripts/generate_reference.py --check
+	$(BIN)/python scripts/check_layers.py
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	@clang-format-22 --dry-run --Werror $(CXX_FILES)
-	@printf '%s\n' $(filter %.cpp,$(CXX_FILES)) | xargs -P $$(nproc) -n 1 clang-tidy-22 -p $(BUILD) --quiet
+	@printf '%s\n' $(filter-out $(OUTSIDE),$(filter %.cpp,$(CXX_FILES))) | $(TIDY) -p $(BUILD)
+	$(BIN)/python -m warpsmith compile examples/cpp/kernels.py -o build/generated
+	$(BIN)/python -m warpsmith compile tests/library/samples.py -o build/generated
+	@printf '%s\n' $(filter $(OUTSIDE),$(filter %.cpp,$(CXX_FILES))) | \
+	  $(TIDY) -- -std=c++20 -Isrc -Iinclude -isystem build/generated
 
 reference: build
 	$(BIN)/python scripts/generate_reference.py

@@ -43,7 +43,7 @@ def in_turn(*actions, repeat=7):
 
 
 def row(what, ours, peer, theirs, unit=1e-3):
-    print(f"| {what} | {ours / unit:.3g} | {peer} | {theirs / unit:.3g} | {ours / theirs:.3f} |")
+    print(f"| {what} | {ours / unit:,.2f} | {peer} | {theirs / unit:,.2f} | {ours / theirs:.3f} |")
 
 
 def time_compiling(name):
@@ -79,9 +79,13 @@ def time_starting(folder):
     script = Path(folder, "first_result.py")
     script.write_text(FIRST_RESULT)
     variables = os.environ | {"WARPSMITH_CACHE": "1", "WARPSMITH_CACHE_DIR": folder}
+    # Both get bytecode, as an installed package has.
+    variables |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}
     ours, theirs = in_turn(
         lambda: subprocess.run([sys.executable, script], env=variables, check=True),
-        lambda: subprocess.run([sys.executable, "-c", "import numba.cuda"], check=True),
+        lambda: subprocess.run(
+            [sys.executable, "-c", "import numba.cuda"], env=variables, check=True
+        ),
     )
     row("A new process's first result, ms", ours, "`import numba.cuda`", theirs)
 
@@ -95,7 +99,9 @@ def time_launching():
     kernel, empty, calls = ws.jit(add), numba.njit(lambda x, y, out: None), 100_000
     x, y, out = np.ones((3, 32), np.float32)
     names = {"kernel": kernel, "empty": empty, "x": x, "y": y, "out": out}
-    timers = [timeit.Timer(f"{call}(x, y, out)", globals=names) for call in ("kernel[1, 32]", "empty")]
+    timers = [
+        timeit.Timer(f"{call}(x, y, out)", globals=names) for call in ("kernel[1, 32]", "empty")
+    ]
     ours, theirs = in_turn(*(lambda timer=timer: timer.timeit(calls) for timer in timers))
     row("A launch of one block, µs", ours / calls, "An empty `njit` call", theirs / calls, 1e-6)
 

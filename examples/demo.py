@@ -1,15 +1,14 @@
 """Runs three GPU-style kernels on the CPU, checks them against NumPy, and draws a picture."""
 
-import struct
 import sys
 import time
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 import warpsmith as ws
+from picture import write_png
 
 THREADS = 256
 TILE = 16
@@ -89,21 +88,7 @@ def compare(name: str, ours: Callable[[], np.ndarray], numpy: Callable[[], np.nd
     print(f"{name:<22}{first_ms:>12.1f}{ours_ms:>12.1f}{numpy_ms:>10.1f}   matches NumPy")
 
 
-def write_png(path: Path, pixels: np.ndarray) -> None:
-    def chunk(kind: bytes, data: bytes) -> bytes:
-        return (
-            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-        )
-
-    height, width, _ = pixels.shape
-    header = struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
-    rows = zlib.compress(b"".join(b"\0" + row.tobytes() for row in pixels))
-    path.write_bytes(
-        b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", rows) + chunk(b"IEND", b"")
-    )
-
-
-def main(picture: Path) -> None:
+def main(path: Path) -> None:
     rng = np.random.default_rng(0)
     samples = rng.random(1 << 24, np.float32)
     a, b = rng.random((2, 512, 512), np.float32)
@@ -135,8 +120,8 @@ def main(picture: Path) -> None:
     compare("Mandelbrot set", run_mandelbrot, lambda: mandelbrot_in_numpy(xs, ys))
 
     shade = np.sqrt(run_mandelbrot() % MAX_STEPS / MAX_STEPS)[..., None]
-    write_png(picture, (255 * np.minimum(1, 2 * shade) ** [2.2, 1.3, 0.6]).astype(np.uint8))
-    print(f"Wrote {picture.resolve()}")
+    write_png(path, (255 * np.minimum(1, 2 * shade) ** [2.2, 1.3, 0.6]).astype(np.uint8))
+    print(f"Wrote {path.resolve()}")
 
 
 if __name__ == "__main__":

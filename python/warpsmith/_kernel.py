@@ -173,7 +173,8 @@ class Decorator:
     debug: a GPU too checks indices and reports exceptions, and its launches wait.
     lineinfo: GPU code says which line each instruction is from, for profilers.
     max_registers: the most that a thread may use on NVIDIA.
-    inline, forceinline, cache: accepted from programs for Numba, and of no effect.
+    inline, forceinline, cache: accepted from programs for Numba. Every call is inlined, and every
+    kernel is cached.
     """
 
     def __init__(self, *, numba_rules: bool) -> None:

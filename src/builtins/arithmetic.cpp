@@ -246,7 +246,7 @@ Value binary(const Context& context, BinaryOperator op, const Value& left, const
   if (op == BinaryOperator::Add && left.as<Tuple>() && right.as<Tuple>()) {
     Tuple joined{left.as<Tuple>()->elements};
     for (const Value& element : right.as<Tuple>()->elements) joined.elements.push_back(element);
-    return joined;
+    return context.within_limits(std::move(joined));
   }
   if (is_time(left) || is_time(right)) return time_arithmetic(context, op, left, right);
   const std::string role = concat("an operand of ", symbol_of(op));

@@ -22,7 +22,7 @@ void require_contiguous(ir::Builder& b, const Array& array, size_t first_axis) {
        expected = b.mul(expected, array.extents[axis]))
     holds = b.bit_and(holds,
                       b.bit_or(b.eq(array.strides[axis], expected), b.le(array.extents[axis], 1)));
-  b.check(b.bit_or(holds, b.eq(expected, 0)), ir::FaultKind::Contiguity);
+  b.check(b.bit_or(holds, b.eq(expected, 0)), FaultKind::Contiguity);
 }
 
 Value view(const Context& context, const Array& array, const Arguments& arguments) {
@@ -41,7 +41,7 @@ Value view(const Context& context, const Array& array, const Arguments& argument
   result.strides.back() = b.int64(element.bytes());
   result.extents.back() = b.floor_div(bytes, element.bytes());
   ir::Value* covered = b.mul(result.extents.back(), element.bytes());
-  b.check(b.eq(bytes, covered), ir::FaultKind::Length, {bytes, covered});
+  b.check(b.eq(bytes, covered), FaultKind::Length, {bytes, covered});
   return result;
 }
 
@@ -66,7 +66,7 @@ Value reshape(const Context& context, const Array& array, const Arguments& argum
     context.fail("only one extent can be -1", "Give the others.");
   if (open != shape.end())
     count = b.mul(count, result.extents[open - shape.begin()] = b.floor_div(size, count));
-  b.check(b.eq(size, count), ir::FaultKind::Length, {size, count});
+  b.check(b.eq(size, count), FaultKind::Length, {size, count});
   result.strides = row_major_strides(b, array.element(), result.extents);
   return result;
 }

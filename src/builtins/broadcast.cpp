@@ -20,7 +20,7 @@ Array stretched(const Context& context, const Array& input, const Array& out) {
     ir::Value* extent = input.extents[axis];
     ir::Value* wanted = out.extents[missing + axis];
     ir::Value* matches = b.eq(extent, wanted);
-    b.check(b.bit_or(matches, b.eq(extent, 1)), ir::FaultKind::Broadcast, {extent, wanted});
+    b.check(b.bit_or(matches, b.eq(extent, 1)), FaultKind::Broadcast, {extent, wanted});
     view.strides.push_back(b.select(matches, input.strides[axis], 0));
   }
   return view;

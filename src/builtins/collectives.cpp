@@ -104,7 +104,7 @@ Value run(const Context& context, const Instance& instance, const Method& method
   const ir::Values x = exactly(context, instance, arguments[0]);
   if (instance.family.spans_block) {
     ir::Value* threads = ir::block_threads(b);
-    b.check(b.eq(threads, instance.threads), ir::FaultKind::BlockSize,
+    b.check(b.eq(threads, instance.threads), FaultKind::BlockSize,
             {b.constant(DType::Int32, instance.threads)});
   }
   // A warp needs no storage here, but CUB's may, so the checker is told that it uses it.
@@ -163,7 +163,7 @@ Value storage_array(const Context& context, const Instance& instance, const Valu
                             .as<Array>();
   ObjectType type{"an array of " + instance.storage_name()};
   type.item = [=](const Context& inner, const ir::Values& parts, const Value& index) {
-    ir::Value* position = checked_position(inner, index, parts[1], ir::FaultKind::ArrayIndex);
+    ir::Value* position = checked_position(inner, index, parts[1], FaultKind::ArrayIndex);
     ir::Value* offset = inner.b.mul(position, instance.storage_count() * size_of(instance.dtype));
     return make_object({"a " + instance.storage_name()}, {inner.b.offset(parts[0], offset)});
   };

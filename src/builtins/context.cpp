@@ -5,7 +5,34 @@
 #include "ir/errors.h"
 #include "types/text.h"
 
+#include <algorithm>
+
 namespace ws::builtins {
+namespace {
+
+constexpr int max_bundled_values = 65'536;
+constexpr int max_bundle_depth = 100;
+
+bool fits(const Value& value, int& values_left, int depth_left) {
+  const auto* closure = value.as<Closure>();
+  const Tuple* tuple = closure ? &closure->parts : value.as<Tuple>();
+  if (!tuple) return true;
+  values_left -= static_cast<int>(tuple->elements.size());
+  return values_left >= 0 && depth_left > 0 &&
+         std::ranges::all_of(tuple->elements, [&](const Value& element) {
+           return fits(element, values_left, depth_left - 1);
+         });
+}
+
+} // namespace
+
+Value Context::within_limits(Value bundle) const {
+  if (int left = max_bundled_values; !fits(bundle, left, max_bundle_depth))
+    fail(concat("a tuple or a closure can hold ", max_bundled_values, " values, nested ",
+                max_bundle_depth, " deep"),
+         "Use an array.");
+  return bundle;
+}
 namespace {
 
 constexpr const char* take_a_part = "Take its .real, its .imag or its abs(); or use cmath.";

@@ -17,6 +17,9 @@ struct Context {
   /// Throws a CompileError that points at the builder's location.
   [[noreturn]] void fail(const std::string& problem, const std::string& remedy) const;
 
+  /// A new tuple or closure, unless it holds too much.
+  Value within_limits(Value bundle) const;
+
   /// `value` as the named kind, or an error that says `role` has to be one.
   const Scalar& number(const Value& value, std::string_view role) const;
   /// A number that is not complex.

@@ -11,7 +11,7 @@ namespace {
 
 struct Composition {
   const Context& context;
-  ir::Message message = {};
+  Message message = {};
   ir::Values values = {};
 
   void add_all(const std::vector<Value>& items, const char* separator, const char* quote) {
@@ -41,7 +41,7 @@ struct Composition {
     }
   }
 
-  ir::Attributes attributes() const { return {.message = std::make_shared<ir::Message>(message)}; }
+  ir::Attributes attributes() const { return {.message = std::make_shared<Message>(message)}; }
 };
 
 Value print(const Context& context, const Arguments& arguments) {
@@ -67,7 +67,7 @@ void emit_raise(const Context& context, int64_t exception, const std::string& na
 
   ir::Builder& b = context.b;
   ir::Attributes attributes = text.attributes();
-  attributes.imm = static_cast<int64_t>(ir::FaultKind::Raise);
+  attributes.imm = static_cast<int64_t>(FaultKind::Raise);
   text.values.insert(text.values.begin(), {b.boolean(false), b.uint32(0)});
   b.append(ir::Opcode::Check, text.values, std::move(attributes));
   b.append(ir::Opcode::Unreachable);

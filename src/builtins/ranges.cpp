@@ -29,12 +29,12 @@ Value make_range(const Context& context, const Arguments& arguments) {
   for (const Value& argument : arguments) {
     const Scalar& bound = context.integer(argument, "an argument of range");
     if (bound.type.dtype == DType::UInt64)
-      b.check(b.le(bound.value, max_of(DType::Int64)), ir::FaultKind::RangeBound, {bound.value});
+      b.check(b.le(bound.value, max_of(DType::Int64)), FaultKind::RangeBound, {bound.value});
     types.push_back(bound.type);
     bounds.push_back(context.as(bound, DType::Int64));
   }
   bounds.resize(3, b.int64(1));
-  b.check(b.ne(bounds[2], 0), ir::FaultKind::ZeroStep);
+  b.check(b.ne(bounds[2], 0), FaultKind::ZeroStep);
 
   const ScalarType element = context.rules.range_element(types);
   ObjectType type{"a range of " + to_string(element)};

@@ -18,8 +18,7 @@ Scalar select_element(const Context& context, const Tuple& tuple, const Value& i
   }
   ir::Builder& b = context.b;
   const auto length = std::ssize(tuple.elements);
-  ir::Value* position =
-      checked_position(context, index, b.int64(length), ir::FaultKind::TupleIndex);
+  ir::Value* position = checked_position(context, index, b.int64(length), FaultKind::TupleIndex);
   Scalar chosen = context.cast(context.python_bool(false), type);
   for (int64_t at = 0; at < length; ++at)
     chosen = select_number(b, b.eq(position, at), *tuple.elements[at].as<Scalar>(), chosen, type);
@@ -46,7 +45,7 @@ void fill(const Context& context, const Array& view, const Value& source) {
                            [](const Context&, const Arguments& element) { return element[0]; });
   ir::Builder& b = context.b;
   ir::Value* length = b.int64(std::ssize(tuple->elements));
-  b.check(b.eq(length, view.extents[0]), ir::FaultKind::Broadcast, {length, view.extents[0]});
+  b.check(b.eq(length, view.extents[0]), FaultKind::Broadcast, {length, view.extents[0]});
   for (size_t at = 0; at < tuple->elements.size(); ++at)
     store_item(context, view, context.python_int(at), tuple->elements[at]);
 }
@@ -74,7 +73,7 @@ ir::Value* wide_index(const Context& context, const Value& index) {
 }
 
 ir::Value* checked_position(const Context& context, const Value& index, ir::Value* length,
-                            ir::FaultKind fault) {
+                            FaultKind fault) {
   ir::Builder& b = context.b;
   ir::Value* given = wide_index(context, index);
   ir::Value* position = b.convert(given, DType::Int64);

@@ -14,6 +14,6 @@ ir::Value* wide_index(const Context& context, const Value& index);
 
 /// `index` as an int64 from 0, checked against `length` on targets that check.
 ir::Value* checked_position(const Context& context, const Value& index, ir::Value* length,
-                            ir::FaultKind fault);
+                            FaultKind fault);
 
 } // namespace ws::builtins

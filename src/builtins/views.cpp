@@ -33,7 +33,7 @@ Span span_of(const Context& context, const Slice& slice, Term length) {
   if (constant_integer(given_step) == 0)
     context.fail("the step of a slice cannot be zero", "Use a positive or a negative step.");
   const Term step = given_step.as<None>() ? length.constant(1) : slice_bound(context, given_step);
-  context.b.check((step != 0).value(), ir::FaultKind::ZeroStep);
+  context.b.check((step != 0).value(), FaultKind::ZeroStep);
 
   const Term descends = step < 0;
   const Term low = where(descends, -1, length.constant(0));
@@ -90,9 +90,9 @@ Array view_of(const Context& context, const Array& array, const Value& index) {
     ir::Value* stride = entry.as<None>() ? b.int64(0) : array.strides[axis++];
     const auto* slice = entry.as<Slice>();
     if (!slice && !entry.as<None>()) {
-      view.data = b.offset(
-          view.data,
-          b.mul(checked_position(context, entry, extent, ir::FaultKind::ArrayIndex), stride));
+      view.data =
+          b.offset(view.data,
+                   b.mul(checked_position(context, entry, extent, FaultKind::ArrayIndex), stride));
       continue;
     }
     if (slice && !std::ranges::all_of(slice->bounds, &Value::as<None>)) {

@@ -144,7 +144,7 @@ private:
 std::string compile_for_amd(const ir::Function& kernel, const GpuOptions& options, Output output) {
   AmdgpuTarget target(options);
   const std::string code = generate(kernel, target, output, options.optimize);
-  return output == Output::Object ? link_shared_object(code) : code;
+  return output == Output::Object ? link_objects({code}, Linked::Shared) : code;
 }
 
 } // namespace ws::codegen

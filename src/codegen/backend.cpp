@@ -99,7 +99,8 @@ void initialize_llvm() {
   });
 }
 
-llvm::TargetMachine& machine_for(const std::string& triple, llvm::StringRef processor, llvm::StringRef features) {
+llvm::TargetMachine& machine_for(const std::string& triple, llvm::StringRef processor,
+                                 llvm::StringRef features) {
   thread_local std::map<std::string, std::unique_ptr<llvm::TargetMachine>> machines;
   std::unique_ptr<llvm::TargetMachine>& machine = machines[(processor + " " + features).str()];
   if (machine) return *machine;
@@ -110,7 +111,8 @@ llvm::TargetMachine& machine_for(const std::string& triple, llvm::StringRef proc
   if (!target) throw InternalError(error);
   llvm::TargetOptions options;
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  machine.reset(target->createTargetMachine(llvm::Triple(triple), processor, features, options, llvm::Reloc::PIC_));
+  machine.reset(target->createTargetMachine(llvm::Triple(triple), processor, features, options,
+                                            llvm::Reloc::PIC_));
   return *machine;
 }
 
@@ -128,7 +130,7 @@ std::string generate(const ir::Function& function, Target& target, Output output
   llvm::raw_string_ostream error_stream(errors);
   if (llvm::verifyModule(module, &error_stream)) throw InternalError(errors);
   target.link_libraries(module);
-  run_passes(module, target, target.pipeline(optimize));
+  run_passes(module, target, target.pipeline(module, optimize));
   std::string code = write(module, target, output);
   if (!errors.empty()) throw InternalError(errors);
   return code;

@@ -13,7 +13,8 @@ namespace ws::codegen {
 void initialize_llvm();
 
 /// Each thread keeps its own, since making one takes as long as compiling a small kernel.
-llvm::TargetMachine& machine_for(const std::string& triple, llvm::StringRef processor, llvm::StringRef features);
+llvm::TargetMachine& machine_for(const std::string& triple, llvm::StringRef processor,
+                                 llvm::StringRef features);
 
 /// lld resets LLVM's process-wide options, so it runs alone. Compilations share this lock.
 std::shared_mutex& llvm_options_lock();

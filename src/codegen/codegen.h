@@ -18,8 +18,13 @@ public:
 
 inline constexpr const char* cpu_entry_symbol = "warpsmith_entry";
 
-/// Whether this machine fuses multiply-adds in hardware.
-bool cpu_has_fma();
+struct CpuOptions {
+  std::string level = {}; ///< One of `cpu_levels`; or empty, for this machine.
+  std::string entry = cpu_entry_symbol;
+
+  /// Whether it fuses multiply-adds in hardware.
+  bool has_fma() const;
+};
 
 /// What this machine has, and so what code for it may use, separated by commas.
 std::string cpu_features();
@@ -31,8 +36,9 @@ std::string digest(std::string_view bytes);
 /// Differs between any two builds of the compiler.
 std::string build_id();
 
-/// Compiles a scheduled kernel for this machine.
-std::string compile_for_cpu(const ir::Function& entry, Output output, bool optimize);
+/// Compiles a scheduled kernel.
+std::string compile_for_cpu(const ir::Function& entry, const CpuOptions& options, Output output,
+                            bool optimize);
 
 enum class Vendor : uint8_t { Nvidia, Amd };
 

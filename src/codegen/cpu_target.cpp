@@ -1,5 +1,6 @@
 #include "codegen/backend.h"
 #include "ir/errors.h"
+#include "types/linked_abi.h"
 #include "types/text.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -14,36 +15,40 @@ namespace {
 /// Past this, about 400 array accesses, LLVM's time would grow with the square of the size.
 constexpr size_t max_optimized_ops = 20'000;
 
-struct Host {
-  std::string processor = llvm::sys::getHostCPUName().str();
-  std::string features; ///< With + or - before each.
-  std::vector<std::string> present_features;
-  bool has_fma = false;
-  unsigned vector_bits = 128;
-  std::string_view sleef_variant = "sse2";
+struct Processor {
+  std::string name;
+  bool has_avx512;
+  bool has_avx2;
+  bool has_fma;
+  std::string features = {}; ///< With + or - before each.
+  std::vector<std::string> present_features = {};
 
-  Host() {
-    const llvm::StringMap<bool> present = llvm::sys::getHostCPUFeatures();
-    for (const auto& feature : present)
-      features +=
-          concat(features.empty() ? "" : ",", feature.second ? "+" : "-", feature.first().str());
-    for (const auto& feature : present)
-      if (feature.second) present_features.push_back(feature.first().str());
-    llvm::sort(present_features);
-    has_fma = present.lookup("fma");
-    if (present.lookup("avx512f")) {
-      vector_bits = 512;
-      sleef_variant = "avx512f";
-    } else if (present.lookup("avx2") && has_fma) {
-      vector_bits = 256;
-      sleef_variant = "avx2";
-    }
+  unsigned vector_bits() const { return has_avx512 ? 512 : has_avx2 && has_fma ? 256 : 128; }
+  const char* sleef_variant() const {
+    return std::array{"sse2", "avx2", "avx512f"}.at(vector_bits() / 256);
   }
 };
 
-const Host& host() {
-  static const Host instance;
-  return instance;
+const Processor& host() {
+  static const Processor found = [] {
+    const llvm::StringMap<bool> present = llvm::sys::getHostCPUFeatures();
+    Processor own{llvm::sys::getHostCPUName().str(), present.lookup("avx512f"),
+                  present.lookup("avx2"), present.lookup("fma")};
+    for (const auto& feature : present) {
+      own.features += concat(own.features.empty() ? "" : ",", feature.second ? "+" : "-",
+                             feature.first().str());
+      if (feature.second) own.present_features.push_back(feature.first().str());
+    }
+    llvm::sort(own.present_features);
+    return own;
+  }();
+  return found;
+}
+
+Processor processor_of(const std::string& level) {
+  if (level.empty()) return host();
+  const bool is_baseline = level == cpu_levels.back();
+  return {level, level == cpu_levels.front(), !is_baseline, !is_baseline};
 }
 
 unsigned lanes_of(const llvm::Value* value) {
@@ -52,13 +57,13 @@ unsigned lanes_of(const llvm::Value* value) {
 }
 
 /// Scalars go through the vector function too, so that every gang width gives the same bits.
-llvm::Value* call_sleef(LlvmBuilder& b, std::string_view function, std::string_view accuracy,
-                        llvm::ArrayRef<llvm::Value*> arguments) {
+llvm::Value* call_sleef(LlvmBuilder& b, const Processor& processor, std::string_view function,
+                        std::string_view accuracy, llvm::ArrayRef<llvm::Value*> arguments) {
   llvm::Type* element = arguments[0]->getType()->getScalarType();
-  const unsigned width = host().vector_bits / element->getScalarSizeInBits();
+  const unsigned width = processor.vector_bits() / element->getScalarSizeInBits();
   const unsigned lanes = lanes_of(arguments[0]);
   const std::string name = concat("Sleef_", function, element->isFloatTy() ? "f" : "d", width, "_",
-                                  accuracy, host().sleef_variant);
+                                  accuracy, processor.sleef_variant());
 
   llvm::SmallVector<llvm::Value*> parts;
   for (unsigned first = 0; first < lanes; first += width) {
@@ -94,13 +99,16 @@ llvm::Value* call_for_each_lane(LlvmBuilder& b, std::string_view function,
 
 class CpuTarget final : public Target {
 public:
-  explicit CpuTarget(const ir::Function& entry)
-      : is_huge_(entry.op_count() > max_optimized_ops), machine_(machine_for(llvm::sys::getProcessTriple(), host().processor, host().features)) {}
+  CpuTarget(const ir::Function& entry, const CpuOptions& options)
+      : options_(options), processor_(processor_of(options.level)),
+        is_huge_(entry.op_count() > max_optimized_ops),
+        machine_(machine_for(llvm::sys::getProcessTriple(), processor_.name, processor_.features)) {
+  }
 
   llvm::TargetMachine& machine() const override { return machine_; }
 
   /// The code is vectorised already, so most of -O2 would only cost time.
-  std::string pipeline(bool optimize) const override {
+  std::string pipeline(const llvm::Module& /*module*/, bool optimize) const override {
     if (!optimize || is_huge_) return "function(sroa,simplifycfg)";
     return "function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,jump-threading,"
            "correlated-propagation,simplifycfg,loop-mssa(loop-rotate,licm),"
@@ -112,18 +120,22 @@ public:
   void adjust_code_generator(llvm::TargetPassConfig& config) const override {
     config.disablePass(&llvm::MachineSinkingLegacyID);
     // These take time, and gain nothing on a processor that reorders instructions itself.
-    for (const char* pass : {&llvm::PostRASchedulerID, &llvm::PostRAMachineSinkingID, &llvm::ShrinkWrapID, &llvm::MachineCombinerID, &llvm::MachineLateInstrsCleanupID})
+    for (const char* pass :
+         {&llvm::PostRASchedulerID, &llvm::PostRAMachineSinkingID, &llvm::ShrinkWrapID,
+          &llvm::MachineCombinerID, &llvm::MachineLateInstrsCleanupID})
       config.disablePass(pass);
     if (!is_huge_) return;
-    for (const char* pass : {&llvm::MachineSchedulerID, &llvm::EarlyMachineLICMID, &llvm::MachineCSELegacyID})
+    for (const char* pass :
+         {&llvm::MachineSchedulerID, &llvm::EarlyMachineLICMID, &llvm::MachineCSELegacyID})
       config.disablePass(pass);
   }
 
   void declare_entry(llvm::Function& function) const override {
-    function.setName(cpu_entry_symbol);
+    function.setName(options_.entry);
+    if (!options_.level.empty()) function.setVisibility(llvm::GlobalValue::HiddenVisibility);
     function.addFnAttr("probe-stack", "inline-asm");
     // Otherwise LLVM would pass SLEEF's 512-bit arguments as two halves.
-    function.addFnAttr("min-legal-vector-width", std::to_string(host().vector_bits));
+    function.addFnAttr("min-legal-vector-width", std::to_string(processor_.vector_bits()));
     for (llvm::Argument& argument : function.args())
       if (argument.getType()->isPointerTy()) argument.addAttr(llvm::Attribute::NoAlias);
   }
@@ -136,7 +148,7 @@ public:
                          llvm::ArrayRef<llvm::Value*> arguments) const override {
     const size_t colon = name.find(':');
     if (colon == std::string_view::npos) return call_for_each_lane(b, name, arguments);
-    return call_sleef(b, name.substr(0, colon), name.substr(colon + 1), arguments);
+    return call_sleef(b, processor_, name.substr(0, colon), name.substr(colon + 1), arguments);
   }
 
   llvm::StringRef atomic_scope() const override { return ""; }
@@ -156,13 +168,17 @@ public:
   }
 
 private:
+  const CpuOptions& options_;
+  Processor processor_;
   bool is_huge_;
   llvm::TargetMachine& machine_;
 };
 
 } // namespace
 
-bool cpu_has_fma() { return host().has_fma; }
+bool CpuOptions::has_fma() const {
+  return level.empty() ? host().has_fma : processor_of(level).has_fma;
+}
 
 std::string cpu_features() { return llvm::join(host().present_features, ","); }
 
@@ -173,8 +189,9 @@ void require_cpu_features(std::string_view features) {
                                   ", which this one lacks. Compile it again here"));
 }
 
-std::string compile_for_cpu(const ir::Function& entry, Output output, bool optimize) {
-  CpuTarget target(entry);
+std::string compile_for_cpu(const ir::Function& entry, const CpuOptions& options, Output output,
+                            bool optimize) {
+  CpuTarget target(entry, options);
   return generate(entry, target, output, optimize);
 }
 

@@ -181,9 +181,12 @@ private:
       return may_be_unset ? b_.CreateFreeze(value) : value;
     }
     case Opcode::Store:
-      return op.imm<ir::StoreKind>() == ir::StoreKind::Streaming ? store_past_cache(type, operands[0], operands.back()) : store(type, operands[0], operands.back());
+      return op.imm<ir::StoreKind>() == ir::StoreKind::Streaming
+                 ? store_past_cache(type, operands[0], operands.back())
+                 : store(type, operands[0], operands.back());
     case Opcode::Prefetch:
-      return b_.CreateIntrinsic(b_.getVoidTy(), llvm::Intrinsic::prefetch, {operands[0], b_.getInt32(0), b_.getInt32(3), b_.getInt32(1)});
+      return b_.CreateIntrinsic(b_.getVoidTy(), llvm::Intrinsic::prefetch,
+                                {operands[0], b_.getInt32(0), b_.getInt32(3), b_.getInt32(1)});
     case Opcode::Atomic: return atomic(op.imm<ir::AtomicKind>(), type, operands);
     case Opcode::Address:
       return op.attributes.allocation->is_shared() ? target_.emit_thread_op(b_, op, operands)
@@ -211,7 +214,8 @@ private:
   }
 
   Value* call_host(ir::Hint hint, llvm::ArrayRef<Value*> operands) {
-    llvm::CallInst* call = b_.CreateCall(function_type(b_.getVoidTy(), operands), b_.CreateLoad(b_.getPtrTy(), operands[0]), operands);
+    llvm::CallInst* call = b_.CreateCall(function_type(b_.getVoidTy(), operands),
+                                         b_.CreateLoad(b_.getPtrTy(), operands[0]), operands);
     if (hint != ir::Hint::Unlikely) return call;
     call->addFnAttr(llvm::Attribute::Cold);
     call->setOnlyAccessesInaccessibleMemOrArgMem();
@@ -255,8 +259,10 @@ private:
   }
 
   Value* store_past_cache(ir::Type type, Value* pointer, Value* value) {
-    llvm::StoreInst* store = b_.CreateAlignedStore(b_.CreateZExt(value, stored_type(type)), pointer, llvm::Align(16));
-    store->setMetadata(llvm::LLVMContext::MD_nontemporal, llvm::MDNode::get(context_, llvm::ConstantAsMetadata::get(b_.getInt32(1))));
+    llvm::StoreInst* store =
+        b_.CreateAlignedStore(b_.CreateZExt(value, stored_type(type)), pointer, llvm::Align(16));
+    store->setMetadata(llvm::LLVMContext::MD_nontemporal,
+                       llvm::MDNode::get(context_, llvm::ConstantAsMetadata::get(b_.getInt32(1))));
     return store;
   }
 

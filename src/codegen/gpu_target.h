@@ -12,7 +12,7 @@ public:
 
   llvm::TargetMachine& machine() const final { return machine_; }
   /// Even unoptimised, the math libraries' branches for other chips have to go.
-  std::string pipeline(bool optimize) const final {
+  std::string pipeline(const llvm::Module& /*module*/, bool optimize) const override {
     return optimize ? "default<O3>"
                     : "default<O0>,function(sroa,instsimplify,simplifycfg),globaldce";
   }

@@ -36,22 +36,26 @@ llvm::PassPluginLibraryInfo getPollyPluginInfo() {
 
 namespace ws::codegen {
 
-std::string link_shared_object(const std::string& object) {
+std::string link_objects(const std::vector<std::string>& objects, Linked kind) {
   llvm::SmallString<128> directory;
   if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("warpsmith", directory))
     throw ToolchainError("cannot make a temporary directory for the linker: " + error.message());
   const llvm::scope_exit remove(
       [&] { [[maybe_unused]] auto ignored = llvm::sys::fs::remove_directories(directory); });
-  const std::string input = std::string(directory) + "/kernel.o";
-  const std::string output = std::string(directory) + "/kernel.so";
-  std::ofstream(input, std::ios::binary) << object;
+  const std::string output = std::string(directory) + "/linked";
+  std::vector<std::string> inputs;
+  for (const std::string& object : objects)
+    std::ofstream(inputs.emplace_back(output + std::to_string(inputs.size())), std::ios::binary)
+        << object;
+  std::vector<const char*> command{"ld.lld", "--threads=1", "-o", output.c_str()};
+  if (kind == Linked::Shared) command.insert(command.end(), {"-shared", "--no-undefined"});
+  else command.push_back("--relocatable");
+  for (const std::string& input : inputs) command.push_back(input.c_str());
 
   const std::scoped_lock lock(llvm_options_lock());
   std::string messages;
   llvm::raw_string_ostream stream(messages);
-  lld::lldMain(
-      {"ld.lld", "-shared", "--no-undefined", "--threads=1", input.c_str(), "-o", output.c_str()},
-      stream, stream, {{lld::Gnu, &lld::elf::link}});
+  lld::lldMain(command, stream, stream, {{lld::Gnu, &lld::elf::link}});
   const auto linked = llvm::MemoryBuffer::getFile(output);
   if (!linked) throw ToolchainError("cannot link the kernel: " + messages);
   return (*linked)->getBuffer().str();

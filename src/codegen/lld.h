@@ -1,10 +1,15 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <vector>
 
 namespace ws::codegen {
 
-/// Links one ELF object into a shared object, in this process. Every symbol must be defined.
-std::string link_shared_object(const std::string& object);
+/// In a shared object, every symbol must be defined.
+enum class Linked : uint8_t { Shared, Relocatable };
+
+/// Links ELF objects, in this process.
+std::string link_objects(const std::vector<std::string>& objects, Linked kind);
 
 } // namespace ws::codegen

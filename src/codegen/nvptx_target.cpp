@@ -2,6 +2,8 @@
 #include "ir/errors.h"
 #include "types/text.h"
 
+#include <llvm/Analysis/CFG.h>
+
 namespace ws::codegen {
 namespace {
 
@@ -40,6 +42,20 @@ public:
     if (!options.flush_subnormals) return;
     function.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
     function.getParent()->addModuleFlag(llvm::Module::Override, "nvvm-reflect-ftz", 1);
+  }
+
+  /// Most of -O3 is for loops and calls.
+  std::string pipeline(const llvm::Module& module, bool optimize) const override {
+    llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> back_edges;
+    llvm::FindFunctionBackedges(*module.begin(), back_edges);
+    const auto is_defined = [](const llvm::Function& function) {
+      return !function.isDeclaration();
+    };
+    if (!optimize || !back_edges.empty() || llvm::count_if(module, is_defined) > 1)
+      return GpuTarget::pipeline(module, optimize);
+    return "function(nvvm-intr-range,sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
+           "correlated-propagation,reassociate,gvn,dse,instcombine<no-verify-fixpoint>,"
+           "simplifycfg)";
   }
 
   std::string_view supplier_of(const ir::MathFunctionInfo& function) const override {

@@ -22,7 +22,7 @@ public:
 
   virtual llvm::TargetMachine& machine() const = 0;
   /// The optimisation pipeline, in the syntax of `opt -passes`.
-  virtual std::string pipeline(bool optimize) const = 0;
+  virtual std::string pipeline(const llvm::Module& module, bool optimize) const = 0;
   virtual bool wants_line_info() const { return false; }
   virtual void adjust_code_generator(llvm::TargetPassConfig& /*config*/) const {}
 

@@ -20,7 +20,7 @@ public:
   void text(std::string_view given) { numbers(given.size()), bytes += given; }
 
   void file(const std::string& path) {
-    struct stat status {};
+    struct stat status{};
     stat(path.c_str(), &status);
     text(path);
     numbers(status.st_size, status.st_ino, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
@@ -104,8 +104,12 @@ std::string cache_key(const Function& kernel, const Options& options, const Bloc
   Description all;
   all.text(this_build);
   // A new option does not compile until it is named here.
-  const auto [boundscheck, fuse, fastmath, optimize, debug, line_info, max_registers, max_lanes] = options;
-  all.numbers(boundscheck, fuse, fastmath, optimize, debug, line_info, max_registers, max_lanes, blocks.fit);
+  const auto [boundscheck, fuse, fastmath, optimize, debug, line_info, max_registers, max_lanes,
+              cpu] = options;
+  all.text(cpu.level);
+  all.text(cpu.entry);
+  all.numbers(boundscheck, fuse, fastmath, optimize, debug, line_info, max_registers, max_lanes,
+              blocks.fit);
   if (blocks.fit == BlockFit::Exact) all.numbers(blocks.shape[0], blocks.shape[1], blocks.shape[2]);
   all.text(architecture);
   all.file(libdevice_path);

@@ -1,6 +1,6 @@
-// An entry is a digest of its key and the rest; the numbers that this process gives the classes of
-// its exceptions; and a module. The first digit of the key picks a folder, and each folder keeps to
-// its share of the limit, so that making room never has to list the whole cache.
+// An entry is a digest of its key and the rest, and then a module. The first digit of the key picks
+// a folder, and each folder keeps to its share of the limit, so that making room never has to list
+// the whole cache.
 
 #include "compiler/disk_cache.h"
 
@@ -33,17 +33,19 @@ std::string_view setting(const char* name) {
 /// Empty if there is to be no cache.
 fs::path cache_root() {
   const std::string_view wanted = setting("WARPSMITH_CACHE");
-  if (!wanted.empty() && wanted != "0" && wanted != "1") throw std::invalid_argument("WARPSMITH_CACHE must be 0 or 1");
+  if (!wanted.empty() && wanted != "0" && wanted != "1")
+    throw std::invalid_argument("WARPSMITH_CACHE must be 0 or 1");
   if (wanted == "0" || Stages().is_dumping()) return {};
   if (const fs::path own = setting("WARPSMITH_CACHE_DIR"); !own.empty()) return own;
-  if (const fs::path common = setting("XDG_CACHE_HOME"); common.is_absolute()) return common / "warpsmith";
+  if (const fs::path common = setting("XDG_CACHE_HOME"); common.is_absolute())
+    return common / "warpsmith";
   const fs::path home = setting("HOME");
   return home.empty() ? home : home / ".cache/warpsmith";
 }
 
 /// Entries are code, so nobody else may have been able to write them.
 bool is_private(const fs::path& path, mode_t kind) {
-  struct stat status {};
+  struct stat status{};
   return lstat(path.c_str(), &status) == 0 && (status.st_mode & S_IFMT) == kind &&
          status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
@@ -51,35 +53,30 @@ bool is_private(const fs::path& path, mode_t kind) {
 class Entry {
 public:
   Entry(const fs::path& root, std::string key)
-      : key_(std::move(key)), folder_(root / concat("kernels-", key_[0])), path_(folder_ / concat(entry_prefix, key_)),
-        budget_((uintmax_t{1} << 20) / folders * runtime::count_from_environment("WARPSMITH_CACHE_MB", 1 << 20).value_or(default_megabytes)) {}
+      : key_(std::move(key)), folder_(root / concat("kernels-", key_[0])),
+        path_(folder_ / concat(entry_prefix, key_)),
+        budget_((uintmax_t{1} << 20) / folders *
+                runtime::count_from_environment("WARPSMITH_CACHE_MB", 1 << 20)
+                    .value_or(default_megabytes)) {}
 
   std::optional<KernelModule> read() const {
     std::error_code ignored;
-    if (!is_private(folder_, S_IFDIR) || !is_private(path_, S_IFREG) || fs::file_size(path_, ignored) > budget_) return std::nullopt;
+    if (!is_private(folder_, S_IFDIR) || !is_private(path_, S_IFREG) ||
+        fs::file_size(path_, ignored) > budget_)
+      return std::nullopt;
     std::ostringstream whole;
     whole << std::ifstream(path_, std::ios::binary).rdbuf();
     const std::string bytes = std::move(whole).str();
-    if (bytes.size() < key_.size() || !bytes.starts_with(codegen::digest(key_ + bytes.substr(key_.size())))) return std::nullopt;
+    if (bytes.size() < key_.size() ||
+        !bytes.starts_with(codegen::digest(key_ + bytes.substr(key_.size()))))
+      return std::nullopt;
 
-    const size_t line_end = bytes.find('\n');
-    KernelModule module = read_module(std::string_view(bytes).substr(line_end + 1));
-    std::istringstream exceptions(bytes.substr(key_.size(), line_end - key_.size()));
-    for (passes::ReportSite& site : module.faults) {
-      if (!site.message) continue;
-      ir::Message message = *site.message;
-      exceptions >> message.exception;
-      site.message = std::make_shared<ir::Message>(std::move(message));
-    }
     fs::last_write_time(path_, fs::file_time_type::clock::now(), ignored);
-    return module;
+    return loader::read_with_exceptions(std::string_view(bytes).substr(key_.size()));
   }
 
   void write(const KernelModule& module) const {
-    std::string bytes;
-    for (const passes::ReportSite& site : module.faults)
-      if (site.message) bytes += concat(" ", site.message->exception);
-    bytes += '\n' + write_module(module);
+    std::string bytes = write_with_exceptions(module);
     bytes.insert(0, codegen::digest(key_ + bytes));
 
     std::error_code ignored;
@@ -90,7 +87,8 @@ public:
     const int file = mkstemp(draft.data());
     if (file < 0) return;
     const bool is_whole = ::write(file, bytes.data(), bytes.size()) == std::ssize(bytes);
-    if (close(file) != 0 || !is_whole || rename(draft.c_str(), path_.c_str()) != 0) unlink(draft.c_str());
+    if (close(file) != 0 || !is_whole || rename(draft.c_str(), path_.c_str()) != 0)
+      unlink(draft.c_str());
     keep_to_budget();
   }
 
@@ -98,10 +96,13 @@ private:
   void keep_to_budget() const {
     std::error_code error;
     std::vector<std::tuple<std::pair<time_t, long>, uintmax_t, fs::path>> entries;
-    for (fs::directory_iterator at(folder_, error); !error && at != fs::directory_iterator(); at.increment(error)) {
-      struct stat status {};
-      if (at->path().filename().string().starts_with(entry_prefix) && lstat(at->path().c_str(), &status) == 0)
-        entries.emplace_back(std::pair(status.st_mtim.tv_sec, status.st_mtim.tv_nsec), status.st_size + disk_block_bytes, at->path());
+    for (fs::directory_iterator at(folder_, error); !error && at != fs::directory_iterator();
+         at.increment(error)) {
+      struct stat status{};
+      if (at->path().filename().string().starts_with(entry_prefix) &&
+          lstat(at->path().c_str(), &status) == 0)
+        entries.emplace_back(std::pair(status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
+                             status.st_size + disk_block_bytes, at->path());
     }
     std::ranges::sort(entries, std::greater());
     uintmax_t used = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/kernel_module.h"
+#include "compiler/build_module.h"
 
 namespace ws::compiler {
 

@@ -54,8 +54,10 @@ Checks checks_of(const Options& options) {
   return options.boundscheck ? Checks::All : Checks::NoIndices;
 }
 
-FunctionPtr lower_memory(Stages& stages, const ir::Function& function, Checks checks) {
-  FunctionPtr code = stages.after("lower_accesses", lower_accesses(function, checks));
+FunctionPtr lower_memory(Stages& stages, const ir::Function& function, Checks checks,
+                         bool is_wrapping_rare = false) {
+  FunctionPtr code =
+      stages.after("lower_accesses", lower_accesses(function, checks, is_wrapping_rare));
   if (!contains(code->root(), ir::Opcode::Atomic)) return code;
   return stages.after("expand_atomics", expand_atomics(*code));
 }
@@ -102,10 +104,13 @@ ir::Module specialize(const frontend::SourceFunction& kernel, const frontend::Re
   return {std::move(code), {}, module.result};
 }
 
-bool needs_exact_block(const ir::Function& kernel) {
-  return contains_if(kernel.root(), [](const ir::Op& op) {
-    return op.opcode == ir::Opcode::Check && op.imm<ir::FaultKind>() == ir::FaultKind::BlockSize;
+std::optional<int64_t> needed_threads(const ir::Function& kernel) {
+  std::optional<int64_t> threads;
+  walk(kernel.root(), [&](const ir::Op& op) {
+    if (op.opcode == ir::Opcode::Check && op.imm<FaultKind>() == FaultKind::BlockSize)
+      threads = static_cast<int64_t>(op.operands.back()->integer());
   });
+  return threads;
 }
 
 CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Blocks& blocks,
@@ -114,15 +119,17 @@ CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, con
   const auto has = [&](ir::Opcode opcode) { return contains(kernel.root(), opcode); };
   const bool has_warp_ops = contains_if(kernel.root(), ir::is_warp_op);
   const bool is_exact = blocks.fit == BlockFit::Exact;
-  GangLayout layout = instrumentation ? GangLayout::of_warps(blocks.shape) : usual_layout(blocks, has_warp_ops, options.max_lanes);
+  GangLayout layout = instrumentation ? GangLayout::of_warps(blocks.shape)
+                                      : usual_layout(blocks, has_warp_ops, options.max_lanes);
   const bool tunes = options.optimize && layout.lanes > 1 && !instrumentation;
 
-  FunctionPtr code = prepare(stages, kernel, options.fuse && codegen::cpu_has_fma(),
+  FunctionPtr code = prepare(stages, kernel, options.fuse && options.cpu.has_fma(),
                              HalfSupport::Conversions, "cpu", instrumentation);
-  code = stages.after("complete_cpu_math", complete_cpu_math(*code, codegen::cpu_has_fma()));
+  code = stages.after("complete_cpu_math", complete_cpu_math(*code, options.cpu.has_fma()));
   Reports reports;
   code = stages.after("lower_reports", lower_reports(*code, reports));
-  if (tunes && has(ir::Opcode::Barrier)) code = stages.after("rotate_barriers", rotate_barriers(*code));
+  if (tunes && has(ir::Opcode::Barrier))
+    code = stages.after("rotate_barriers", rotate_barriers(*code));
   if (tunes) mark_final_stores(*code);
   if (tunes && has_grid_stride_loop(*code)) {
     if (const int count = is_exact ? joinable_blocks(*code, blocks.shape) : 1; count > 1) {
@@ -137,7 +144,8 @@ CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, con
   if (has(ir::Opcode::BarrierCount))
     code = stages.after("expand_barrier_counts", expand_barrier_counts(*code));
   code = stages.after("yield_when_polling", yield_when_polling(*code));
-  if (tunes && is_exact && !has_warp_ops) layout = cheapest_layout(*code, layout, options.max_lanes);
+  if (tunes && is_exact && !has_warp_ops)
+    layout = cheapest_layout(*code, layout, options.max_lanes);
   const bool vectorizes = layout.lanes > 1;
   if (tunes && vectorizes && layout.row_length < volume(layout.block))
     code = stages.after("prefetch_for_later_blocks", prefetch_for_later_blocks(*code, layout));
@@ -154,17 +162,19 @@ CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, con
   }
   if (vectorizes) vectorize_phases(stages, phases, layout);
   for (Phase& phase : phases)
-    phase.function = lower_memory(stages, *phase.function, checks_of(options));
+    phase.function =
+        lower_memory(stages, *phase.function, checks_of(options), tunes && !vectorizes);
 
   ScheduledKernel scheduled = schedule(phases, layout, convergence);
   code = stages.after("schedule", simplify(*scheduled.entry));
   scheduled.entry = stages.after("allow_interruption", allow_interruption(*code));
-  return {layout.of_one_block(), std::move(scheduled), std::move(reports), options.optimize};
+  return {layout.of_one_block(), std::move(scheduled), std::move(reports), options.optimize,
+          options.cpu};
 }
 
 std::string generate_for_cpu(const CpuProgram& program, codegen::Output output) {
   return generate(output, [&](codegen::Output wanted) {
-    return compile_for_cpu(*program.kernel.entry, wanted, program.optimize);
+    return compile_for_cpu(*program.kernel.entry, program.cpu, wanted, program.optimize);
   });
 }
 

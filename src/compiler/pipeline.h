@@ -16,6 +16,7 @@ struct Options {
   bool line_info = false;
   int max_registers = 0;
   int max_lanes = warp_size; ///< 1 switches the CPU's vectoriser off.
+  codegen::CpuOptions cpu = {};
 };
 
 /// A kernel typed for one signature, with its captured names frozen and its calls inlined: one
@@ -28,14 +29,15 @@ struct Blocks {
   BlockFit fit = BlockFit::Exact;
 };
 
-/// Whether it has a collective for a certain number of threads, and so needs an exact fit.
-bool needs_exact_block(const ir::Function& kernel);
+/// How many threads its collectives are for. If it has any, it needs an exact fit.
+std::optional<int64_t> needed_threads(const ir::Function& kernel);
 
 struct CpuProgram {
   passes::GangLayout layout;
   passes::ScheduledKernel kernel;
   passes::Reports reports;
   bool optimize;
+  codegen::CpuOptions cpu;
 };
 
 CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Blocks& blocks,

@@ -42,7 +42,7 @@ void FunctionLowering::unpack(const std::vector<Expression>& targets, const Valu
   if (const auto* array = value.as<Array>(); array && starred == targets.end()) {
     ir::Value* length = array_length(context_, *array).value;
     ir::Value* wanted = b_.int64(std::ssize(targets));
-    b_.check(b_.eq(length, wanted), ir::FaultKind::Length, {length, wanted});
+    b_.check(b_.eq(length, wanted), FaultKind::Length, {length, wanted});
     while (elements.size() < targets.size())
       elements.push_back(load_item(context_, value, context_.python_int(std::ssize(elements))));
   } else if (tuple) {

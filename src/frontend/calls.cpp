@@ -45,7 +45,8 @@ std::vector<Value> match_arguments(const Context& context, const Callable& calle
 
   std::vector<std::optional<Value>> slots(own.begin(), own.end());
   slots.resize(std::max(slots.size(), parameters.size()));
-  if (callee.has_rest) slots[callee.positional] = Tuple{{own.end(), unnamed.end()}};
+  if (callee.has_rest)
+    slots[callee.positional] = context.within_limits(Tuple{{own.end(), unnamed.end()}});
   for (size_t at = 0; at < keywords.size(); ++at) {
     const auto index =
         static_cast<size_t>(std::ranges::find(parameters, keywords[at]) - parameters.begin());
@@ -115,7 +116,7 @@ Value FunctionLowering::call(const Value& callee, const std::function<std::vecto
     std::vector<std::string> fields;
     fields.reserve(type.fields.size());
     for (const Field& field : type.fields) fields.push_back(field.name);
-    return Tuple{arguments_for({type.name, fields}), &type};
+    return context_.within_limits(Tuple{arguments_for({type.name, fields}), &type});
   }
   if (callee.as<builtins::Closure>() || callee.as_host<SourceFunction>())
     return call_device_function(callee, given(), keywords);

@@ -44,7 +44,7 @@ struct ExceptionClass : builtins::HostObject {
   std::string describe() const override { return "the exception " + name; }
 
   std::string name;
-  int64_t number; ///< See ir::Message.
+  int64_t number; ///< See Message.
 };
 
 /// A module, a function's globals and closure, or any other object with attributes.

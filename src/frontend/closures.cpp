@@ -24,7 +24,7 @@ Value FunctionLowering::define_closure(const Expression& definition) {
       if (slots_.contains(name) && name != definition.function->name)
         function->closed_over.push_back(name);
   }
-  return Closure{function, {evaluate_operands(definition)}};
+  return context_.within_limits(Closure{function, {evaluate_operands(definition)}});
 }
 
 Value FunctionLowering::bind_closures(Value value, int depth) {
@@ -42,7 +42,7 @@ Value FunctionLowering::bind_closures(Value value, int depth) {
   for (const std::string& name : function.closed_over)
     closure->parts.elements.push_back(read_name(name));
   for (Value& part : closure->parts.elements) part = bind_closures(std::move(part), depth + 1);
-  return value;
+  return context_.within_limits(std::move(value));
 }
 
 void FunctionLowering::receive_closure(const Closure& own) {

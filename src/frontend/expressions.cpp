@@ -82,7 +82,7 @@ Value FunctionLowering::evaluate_strict(const Expression& expression) {
   }
   case Kind::Attribute: return read_attribute(operands[0], expression.name);
   case Kind::Subscript: return read_item(operands[0], operands[1]);
-  case Kind::Tuple: return builtins::Tuple{std::move(operands)};
+  case Kind::Tuple: return context_.within_limits(builtins::Tuple{std::move(operands)});
   case Kind::Slice: return builtins::Slice{std::move(operands)};
   case Kind::Unary: return unary(context_, expression.unary, operands[0]);
   case Kind::Binary: return binary(context_, expression.binary, operands[0], operands[1]);

@@ -47,7 +47,9 @@ inline bool is_access(const Op& op) {
 inline bool is_indexed_access(const Op& op) { return is_access(op) && op.operands.size() >= 5; }
 
 /// Whether it is one of its function's parameters.
-inline bool is_parameter(const Value* value) { return !value->op && !value->is_constant() && !value->region->owner->parent; }
+inline bool is_parameter(const Value* value) {
+  return !value->op && !value->is_constant() && !value->region->owner->parent;
+}
 
 /// The allocation that `pointer` certainly points into, or null.
 inline const Allocation* allocation_of(const Value* pointer) {

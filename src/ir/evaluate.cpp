@@ -35,7 +35,8 @@ std::optional<Int128> integer_result(Opcode opcode, Int128 a, Int128 b, int bits
   case Opcode::Shr: return a >> count;
   case Opcode::Min: return std::min(a, b);
   case Opcode::Max: return std::max(a, b);
-  case Opcode::LeadingZeros: return a < 0 ? 0 : bits - static_cast<int>(std::bit_width(static_cast<uint64_t>(a)));
+  case Opcode::LeadingZeros:
+    return a < 0 ? 0 : bits - static_cast<int>(std::bit_width(static_cast<uint64_t>(a)));
   case Opcode::TrailingZeros: return std::min(bits, std::countr_zero(static_cast<uint64_t>(a)));
   default: return std::nullopt;
   }

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "ir/location.h"
-#include "ir/message.h"
+#include "types/report_site.h"
 
 #include <deque>
 #include <map>
@@ -123,20 +123,6 @@ enum class ShuffleMode : uint8_t { Index, Up, Down, Xor };
 /// A block barrier ends once no thread can run. A warp wait ends as soon as every thread has
 /// stopped somewhere, so it goes before any block barrier.
 enum class WaitKind : uint8_t { Block, Warp };
-
-enum class FaultKind : uint8_t {
-  ArrayIndex, ///< Reports the indices, then the extents.
-  TupleIndex, ///< Reports the index and the length.
-  ZeroStep,
-  RangeBound,
-  Broadcast, ///< Reports an extent, and the one that it has to match.
-  WarpMasks,
-  Raise,     ///< Reports the values of the op's message.
-  BlockSize, ///< Reports the number of threads needed. It is raised before the launch.
-  Length,    ///< Reports a number of elements or bytes, and the one that is needed.
-  Contiguity,
-  Recursion, ///< Reports the limit.
-};
 
 /// Memory that a kernel owns. Its identity is that of this object.
 struct Allocation {

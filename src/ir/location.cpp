@@ -2,6 +2,8 @@
 
 #include "types/text.h"
 
+#include <algorithm>
+
 namespace ws {
 namespace {
 
@@ -30,12 +32,17 @@ Location called_from(const Location& location, const Location& caller) {
 }
 
 std::string quote(const Location& location) {
-  if (!location) return "";
-  const Source& source = *location->source;
-  std::string text = concat(quote(location->caller), "\n  File \"", source.path, "\", line ",
-                            location->line, ", in ", source.function);
-  const auto index = static_cast<size_t>(location->line - source.first_line);
-  if (index < source.lines.size()) text += quote_line(source.lines[index], *location);
+  std::vector<const SourceSpan*> chain;
+  for (const SourceSpan* span = location.get(); span; span = span->caller.get())
+    chain.push_back(span);
+  std::ranges::reverse(chain);
+  std::string text;
+  for (const SourceSpan* span : chain) {
+    const Source& source = *span->source;
+    text += concat("\n  File \"", source.path, "\", line ", span->line, ", in ", source.function);
+    const auto index = static_cast<size_t>(span->line - source.first_line);
+    if (index < source.lines.size()) text += quote_line(source.lines[index], *span);
+  }
   return text;
 }
 

@@ -22,7 +22,8 @@ std::optional<Test> first_test(const Op& loop) {
   const auto leaves = [&](const Region* arm) {
     const Op* target = arm->ops.back()->target;
     return target && target->body().contains(&loop.body()) &&
-           std::ranges::none_of(branch.exits, [&](const Op* exit) { return arm->contains(exit->parent); });
+           std::ranges::none_of(branch.exits,
+                                [&](const Op* exit) { return arm->contains(exit->parent); });
   };
   const Value* condition = branch.operands[0];
   if (const Op* reached = defined_by(condition, Opcode::Le); reached && leaves(branch.regions[0]))
@@ -67,13 +68,20 @@ std::optional<CountedLoop> CountedLoop::of(const Op& loop) {
   const std::optional<Test> test = first_test(loop);
   const Value* next = test ? next_of(loop, test->low) : nullptr;
   const Op* sum = next ? defined_by(next, Opcode::Add) : nullptr;
-  if (!test || !sum || !next->type.is_integral() || without_assumptions(sum->operands[0]) != test->low)
+  if (!test || !sum || !next->type.is_integral() ||
+      without_assumptions(sum->operands[0]) != test->low)
     return std::nullopt;
   const Value* step = sum->operands[1];
   if (!is_invariant(step, loop) || !is_invariant(test->high, loop)) return std::nullopt;
   const Values& parameters = loop.body().parameters;
-  const auto position = static_cast<size_t>(std::ranges::find(parameters, test->low) - parameters.begin());
-  return CountedLoop{position, test->low, loop.operands[position], test->high, step, test->branch,
+  const auto position =
+      static_cast<size_t>(std::ranges::find(parameters, test->low) - parameters.begin());
+  return CountedLoop{position,
+                     test->low,
+                     loop.operands[position],
+                     test->high,
+                     step,
+                     test->branch,
                      !test->also || is_overflow_flag(loop, test->also, test->low, step)};
 }
 

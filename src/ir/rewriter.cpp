@@ -15,7 +15,8 @@ void Rewriter::copy_parameters() {
 
 FunctionPtr with_parameters_of(const Function& source) {
   auto result = std::make_unique<Function>(source.name());
-  for (const Value* parameter : source.parameters()) result->add_parameter(result->root().body(), parameter->type);
+  for (const Value* parameter : source.parameters())
+    result->add_parameter(result->root().body(), parameter->type);
   return result;
 }
 

@@ -13,6 +13,7 @@ using namespace ir;
 
 /// A loop that is sure to need less is charged to the one around it.
 constexpr int64_t max_fuel_of_short_loop = full_fuel / 16;
+constexpr int max_straight_ops = 400;
 
 int64_t fuel_of(const Op& op) {
   // A grid sync waits for up to 1024 threads; the checker's events are far quicker.
@@ -48,6 +49,9 @@ private:
       b.store(field(offsetof(CpuContext, fuel)), fuel_->get());
     if (op.opcode == Opcode::Repeat && charges_[op.enclosing()->id] > 0)
       spend(*fuel_, charges_[op.enclosing()->id]);
+    // LLVM's time grows with the square of a straight run of code, which this branch ends.
+    straight_ops_ = op.regions.empty() ? straight_ops_ + 1 : 0;
+    if (straight_ops_ % max_straight_ops == max_straight_ops - 1) spend(*fuel_, max_straight_ops);
     copy(op);
   }
 
@@ -65,6 +69,7 @@ private:
 
   std::vector<int64_t> charges_;
   std::optional<Variable> fuel_;
+  int straight_ops_ = 0;
 };
 
 } // namespace

@@ -37,15 +37,15 @@ ir::Value* small_quotient(ir::Builder& b, ir::Value* dividend, ir::Value* diviso
 
 GangLayout GangLayout::choose(const Dim3& block, bool needs_whole_warps, int max_lanes) {
   const int64_t line = line_length(block);
-  if (max_lanes == 1 || volume(block) == 1) return {block, 1, line};
+  if (max_lanes == 1 || volume(block) == 1) return {{block, 1, line}};
   if (needs_whole_warps) return of_warps(block);
   const int64_t row_length = line >= min_lanes - 1 ? line : volume(block);
-  return {block, lanes_for(row_length, max_lanes), row_length};
+  return {{block, lanes_for(row_length, max_lanes), row_length}};
 }
 
 GangLayout GangLayout::of_warps(const Dim3& block) {
   const int64_t line = line_length(block);
-  return {block, warp_size, line % warp_size == 0 ? line : volume(block)};
+  return {{block, warp_size, line % warp_size == 0 ? line : volume(block)}};
 }
 
 GangLayout GangLayout::along_y(const Dim3& block, int max_lanes) {
@@ -56,38 +56,21 @@ GangLayout GangLayout::along_y(const Dim3& block, int max_lanes) {
 }
 
 GangLayout GangLayout::for_many_blocks(BlockFit fit, int max_lanes) {
-  return {{max_block_threads, 1, 1}, max_lanes == 1 ? 1 : warp_size, max_block_threads, fit};
+  return {{{max_block_threads, 1, 1}, max_lanes == 1 ? 1 : warp_size, max_block_threads, fit}};
 }
 
 GangLayout GangLayout::joined(int count) const {
-  return {.block = {block[0] * count, 1, 1}, .lanes = lanes, .row_length = block[0] * count, .joined_blocks = count};
+  return {{{block[0] * count, 1, 1}, lanes, block[0] * count}, count};
 }
 
 GangLayout GangLayout::of_one_block() const {
   if (joined_blocks == 1) return *this;
-  return {{block[0] / joined_blocks, 1, 1}, lanes, row_length / joined_blocks};
-}
-
-Dim3 GangLayout::block_at(const Dim3& turn, const Dim3& grid) const {
-  const int64_t number = turn[1] * grid[0] + turn[0];
-  return is_along_y ? Dim3{number / grid[1], number % grid[1], turn[2]} : turn;
-}
-
-Dim3 GangLayout::ordered(Dim3 extents) const {
-  if (is_along_y) std::swap(extents[0], extents[1]);
-  return extents;
+  return {{{block[0] / joined_blocks, 1, 1}, lanes, row_length / joined_blocks}};
 }
 
 int GangLayout::lanes_per_line() const {
   const int64_t line = line_length(ordered(block));
   return line >= min_lanes && lanes % line == 0 ? static_cast<int>(line) : lanes;
-}
-
-Dim3 GangLayout::thread_at(int64_t position, const Dim3& launched) const {
-  const int64_t padded_row = gangs_per_row() * lanes;
-  const int64_t thread = position / padded_row * row_length + position % padded_row;
-  const Dim3 size = ordered(launched);
-  return ordered({thread % size[0], thread / size[0] % size[1], thread / (size[0] * size[1])});
 }
 
 ir::Value* GangLayout::gang(ir::Builder& b) const {

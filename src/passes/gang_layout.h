@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ir/builder.h"
-#include "types/launch_shape.h"
+#include "types/thread_order.h"
 
 namespace ws::passes {
 
@@ -11,12 +11,7 @@ namespace ws::passes {
 /// last may be partly empty. Normally a row is one line of the block, so that within a gang one
 /// coordinate counts up and the others are uniform. A kernel with warp ops needs its gangs to be
 /// its warps, and then the whole block may have to be a single row.
-struct GangLayout {
-  Dim3 block{1, 1, 1}; ///< Unless the fit is exact, the largest block, as one row.
-  int lanes = 1;
-  int64_t row_length = 1;
-  BlockFit fit = BlockFit::Exact;
-  bool is_along_y = false; ///< Here x and y change places, in the block and in the grid.
+struct GangLayout : ThreadOrder {
   int joined_blocks = 1; ///< How many of the launch's blocks make up `block`.
 
   /// `max_lanes` of 1 switches vectorising off.
@@ -28,19 +23,12 @@ struct GangLayout {
   GangLayout joined(int count) const;
   GangLayout of_one_block() const;
 
-  int64_t gangs_per_row() const { return (row_length + lanes - 1) / lanes; }
   int64_t gangs() const { return gangs_per_row() * (volume(block) / row_length); }
   uint32_t full_mask() const { return static_cast<uint32_t>((uint64_t{1} << lanes) - 1); }
   /// How many lanes in a row lie on one line of the block, if that is a useful part of a gang.
   int lanes_per_line() const;
 
-  /// The threadIdx of `gang * lanes + lane`, in a launch with this block.
-  Dim3 thread_at(int64_t position, const Dim3& launched) const;
-
-  /// The blockIdx of the block that runs in the given turn.
-  Dim3 block_at(const Dim3& turn, const Dim3& grid) const;
-
-  // The same, in IR. Gangs, lanes and coordinates are int32.
+  // In IR, gangs, lanes and coordinates are int32.
   ir::Value* gang(ir::Builder& b) const;
   ir::Value* lane(ir::Builder& b) const;
   ir::Value* coordinate(ir::Builder& b, int axis) const;
@@ -50,8 +38,6 @@ struct GangLayout {
 
 private:
   ir::Value* coordinate_in_any_block(ir::Builder& b, int axis) const;
-  /// The block, with the axis that varies fastest first.
-  Dim3 ordered(Dim3 extents) const;
 };
 
 } // namespace ws::passes

@@ -9,8 +9,8 @@ using namespace ir;
 
 class AccessLowering final : public Rewriter {
 public:
-  AccessLowering(const Function& source, Builder& builder, Checks checks)
-      : Rewriter(source, builder), checks_(checks) {}
+  AccessLowering(const Function& source, Builder& builder, Checks checks, bool is_wrapping_rare)
+      : Rewriter(source, builder), checks_(checks), is_wrapping_rare_(is_wrapping_rare) {}
 
 private:
   void rewrite(const Op& op) override {
@@ -27,18 +27,33 @@ private:
 
   void lower_access(const Op& op) {
     const Access access = Access::of(op.opcode, lookup_all(op.operands));
-    if (op.attributes.is_in_bounds) {
+    const auto as_given = [&] {
       Value* pointer = access.pointer;
-      for (const Axis& axis : access.axes) pointer = b.offset(pointer, b.mul(b.convert(axis.index, DType::Int64), axis.stride));
-      return copy_with(op, Access{pointer, b.uint32(0), {}, access.value, access.expected}.operands());
+      for (const Axis& axis : access.axes)
+        pointer = b.offset(pointer, b.mul(b.convert(axis.index, DType::Int64), axis.stride));
+      return Values{pointer};
+    };
+    const auto in_full = [&] { return Values{checked_address(access)}; };
+    Value* is_plain = b.boolean(op.attributes.is_in_bounds);
+    if (is_wrapping_rare_ && checks_ == Checks::All) {
+      is_plain = b.boolean(true);
+      for (const Axis& axis : access.axes)
+        is_plain = b.bit_and(is_plain, b.is_index_below(axis.index, axis.extent));
     }
+    Value* pointer = (is_plain->is(0)   ? in_full()
+                      : is_plain->is(1) ? as_given()
+                                        : b.branch(is_plain, as_given, in_full, Hint::Likely))[0];
+    copy_with(op, Access{pointer, b.uint32(0), {}, access.value, access.expected}.operands());
+  }
+
+  Value* checked_address(const Access& access) {
     const auto [pointer, in_bounds] = locate(b, access);
     Values report{access.lane};
     for (const Axis& axis : access.axes) report.push_back(axis.index);
     for (const Axis& axis : access.axes) report.push_back(axis.extent);
     if (checks_ == Checks::All)
       fault_unless(in_bounds, Attributes::of(FaultKind::ArrayIndex), report);
-    copy_with(op, Access{pointer, b.uint32(0), {}, access.value, access.expected}.operands());
+    return pointer;
   }
 
   void fault_unless(Value* condition, const Attributes& cause, const Values& report) {
@@ -48,6 +63,7 @@ private:
   }
 
   Checks checks_;
+  bool is_wrapping_rare_;
 };
 
 } // namespace
@@ -69,8 +85,8 @@ Located locate(Builder& b, const Access& access) {
   return located;
 }
 
-FunctionPtr lower_accesses(const Function& function, Checks checks) {
-  return rewritten<AccessLowering>(function, checks);
+FunctionPtr lower_accesses(const Function& function, Checks checks, bool is_wrapping_rare) {
+  return rewritten<AccessLowering>(function, checks, is_wrapping_rare);
 }
 
 } // namespace ws::passes

@@ -11,8 +11,10 @@ enum class Checks : uint8_t {
 };
 
 /// Turns indexed accesses into address arithmetic, with negative indices counting from the end,
-/// and turns bounds and Check ops into branches to a Fault.
-ir::FunctionPtr lower_accesses(const ir::Function& function, Checks checks);
+/// and turns bounds and Check ops into branches to a Fault. With `is_wrapping_rare`, a checked
+/// index is taken as it is unless that fails: faster, but more code.
+ir::FunctionPtr lower_accesses(const ir::Function& function, Checks checks,
+                               bool is_wrapping_rare = false);
 
 struct Located {
   ir::Value* address;

@@ -4,14 +4,6 @@
 
 namespace ws::passes {
 
-/// A place where a kernel prints, or can stop with a fault.
-struct ReportSite {
-  ir::FaultKind kind;
-  std::string where; ///< Its line and call chain, as a traceback shows them.
-  std::shared_ptr<const ir::Message> message;
-  std::vector<DType> value_types = {};
-};
-
 /// Adds the site of a Print or a Fault that reports `values`, and returns its number.
 int64_t add_site(std::vector<ReportSite>& sites, const ir::Op& op,
                  std::span<ir::Value* const> values);

@@ -12,7 +12,7 @@ struct Phase {
   ir::WaitKind follows = ir::WaitKind::Block;
   /// Either may be null. They have the same parameters, and are run once for the block.
   ir::FunctionPtr interior_test = {}; ///< Gives the value of IsInterior.
-  ir::FunctionPtr busy_gangs = {}; ///< Gives how many of the first gangs need to run, as int32.
+  ir::FunctionPtr busy_gangs = {};    ///< Gives how many of the first gangs need to run, as int32.
 };
 
 /// The first phase is the start of the kernel.

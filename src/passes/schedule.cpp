@@ -48,7 +48,8 @@ struct Entry {
     dynamic_shared_bytes = bounded(0, max_dynamic_shared_bytes);
     Value* sizes = b.offset(parameter(Type::pointer()), offsetof(CpuContext, block));
     for (const int axis : {0, 1, 2})
-      block_size.at(axis) = b.assume(b.load(DType::Int32, b.offset(sizes, axis * sizeof(int32_t))), 1, max_block.at(axis));
+      block_size.at(axis) = b.assume(b.load(DType::Int32, b.offset(sizes, axis * sizeof(int32_t))),
+                                     1, max_block.at(axis));
   }
 };
 
@@ -97,8 +98,10 @@ private:
   /// One phase, for one gang.
   class GangRun final : public Rewriter {
   public:
-    GangRun(Scheduler& scheduler, const Function& phase, Value* gang = nullptr, Value* mask = nullptr, bool is_interior = false)
-        : Rewriter(phase, scheduler.b_), scheduler_(scheduler), gang_(gang), mask_(mask), is_interior_(is_interior) {}
+    GangRun(Scheduler& scheduler, const Function& phase, Value* gang = nullptr,
+            Value* mask = nullptr, bool is_interior = false)
+        : Rewriter(phase, scheduler.b_), scheduler_(scheduler), gang_(gang), mask_(mask),
+          is_interior_(is_interior) {}
 
   private:
     void rewrite(const Op& op) override {
@@ -137,7 +140,7 @@ private:
     bool is_interior_;
   };
 
-  /// As GangLayout::block_at does.
+  /// As ThreadOrder::block_at does.
   void locate_block() {
     block_ = {turn_x_, entry_.y, entry_.z};
     if (!layout_.is_along_y) return;
@@ -145,7 +148,8 @@ private:
     Value* number = b_.mul(wide(entry_.y), wide(entry_.grid[0]));
     number = b_.add(number, wide(turn_x_));
     for (const int axis : {0, 1}) {
-      Value* part = b_.binary(axis == 0 ? Opcode::FloorDiv : Opcode::FloorMod, number, wide(entry_.grid[1]));
+      Value* part =
+          b_.binary(axis == 0 ? Opcode::FloorDiv : Opcode::FloorMod, number, wide(entry_.grid[1]));
       block_.at(axis) = b_.assume(b_.convert(part, DType::Int32), 0, max_grid.at(axis) - 1);
     }
   }
@@ -244,12 +248,15 @@ private:
   }
 
   Value* occupied_gangs() {
-    if (layout_.fit != BlockFit::Exact) return b_.floor_div(b_.add(threads(), layout_.lanes - 1), layout_.lanes);
+    if (layout_.fit != BlockFit::Exact)
+      return b_.floor_div(b_.add(threads(), layout_.lanes - 1), layout_.lanes);
     Value* left = b_.assume(b_.sub(entry_.end_x, turn_x_), 1, max_grid[0]);
     return b_.mul(b_.min(left, layout_.joined_blocks), layout_.of_one_block().gangs());
   }
 
-  Value* for_block(const Function& function) { return GangRun(*this, function).rewrite_inline(arguments_)[0]; }
+  Value* for_block(const Function& function) {
+    return GangRun(*this, function).rewrite_inline(arguments_)[0];
+  }
 
   void run_phase(size_t number) {
     for (const auto& [ignored, slot] : block_slots_) slot.restored.set(slot.saved.get());
@@ -257,16 +264,19 @@ private:
     Value* gangs = occupied_gangs();
     if (phase.busy_gangs) gangs = b_.min(gangs, for_block(*phase.busy_gangs));
     if (!phase.interior_test) return run_gangs(number, gangs, false);
-    b_.branch(for_block(*phase.interior_test), [&] { return run_gangs(number, gangs, true), Values{}; },
-              [&] { return run_gangs(number, gangs, false), Values{}; });
+    b_.branch(
+        for_block(*phase.interior_test), [&] { return run_gangs(number, gangs, true), Values{}; },
+        [&] { return run_gangs(number, gangs, false), Values{}; });
   }
 
   void run_gangs(size_t phase, Value* count, bool is_interior) {
     b_.count(0, count, [&](Value* gang) {
       const auto run = [&](Value* mask) {
-        GangRun(*this, *phases_[phase].function, gang, mask, is_interior).rewrite_inline(arguments_);
+        GangRun(*this, *phases_[phase].function, gang, mask, is_interior)
+            .rewrite_inline(arguments_);
       };
-      if (phase == 0 || convergence_.is_lockstep) return run(layout_.occupied_lanes(b_, gang, threads()));
+      if (phase == 0 || convergence_.is_lockstep)
+        return run(layout_.occupied_lanes(b_, gang, threads()));
       Value* ready =
           b_.load(DType::UInt32, element(progress_[phase].ready_offset, gang, mask_bytes));
       b_.when(b_.ne(ready, 0), [&] { run(ready); });

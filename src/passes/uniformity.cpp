@@ -81,8 +81,9 @@ Shape Uniformity::shape_of_result(const Op& op) {
                             (op.opcode == Opcode::Ballot && shape(op.operands[0]).is_uniform());
   if (is_warp_wide && !among_.is_block()) return {};
   // Gangs run at different times, so even one address may give them different values.
-  const bool differs_between_gangs =
-      op.opcode == Opcode::GangIndex || op.opcode == Opcode::GangLane || op.opcode == Opcode::Load;
+  const bool differs_between_gangs = op.opcode == Opcode::ThreadIdx ||
+                                     op.opcode == Opcode::GangIndex ||
+                                     op.opcode == Opcode::GangLane || op.opcode == Opcode::Load;
   if (op.effect() == Effect::Writes || (among_.is_block() && differs_between_gangs))
     return Shape::varying();
 

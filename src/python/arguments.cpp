@@ -65,14 +65,17 @@ PackedArguments::PackedArguments(const nb::tuple& arguments,
     signature_.push_back(pack(argument, 0));
   }
   // The width of a Python float depends on the other arguments.
-  if (!python_floats_.empty() && rules_of(dialect, frontend::precision_for(signature_, is_x64_enabled()))
-          .python_float()
-          .dtype == DType::Float32)
+  if (!python_floats_.empty() &&
+      rules_of(dialect, frontend::precision_for(signature_, is_x64_enabled()))
+              .python_float()
+              .dtype == DType::Float32)
     for (const size_t at : python_floats_)
       words_[at] = std::bit_cast<uint32_t>(static_cast<float>(std::bit_cast<double>(words_[at])));
 }
 
-PackedArguments::~PackedArguments() { swap_with_spares(signature_, words_, python_floats_, arrays_); }
+PackedArguments::~PackedArguments() {
+  swap_with_spares(signature_, words_, python_floats_, arrays_);
+}
 
 nb::object PackedArguments::owners() const {
   nb::list all;

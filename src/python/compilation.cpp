@@ -52,10 +52,17 @@ nb::bytes Compilation::generate_function(codegen::Output output, const std::stri
   });
 }
 
+void Compilation::add_to(compiler::ObjectBuilder& object, const std::string& symbol, bool is_dense,
+                         const std::vector<Dim3>& blocks) const {
+  object.add(symbol, kernel(), options_, is_dense, blocks, target_.architecture,
+             target_.libdevice_path);
+}
+
 nb::bytes Compilation::module() const {
   return bytes_of([&] {
-    return write_module(cached_module(kernel(), options_, {target_.block.value_or(default_cpu_block)},
-                                     target_.architecture, target_.libdevice_path));
+    return write_module(cached_module(kernel(), options_,
+                                      {target_.block.value_or(default_cpu_block)},
+                                      target_.architecture, target_.libdevice_path));
   });
 }
 

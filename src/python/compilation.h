@@ -1,6 +1,7 @@
 #pragma once
 
-#include "compiler/loaded_kernel.h"
+#include "compiler/ahead_of_time.h"
+#include "compiler/build_module.h"
 #include "python/objects.h"
 
 namespace ws::python {
@@ -13,7 +14,7 @@ class Compilation {
 public:
   Compilation(std::shared_ptr<const ir::Module> code, compiler::Options options,
               codegen::GpuOptions target)
-      : code_(std::move(code)), options_(options), target_(std::move(target)) {}
+      : code_(std::move(code)), options_(std::move(options)), target_(std::move(target)) {}
 
   std::string entry_name() const;
   const std::string& result() const { return code_->result; }
@@ -24,8 +25,10 @@ public:
   /// The PTX or LLVM IR of a device function, under `symbol`, with C's convention or else Numba's.
   nb::bytes generate_function(codegen::Output output, const std::string& symbol,
                               bool is_like_c) const;
-  /// As compiler::write_module stores it.
+  /// As loader::write_module stores it.
   nb::bytes module() const;
+  void add_to(compiler::ObjectBuilder& object, const std::string& symbol, bool is_dense,
+              const std::vector<Dim3>& blocks) const;
 
 private:
   const ir::Function& kernel() const { return *code_->kernel; }

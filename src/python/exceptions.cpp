@@ -1,6 +1,7 @@
 #include "python/exceptions.h"
 
-#include "compiler/loaded_kernel.h"
+#include "ir/errors.h"
+#include "loader/loaded_kernel.h"
 #include "types/abstract_value.h"
 
 #include <algorithm>
@@ -18,7 +19,7 @@ std::vector<PyObject*>& raised_classes() {
   return classes;
 }
 
-PyObject* exception_for(const compiler::KernelFault& fault) {
+PyObject* exception_for(const loader::KernelFault& fault) {
   if (fault.raised()) return raised_classes().at(fault.raised()->exception);
   return nb::object(nb::module_::import_("builtins").attr(fault.exception_name().c_str())).ptr();
 }
@@ -34,7 +35,7 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
     set_error("TypePromotionError", error.what());
   } catch (const LaunchError& error) {
     set_error("LaunchError", error.what());
-  } catch (const compiler::KernelFault& fault) {
+  } catch (const loader::KernelFault& fault) {
     PyErr_SetString(exception_for(fault), fault.what());
   } catch (const runtime::OutOfMemory& error) {
     PyErr_SetString(PyExc_MemoryError, error.what());

@@ -17,7 +17,7 @@ constexpr size_t max_exact_variants = 16;
 Kernel::Kernel(frontend::syntax::Function tree, Dialect dialect, bool is_device_function,
                compiler::Options options)
     : tree_(std::make_shared<const frontend::syntax::Function>(std::move(tree))), dialect_(dialect),
-      is_device_function_(is_device_function), options_(options) {}
+      is_device_function_(is_device_function), options_(std::move(options)) {}
 
 nb::tuple Kernel::completed(nb::handle self, const nb::tuple& arguments) const {
   const std::vector<std::string>& parameters = tree_->parameters;
@@ -65,23 +65,23 @@ Kernel::Specialization& Kernel::specialize(nb::handle self, const nb::tuple& arg
   return specializations_.emplace_back(Specialization{packed.signature(), x64, std::move(code)});
 }
 
-const compiler::LoadedKernel& Kernel::variant(Specialization& specialization, const Dim3& block,
-                                              runtime::Device& device) const {
+const loader::LoadedKernel& Kernel::variant(Specialization& specialization, const Dim3& block,
+                                            runtime::Device& device) const {
   size_t on_device = 0;
-  for (const std::unique_ptr<compiler::LoadedKernel>& known : specialization.variants) {
+  for (const std::unique_ptr<loader::LoadedKernel>& known : specialization.variants) {
     if (&known->device() != &device) continue;
     ++on_device;
-    if (known->fit() == BlockFit::Exact ? known->block() == block : known->fit() == general_fit(block)) return *known;
+    if (known->fit() == BlockFit::Exact ? known->block() == block
+                                        : known->fit() == general_fit(block))
+      return *known;
   }
   const ir::Function& code = *specialization.code->kernel;
-  const bool is_exact = on_device < max_exact_variants || compiler::needs_exact_block(code);
+  const bool is_exact = on_device < max_exact_variants || compiler::needed_threads(code);
   const compiler::Blocks blocks{block, is_exact ? BlockFit::Exact : general_fit(block)};
   const std::string& architecture = device.properties().architecture;
   const std::string libdevice = libdevice_for(architecture);
   auto fresh = without_gil([&] {
-    return std::make_unique<compiler::LoadedKernel>(
-        cached_module(code, options_, blocks, architecture, libdevice),
-        device);
+    return compiler::load(cached_module(code, options_, blocks, architecture, libdevice), device);
   });
   return *specialization.variants.emplace_back(std::move(fresh));
 }
@@ -98,7 +98,7 @@ const WatchedKernel& Kernel::watched_variant(Specialization& specialization, con
       return known;
   passes::Instrumentation instrumentation{wanted.checks, wanted.profiles};
   auto code = without_gil([&] {
-    return std::make_unique<compiler::LoadedKernel>(
+    return compiler::load(
         build_watched_module(*specialization.code->kernel, options_, block, instrumentation),
         device);
   });
@@ -117,7 +117,7 @@ void Kernel::launch(nb::handle self, const LaunchConfig& config, const nb::tuple
   if (const nb::handle watch = current_watch(); watch && can_be_watched)
     return run_watched(watched_variant(specialization, config.shape.block, stream.device(), watch),
                        config.shape, packed, stream, watch);
-  const compiler::LoadedKernel& code = variant(specialization, config.shape.block, stream.device());
+  const loader::LoadedKernel& code = variant(specialization, config.shape.block, stream.device());
   run(code, config.shape, packed, stream, config.stream.has_value());
 }
 

@@ -47,7 +47,7 @@ private:
     Signature signature;
     bool x64;
     std::shared_ptr<const ir::Module> code;
-    std::vector<std::unique_ptr<compiler::LoadedKernel>> variants = {};
+    std::vector<std::unique_ptr<loader::LoadedKernel>> variants = {};
     std::list<WatchedKernel> watched = {};
   };
 
@@ -55,8 +55,8 @@ private:
                        const runtime::Stream* stream) const;
   Specialization& specialize(nb::handle self, const nb::tuple& arguments,
                              const PackedArguments& packed);
-  const compiler::LoadedKernel& variant(Specialization& specialization, const Dim3& block,
-                                        runtime::Device& device) const;
+  const loader::LoadedKernel& variant(Specialization& specialization, const Dim3& block,
+                                      runtime::Device& device) const;
   const WatchedKernel& watched_variant(Specialization& specialization, const Dim3& block,
                                        runtime::Device& device, nb::handle watch) const;
 

@@ -109,6 +109,24 @@ void bind_kernels(nb::module_& module) {
                             parse_launch_config(subscript)};
           },
           nb::arg().none());
+  module.def("copy_host_arrays_always", [](bool always) { Kernel::all_copy_host_arrays = always; });
+}
+
+void bind_compilations(nb::module_& module) {
+  using compiler::ObjectBuilder;
+  nb::class_<ObjectBuilder>(module, "ObjectBuilder")
+      .def(nb::init())
+      .def("add",
+           [](ObjectBuilder& object, const std::string& symbol, const Compilation& code,
+              bool is_dense, const nb::list& blocks) {
+             std::vector<Dim3> shapes;
+             for (const nb::handle block : blocks) shapes.push_back(parse_block(block));
+             code.add_to(object, symbol, is_dense, shapes);
+           })
+      .def("link", [](const ObjectBuilder& object) {
+        const std::string bytes = object.link();
+        return nb::bytes(bytes.data(), bytes.size());
+      });
   nb::class_<Compilation>(module, "Compilation")
       .def("module", &Compilation::module)
       .def("entry_name", &Compilation::entry_name)
@@ -125,8 +143,10 @@ void bind_kernels(nb::module_& module) {
       .def("assembly",
            [](const Compilation& self) { return self.generate(codegen::Output::Assembly); });
   module.def("compile", compile_kernel, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("check_target", [](const std::string& target) {
+    if (target != "cpu") codegen::vendor_of(target);
+  });
   module.def("architecture_for", codegen::architecture_for);
-  module.def("copy_host_arrays_always", [](bool always) { Kernel::all_copy_host_arrays = always; });
 }
 
 void bind_builtins(nb::module_& module) {
@@ -161,6 +181,7 @@ NB_MODULE(_core, module) { // NOLINT
   bind_runtime(module);
   bind_types(module);
   bind_kernels(module);
+  bind_compilations(module);
   bind_watching(module);
   bind_builtins(module);
   module.def("xla_handler",

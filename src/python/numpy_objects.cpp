@@ -32,7 +32,8 @@ constexpr uint32_t warns_on_write_flag = 1U << 31;
 
 std::optional<DType> dtype_numbered(int number) {
   using enum DType;
-  constexpr std::array real{Bool, Int8, UInt8, Int16, UInt16, Int32, UInt32, Int64, UInt64, Int64, UInt64, Float32, Float64};
+  constexpr std::array real{Bool,  Int8,   UInt8, Int16,  UInt16,  Int32,  UInt32,
+                            Int64, UInt64, Int64, UInt64, Float32, Float64};
   if (number >= 0 && number < std::ssize(real)) return real.at(number);
   if (number == 14 || number == 15) return number == 14 ? Complex64 : Complex128;
   return number == 23 ? std::optional(Float16) : std::nullopt;

@@ -9,9 +9,10 @@ const NumPy& numpy() {
     const nb::module_ module = nb::module_::import_("numpy");
     const auto keep = [&](const char* name) { return nb::object(module.attr(name)).release(); };
     NumPy found{keep("ndarray"), keep("generic"), keep("dtype"),
-                 module.attr("sctypeDict").attr("values")().release()};
+                module.attr("sctypeDict").attr("values")().release()};
     using enum DType;
-    for (const DType dtype : {Float32, Float64, Int32, Int64, UInt32, UInt64, Float16, Int8, Int16, UInt8, UInt16})
+    for (const DType dtype :
+         {Float32, Float64, Int32, Int64, UInt32, UInt64, Float16, Int8, Int16, UInt8, UInt16})
       found.real_scalars.emplace_back(keep(std::string(name_of(dtype)).c_str()), dtype);
     return found;
   }();

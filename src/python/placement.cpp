@@ -87,7 +87,7 @@ bool prepare(const ArrayArgument& array, uint64_t& address, const Stream& stream
 
 } // namespace
 
-void launch_and_print(const compiler::LoadedKernel& kernel, LaunchShape shape,
+void launch_and_print(const loader::LoadedKernel& kernel, LaunchShape shape,
                       std::span<uint64_t> words, const Stream& stream, runtime::Staging& staging) {
   shape.is_interrupted = is_interrupted;
   std::string printed;
@@ -97,7 +97,7 @@ void launch_and_print(const compiler::LoadedKernel& kernel, LaunchShape shape,
     if (!staging.empty()) staging.upload(stream);
     kernel.launch(shape, words, stream, printed);
     if (!staging.empty()) staging.download(stream);
-  } catch (const compiler::KernelFault&) {
+  } catch (const loader::KernelFault&) {
     failure = std::current_exception();
   } catch (const Interrupted&) {
     throw nb::python_error();
@@ -120,7 +120,7 @@ Stream place(const PackedArguments& arguments, const std::optional<Stream>& give
   return Stream(device);
 }
 
-void run(const compiler::LoadedKernel& kernel, const LaunchShape& shape, PackedArguments& arguments,
+void run(const loader::LoadedKernel& kernel, const LaunchShape& shape, PackedArguments& arguments,
          const Stream& stream, bool is_stream_given) {
   runtime::Staging staging;
   if (!stream.device().is_gpu()) {

@@ -1,7 +1,7 @@
 // Where a launch runs, and what has to happen to its arrays around it.
 #pragma once
 
-#include "compiler/loaded_kernel.h"
+#include "loader/loaded_kernel.h"
 #include "python/arguments.h"
 
 namespace ws::python {
@@ -13,11 +13,11 @@ runtime::Stream place(const PackedArguments& arguments, const std::optional<runt
 
 /// Launches in order with the arrays' own streams, and keeps the arrays for as long as it needs
 /// them.
-void run(const compiler::LoadedKernel& kernel, const LaunchShape& shape, PackedArguments& arguments,
+void run(const loader::LoadedKernel& kernel, const LaunchShape& shape, PackedArguments& arguments,
          const runtime::Stream& stream, bool is_stream_given);
 
 /// Launches with exactly these words, and prints what the kernel does.
-void launch_and_print(const compiler::LoadedKernel& kernel, LaunchShape shape,
+void launch_and_print(const loader::LoadedKernel& kernel, LaunchShape shape,
                       std::span<uint64_t> words, const runtime::Stream& stream,
                       runtime::Staging& staging);
 

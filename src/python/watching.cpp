@@ -122,7 +122,7 @@ void run_watched(const WatchedKernel& kernel, LaunchShape shape, PackedArguments
   try {
     runtime::Staging none;
     launch_and_print(*kernel.code, shape, words, stream, none);
-  } catch (const compiler::KernelFault&) {
+  } catch (const loader::KernelFault&) {
     // What was found may well be its cause, so that comes first.
     fault = std::current_exception();
   }

@@ -1,7 +1,8 @@
 // Launches under `checking` and `profiling`.
 #pragma once
 
-#include "compiler/loaded_kernel.h"
+#include "loader/loaded_kernel.h"
+#include "passes/watch/instrument.h"
 #include "python/arguments.h"
 #include "runtime/watch/watcher.h"
 
@@ -14,7 +15,7 @@ runtime::WatchOptions options_of(nb::handle watch);
 /// A kernel that was compiled with events.
 struct WatchedKernel {
   passes::Instrumentation instrumentation;
-  std::unique_ptr<compiler::LoadedKernel> code;
+  std::unique_ptr<loader::LoadedKernel> code;
 };
 
 /// Runs it on the CPU, and hands what was seen to `watch`, which may raise.

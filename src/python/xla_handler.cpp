@@ -1,6 +1,6 @@
 #include "python/xla_handler.h"
 
-#include "compiler/loaded_kernel.h"
+#include "compiler/build_module.h"
 #include "runtime/cpu_device.h"
 #include "runtime/devices.h"
 #include "types/text.h"
@@ -15,7 +15,7 @@ namespace ws::python {
 namespace {
 
 namespace ffi = xla::ffi;
-using compiler::LoadedKernel;
+using loader::LoadedKernel;
 using runtime::DeviceKind;
 
 const LoadedKernel& loaded(std::string_view digest, std::string_view module,
@@ -26,7 +26,7 @@ const LoadedKernel& loaded(std::string_view digest, std::string_view module,
   static auto* const kernels = new Kernels;
   const std::scoped_lock lock(mutex);
   std::unique_ptr<LoadedKernel>& kernel = (*kernels)[{std::string(digest), &device}];
-  if (!kernel) kernel = std::make_unique<LoadedKernel>(compiler::read_module(module), device);
+  if (!kernel) kernel = compiler::load(loader::read_module(module), device);
   return *kernel;
 }
 
@@ -75,7 +75,7 @@ struct Call {
     ffi::Error result = ffi::Error::Success();
     try {
       launch(find_stream(), printed);
-    } catch (const compiler::KernelFault& fault) {
+    } catch (const loader::KernelFault& fault) {
       result = ffi::Error::InvalidArgument(concat(fault.exception_name(), ": ", fault.what()));
     } catch (const std::exception& error) {
       result = ffi::Error::Internal(error.what());

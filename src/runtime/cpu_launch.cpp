@@ -53,7 +53,8 @@ private:
 /// What the threads of one launch share.
 class Launch {
 public:
-  Launch(const CpuFunction& function, const LaunchShape& shape, const uint64_t* arguments, int threads)
+  Launch(const CpuFunction& function, const LaunchShape& shape, const uint64_t* arguments,
+         int threads)
       : function(function), shape(shape), arguments(arguments), blocks(volume(shape.grid)),
         chunk_(std::max<uint64_t>(1, blocks / (chunks_per_thread * threads))), end_(blocks) {}
 
@@ -140,9 +141,9 @@ public:
       const int64_t z = row / grid[1];
       FaultRecord record; // NOLINT(*-member-init): filled in only on a fault
       const int32_t status = launch_.function.entry(
-          launch_.arguments, scratch_.get(), &record, narrow(grid[0]), narrow(grid[1]), narrow(grid[2]),
-          narrow(static_cast<int64_t>(x)), narrow(static_cast<int64_t>(x + count)), narrow(y), narrow(z),
-          narrow(launch_.shape.dynamic_shared_bytes), this);
+          launch_.arguments, scratch_.get(), &record, narrow(grid[0]), narrow(grid[1]),
+          narrow(grid[2]), narrow(static_cast<int64_t>(x)), narrow(static_cast<int64_t>(x + count)),
+          narrow(y), narrow(z), narrow(launch_.shape.dynamic_shared_bytes), this);
       if (status == cpu_entry_faulted) launch_.report({record, {record.block_x, y, z}}, current_);
       if (status != 0) return;
       current_ += count;
@@ -179,20 +180,25 @@ public:
     if (helpers_ == 0) return runner_.run(0, launch_.blocks);
     std::atomic<float>& remembered = launch_.function.nanoseconds_per_block;
     const float expected = remembered.load(std::memory_order_relaxed);
-    bool is_alone = expected > 0 && expected * static_cast<float>(launch_.blocks) < static_cast<float>(time_to_wake.count());
+    bool is_alone = expected > 0 && expected * static_cast<float>(launch_.blocks) <
+                                        static_cast<float>(time_to_wake.count());
     if (!is_alone) job_.invite(helpers_);
 
     const Clock::time_point start = Clock::now();
     uint64_t done = 0;
     while (const uint64_t count = runner_.run_next_chunk()) {
       done += count;
-      if (!is_alone || !std::has_single_bit(done / count) || Clock::now() - start < 2 * time_to_wake) continue;
+      if (!is_alone || !std::has_single_bit(done / count) ||
+          Clock::now() - start < 2 * time_to_wake)
+        continue;
       job_.invite(helpers_);
       is_alone = false;
     }
     // It falls slowly, for a kernel whose launches are short and long in turn.
     const float taken = std::chrono::duration<float, std::nano>(Clock::now() - start).count();
-    if (done > 0) remembered.store(std::max(taken / static_cast<float>(done), expected / 2), std::memory_order_relaxed);
+    if (done > 0)
+      remembered.store(std::max(taken / static_cast<float>(done), expected / 2),
+                       std::memory_order_relaxed);
     while (!job_.finish(time_between_signal_checks)) launch_.check_signals();
   }
 
@@ -267,7 +273,8 @@ std::optional<Fault> launch_together(const CpuFunction& function, const LaunchSh
     if (finished.try_acquire_for(time_between_signal_checks)) --running;
   threads.clear();
   if (is_short)
-    throw OutOfMemory("there is no room for a thread for each block of a launch that syncs its grid");
+    throw OutOfMemory(
+        "there is no room for a thread for each block of a launch that syncs its grid");
   return state.outcome();
 }
 

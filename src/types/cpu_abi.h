@@ -29,11 +29,12 @@ inline constexpr int32_t cpu_entry_faulted = 1;
 inline constexpr int32_t cpu_entry_stopped = 2;
 
 /// Runs the blocks first_x <= x < end_x of one row of the grid. Returns 0, or one of the above once
-/// it has filled in `fault` or been stopped. `scratch` belongs to the calling thread and may hold anything. It is as
-/// large as the kernel asks for, plus the dynamic shared memory.
+/// it has filled in `fault` or been stopped. `scratch` belongs to the calling thread and may hold
+/// anything. It is as large as the kernel asks for, plus the dynamic shared memory.
 using CpuEntry = int32_t (*)(const uint64_t* arguments, void* scratch, FaultRecord* fault,
                              int32_t grid_x, int32_t grid_y, int32_t grid_z, int32_t first_x,
-                             int32_t end_x, int32_t y, int32_t z, int32_t dynamic_shared_bytes, CpuContext* context);
+                             int32_t end_x, int32_t y, int32_t z, int32_t dynamic_shared_bytes,
+                             CpuContext* context);
 
 inline constexpr int64_t scratch_alignment = 64;
 

@@ -15,6 +15,10 @@ void check_extents(const char* what, const Dim3& extents, const Dim3& limits) {
 
 } // namespace
 
+std::string position_text(const Dim3& position) {
+  return tuple_text(position, [](int64_t coordinate) { return std::to_string(coordinate); });
+}
+
 void check_grid(const Dim3& grid) { check_extents("grid", grid, max_grid); }
 
 void check_dynamic_shared(int64_t bytes) {

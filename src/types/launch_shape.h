@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <stdexcept>
+#include <string>
 
 namespace ws {
 
@@ -31,7 +32,8 @@ enum class BlockFit : uint8_t {
 
 /// The fastest fit, after an exact one.
 constexpr BlockFit general_fit(const Dim3& block) {
-  return block[0] % warp_size == 0 || volume(block) == block[0] ? BlockFit::WholeWarps : BlockFit::Any;
+  return block[0] % warp_size == 0 || volume(block) == block[0] ? BlockFit::WholeWarps
+                                                                : BlockFit::Any;
 }
 
 struct LaunchShape {
@@ -49,6 +51,9 @@ public:
 };
 
 class Interrupted : public std::exception {};
+
+/// "(x, y, z)".
+std::string position_text(const Dim3& position);
 
 /// These throw a LaunchError that names the limit broken.
 void check_grid(const Dim3& grid);

@@ -1,8 +1,9 @@
 // From IR to running code and to PTX.
 
-#include "compiler/loaded_kernel.h"
-#include "compiler/report_text.h"
+#include "compiler/build_module.h"
 #include "kernel_fixture.h"
+#include "loader/loaded_kernel.h"
+#include "loader/report_text.h"
 #include "runtime/cpu_device.h"
 #include "types/report_abi.h"
 
@@ -61,7 +62,7 @@ TEST_F(Compiler, WhatAGpuRunsUnderDebugRecordsTheFaultAndGoesOn) {
          {reinterpret_cast<uint64_t>(numbers.data()), numbers.size(),
           reinterpret_cast<uint64_t>(&header)});
   ASSERT_EQ(header.has_fault, 1);
-  EXPECT_EQ(fault_text(program.reports.faults.at(header.fault.site), header.fault.values),
+  EXPECT_EQ(loader::fault_text(program.reports.faults.at(header.fault.site), header.fault.values),
             "index 3 is out of bounds for an array of shape (3,)");
   EXPECT_EQ(header.fault.position, 3);
   EXPECT_THAT(numbers, testing::ElementsAre(3, 2, 1));

@@ -1,9 +1,9 @@
-#include "compiler/kernel_module.h"
+#include "loader/kernel_module.h"
 
 #include <fstream>
 #include <gmock/gmock.h>
 
-namespace ws::compiler {
+namespace ws::loader {
 namespace {
 
 using testing::HasSubstr;
@@ -46,4 +46,4 @@ TEST(ModuleFormat, ALaterVersionIsNamed) {
 }
 
 } // namespace
-} // namespace ws::compiler
+} // namespace ws::loader

@@ -15,7 +15,8 @@ struct Visits {
 
   static int32_t entry(const uint64_t* arguments, void* /*scratch*/, FaultRecord* fault,
                        int32_t grid_x, int32_t grid_y, int32_t /*grid_z*/, int32_t first_x,
-                       int32_t end_x, int32_t y, int32_t z, int32_t /*dynamic_shared_bytes*/, CpuContext* /*context*/) {
+                       int32_t end_x, int32_t y, int32_t z, int32_t /*dynamic_shared_bytes*/,
+                       CpuContext* /*context*/) {
     Visits& visits = *std::bit_cast<Visits*>(arguments[0]);
     for (fault->block_x = first_x; fault->block_x < end_x; ++fault->block_x) {
       const int64_t block = fault->block_x + int64_t{grid_x} * (y + grid_y * z);
@@ -65,6 +66,19 @@ TEST(CpuLaunch, ReportsTheLowestFaultingBlock) {
     EXPECT_THAT(visit(visits, pool),
                 testing::Optional(testing::Field(&Fault::block, Dim3{5, 2, 3})));
   }
+}
+
+TEST(CpuLaunch, AnInterruptionStopsEveryThread) {
+  const CpuEntry endless = [](const uint64_t*, void*, FaultRecord*, int32_t, int32_t, int32_t,
+                              int32_t, int32_t, int32_t, int32_t, int32_t, CpuContext* context) {
+    while (context->fuel > 0) context->refuel(context);
+    return cpu_entry_stopped;
+  };
+  ThreadPool pool(3);
+  const LaunchShape shape{
+      .grid = {8, 1, 1}, .block = {1, 1, 1}, .is_interrupted = [] { return true; }};
+  EXPECT_THROW(launch({endless, scratch_alignment}, shape, nullptr, pool), Interrupted);
+  EXPECT_THROW(launch_together({endless, scratch_alignment}, shape, {}), Interrupted);
 }
 
 } // namespace

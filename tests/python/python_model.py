@@ -3,8 +3,10 @@
 import functools
 import itertools
 import operator
-from collections import Counter
+import re
 from types import SimpleNamespace
+
+import numpy as np
 
 from support import INTEGERS, define, recorded, wrap
 
@@ -76,7 +78,16 @@ class _Array:
         self.element, self.store = element, store
 
     def __getitem__(self, index):
-        return self.element(self.store[index])
+        found = self.store[index]
+        return _Array(self.element, found) if isinstance(found, np.ndarray) else self.element(found)
+
+    @property
+    def T(self):
+        return _Array(self.element, self.store.T)
+
+    @property
+    def shape(self):
+        return self.store.shape
 
     def __setitem__(self, index, value):
         self.store[index] = int(self.element(value))
@@ -88,8 +99,36 @@ def _positions(extents):
     ]
 
 
+def _atomic(combine):
+    def update(array, index, value):
+        old = array[index]
+        array[index] = combine(int(old), int(value))
+        return old
+
+    return update
+
+
+_ATOMICS = SimpleNamespace(
+    add=_atomic(operator.add),
+    max=_atomic(max),
+    min=_atomic(min),
+    xor=_atomic(operator.xor),
+    or_=_atomic(operator.or_),
+)
+
+
+def _warp_result(lane, name, operands, offered):
+    """`offered` has the value of each lane that takes part."""
+    if name in ("ballot", "match_any"):
+        wanted = True if name == "ballot" else operands[0]
+        return sum(1 << other for other, value in offered.items() if value == wanted)
+    by = int(operands[1])
+    source = {"shfl": by, "shfl_up": lane - by, "shfl_down": lane + by, "shfl_xor": lane ^ by}[name]
+    return offered.get(source, operands[0])
+
+
 def _run_block(threads):
-    """A thread yields None at a barrier, and (mask, predicate) at a ballot."""
+    """A thread yields None at a barrier, and the name and the arguments of a warp call."""
     waiting, replies = {}, dict.fromkeys(range(len(threads)))
     while replies:
         for t, reply in replies.items():
@@ -97,19 +136,24 @@ def _run_block(threads):
                 waiting[t] = threads[t].send(reply)
             except StopIteration:
                 waiting.pop(t, None)
-        votes = {t: request[1] for t, request in waiting.items() if request}
-        ballots = Counter()
-        for t, predicate in votes.items():
-            ballots[t // 32] += predicate << t % 32
-        replies = {t: wrap(ballots[t // 32], "int32") for t in votes} or dict.fromkeys(waiting)
+        calls, offered = {t: call for t, call in waiting.items() if call}, {}
+        for t, (_, _, value, *_) in calls.items():
+            offered.setdefault(t // 32, {})[t % 32] = value
+        replies = {
+            t: _warp_result(t % 32, name, operands, offered[t // 32])
+            for t, (name, _, *operands) in calls.items()
+        } or dict.fromkeys(waiting)
 
 
 def run_in_python(source, dialect, grid, block, arrays):
     """Launches the kernel of `source` on NumPy arrays. Each thread is a generator."""
     types = _integer_types(dialect)
     source = source.replace("cuda.syncthreads()", "yield") + "    yield\n"
-    source = source.replace("cuda.ballot_sync(", "yield (")
-    kernel = define(source.replace("def kernel(", "def kernel(cuda, "), **types)
+    source = re.sub(r"cuda\.(\w+)_sync\(", r"yield ('\1', ", source)
+    source = re.sub(r"\b(f\d|kernel)\(", r"\1(cuda, ", source)
+    kernel = define(
+        source, device=lambda function: function, float32=np.float32, float64=np.float64, **types
+    )
     arguments = [_Array(types[array.dtype.name], array) for array in arrays]
 
     def allocator(make):
@@ -125,6 +169,12 @@ def run_in_python(source, dialect, grid, block, arrays):
                 SimpleNamespace(
                     threadIdx=thread,
                     blockIdx=block_index,
+                    grid=lambda _, x=block_index.x * block[0] + thread.x, y=block_index.y * block[1] + thread.y: (
+                        x,
+                        y,
+                    ),
+                    gridsize=lambda _: grid[0] * block[0],
+                    atomic=_ATOMICS,
                     shared=shared,
                     local=allocator(new_array),
                 ),

@@ -2,10 +2,10 @@
 
 import math
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from python_model import OPERATORS, result_dtype
-from support import INTEGERS
+from support import FLOATS, INTEGERS
 
 BLOCKS = [
     (32, 1, 1),
@@ -19,29 +19,61 @@ BLOCKS = [
     (2, 9, 1),
     (4, 4, 2),
 ]
-GRID = (2, 1, 1)
+GRIDS = [(2, 1, 1), (2, 1, 1), (3, 1, 1), (2, 2, 1)]
 INPUT_SHAPE = (9, 150)
 VARIABLES = 5
 OUTPUTS = VARIABLES + 3
 LOCAL_SIZE = 4
+# Each has a row of the tally to itself, where the order of the threads makes no difference.
+TALLIES = ["add", "max", "min", "xor", "or_"]
+TALLY_SHAPE = (len(TALLIES), 6)
+KEEP = "  # Needed."
 
 
-@dataclass
+@dataclass(frozen=True)
 class RandomKernel:
-    """`kernel(table, out)` reads an INPUT_SHAPE array; thread i writes `out[:, i]`."""
+    """`kernel(table, out, tally)` reads an INPUT_SHAPE array; thread i writes `out[:, i]`."""
 
     source: str
+    dialect: str
+    grid: tuple
     block: tuple
     table_dtype: str
 
 
-def generate(seed, dialect, barriers, votes=False):
-    return _Generator(random.Random(seed), dialect, barriers, votes).kernel()
+def generate(seed):
+    dialect = "cuda" if seed % 2 else "ws"
+    return _Generator(random.Random(seed), dialect, seed % 4 >= 2, seed % 5 == 0).kernel()
+
+
+def shrink(kernel, still_fails):
+    """Replaces statements by `pass`, for as long as the failure stays."""
+
+    def indent(line):
+        return len(line) - len(line.lstrip())
+
+    lines, at = kernel.source.splitlines(), 0
+    while (at := at + 1) < len(lines):
+        line, depth = lines[at], indent(lines[at])
+        if depth == 0 or line.endswith(KEEP) or line.strip() == "pass":
+            continue
+        end = next((n for n in range(at + 1, len(lines)) if indent(lines[n]) <= depth), len(lines))
+        shorter = [*lines[:at], " " * depth + "pass", *lines[end:]]
+        if still_fails(replace(kernel, source="\n".join([*shorter, ""]))):
+            lines = shorter
+    return replace(kernel, source="\n".join([*lines, ""]))
 
 
 class _Generator:
     def __init__(self, rng, dialect, barriers, votes):
-        self.rng, self.dialect, self.barriers, self.votes = rng, dialect, barriers, votes
+        self.rng, self.dialect, self.barriers = rng, dialect, barriers
+        # Lanes at different lines meet, so all warp calls of a kernel have to be of one kind.
+        self.warp_call = rng.choice([self.vote, self.shuffle, self.match]) if votes else None
+        self.warp_mode = rng.choice(["", "_up", "_down", "_xor"])
+        self.has_shared_atomics = rng.random() < 0.3
+        self.float_dtype = rng.choice(FLOATS)
+        self.functions, self.in_function = [], False
+        self.grid = rng.choice(GRIDS)
         self.block = rng.choice(BLOCKS)
         self.threads = math.prod(self.block)
         self.table_dtype, self.memory_dtype = rng.choices(INTEGERS, k=2)
@@ -49,16 +81,39 @@ class _Generator:
             f"v{n}": rng.choice([*INTEGERS, "int32", "int64"]) for n in range(VARIABLES)
         }
         self.inputs = {"tx": "int32", "ty": "int32", "bx": "int32", "t": "int64", "i": "int64"}
+        self.inputs |= {"gx": "int64", "gy": "int64"}
         self.lines = []
-        self.budget = rng.randint(6, 22)
+        self.budget = 0
+
+    def function(self):
+        """It has the kernel's names as its parameters."""
+        name = f"f{len(self.functions)}"
+        call = f"{name}({', '.join([*self.variables, *self.inputs])}, real, table, row, mine)"
+        self.emit(0, "@device")
+        self.emit(0, f"def {call}:")
+        self.budget, self.in_function = self.rng.randint(1, 3), True
+        while self.budget > 0:
+            self.statement(1, in_loop=False)
+        self.emit(1, self.leaving() + KEEP)
+        self.in_function = False
+        self.functions.append(call)
+
+    def leaving(self):
+        return f"return int64({self.expression(1)[0]})" if self.in_function else "return"
 
     def kernel(self):
+        for _ in range(self.rng.choice([0, 0, 0, 1, 2])):
+            self.function()
+        self.emit(0, "def kernel(table, out, tally):")
+        self.budget = self.rng.choice([1, 2, 3, 4, 6, 16])
         x, y, _ = self.block
         prologue = [
             "tx, ty = int32(cuda.threadIdx.x), int32(cuda.threadIdx.y)",
             "bx = int32(cuda.blockIdx.x)",
             f"t = int64(tx) + {x} * (int64(ty) + {y} * int64(cuda.threadIdx.z))",
-            f"i = int64(bx) * {self.threads} + t",
+            f"i = (int64(cuda.blockIdx.y) * {self.grid[0]} + int64(bx)) * {self.threads} + t",
+            "gx, gy = int64(cuda.grid(2)[0]), int64(cuda.grid(2)[1])",
+            f"row, real = table[0], {self.float_dtype}(t)",
             f"mine = cuda.local.array({LOCAL_SIZE}, {self.memory_dtype})",
             *(f"mine[{n}] = t + {n}" for n in range(LOCAL_SIZE)),
             *(
@@ -72,14 +127,14 @@ class _Generator:
                 "ours[t] = i",
             ]
         for line in prologue:
-            self.emit(1, line)
+            self.emit(1, line + KEEP)
         while self.budget > 0:
             self.statement(1, in_loop=False)
         for row, variable in enumerate(self.variables):
             self.emit(1, f"out[{row}, i] = {variable}")
-        return RandomKernel(
-            "\n".join(["def kernel(table, out):", *self.lines, ""]), self.block, self.table_dtype
-        )
+        self.emit(1, f"out[{VARIABLES}, i] += {self.scaled_real('real')}")
+        source = "\n".join([*self.lines, ""])
+        return RandomKernel(source, self.dialect, self.grid, self.block, self.table_dtype)
 
     def emit(self, depth, line):
         self.lines.append("    " * depth + line)
@@ -90,34 +145,77 @@ class _Generator:
 
     def statement(self, depth, in_loop):
         self.budget -= 1
-        kinds = [self.assign] * 3 + [self.store] + [self.exchange] * (2 * self.barriers)
-        kinds += [self.vote] * self.votes
+        kinds = [self.assign] * 3 + [self.rng.choice([self.assign_real, self.rebind_view])]
+        if not self.in_function:
+            kinds += [self.store, self.store, self.atomic] + [self.exchange] * (3 * self.barriers)
+            kinds += [self.warp_call] * 2 if self.warp_call else []
         if depth < 5 and self.budget > 0:
             kinds += [self.branch, self.branch, self.counted_loop, self.while_loop, self.jump]
             kinds += [self.jump] * in_loop
         self.rng.choice(kinds)(depth, in_loop)
 
-    def set_variable(self, depth, value):
+    def setting(self, value):
         variable = self.rng.choice(list(self.variables))
-        self.emit(depth, f"{variable} = {self.variables[variable]}({value})")
+        return f"{variable} = {self.variables[variable]}({value})"
+
+    def emit_together(self, depth, *statements):
+        """On one line, which shrinking keeps or drops as a whole."""
+        self.emit(depth, "; ".join(statements))
 
     def assign(self, depth, in_loop):
-        self.set_variable(depth, self.expression(3)[0])
+        calls = self.functions and self.rng.random() < 0.2
+        self.emit(
+            depth, self.setting(self.rng.choice(self.functions) if calls else self.expression(3)[0])
+        )
+
+    def assign_real(self, depth, in_loop):
+        limit = f"{self.float_dtype}(9999)"
+        self.emit(depth, f"real = min(max({self.real(2)}, -{limit}), {limit})")
+
+    def rebind_view(self, depth, in_loop):
+        self.emit(depth, f"row = table[{self.index(0, 1)}]{self.rng.choice(['', '[::-1]'])}")
+
+    def atomic(self, depth, in_loop):
+        value, kind = f"int64({self.expression(1)[0]})", self.rng.choice(TALLIES)
+        if self.rng.random() < 0.3:
+            own = f"out, ({self.rng.randrange(OUTPUTS)}, i)"
+            self.emit(depth, self.setting(f"cuda.atomic.{kind}({own}, {value})"))
+        else:
+            place = f"({TALLIES.index(kind)}, {self.index_below(TALLY_SHAPE[1], 0)})"
+            self.emit(depth, f"cuda.atomic.{kind}(tally, {place}, {value})")
 
     def store(self, depth, in_loop):
         row = f"out[{self.rng.randrange(OUTPUTS)}, i]"
-        place = self.rng.choice([row, row, f"mine[{self.index(LOCAL_SIZE, 1)}]"])
+        place = self.rng.choice([row, row, f"mine[{self.index_below(LOCAL_SIZE, 1)}]"])
         self.emit(depth, f"{place} = {self.expression(2)[0]}")
 
     def exchange(self, depth, in_loop):
-        # Barriers come in pairs, so wherever the threads are, all are writing or all are reading.
-        self.emit(depth, f"ours[t] = {self.expression(1)[0]}")
-        self.emit(depth, "cuda.syncthreads()")
-        self.set_variable(depth, f"ours[{self.index(self.threads, 1)}]")
-        self.emit(depth, "cuda.syncthreads()")
+        # Every exchange has the same steps, so wherever the threads are, all take the same one.
+        steps = [f"ours[t] = {self.expression(1)[0]}"]
+        if self.has_shared_atomics and self.memory_dtype.endswith(("32", "64")):
+            value = f"{self.memory_dtype}({self.expression(1)[0]})"
+            steps.append(f"cuda.atomic.add(ours, {self.index_below(self.threads, 1)}, {value})")
+        steps.append(self.setting(f"ours[{self.index_below(self.threads, 1)}]"))
+        self.emit_together(depth, *(f"{step}; cuda.syncthreads()" for step in steps))
 
     def vote(self, depth, in_loop):
-        self.set_variable(depth, f"(cuda.ballot_sync(-1, {self.condition(0)}))")
+        self.emit(depth, self.setting(f"uint32((cuda.ballot_sync(-1, {self.condition(0)})))"))
+
+    def match(self, depth, in_loop):
+        value = f"int64({self.expression(1)[0]}) % 3"
+        self.emit(depth, self.setting(f"uint32((cuda.match_any_sync(-1, {value})))"))
+
+    def shuffle(self, depth, in_loop):
+        amount = self.rng.choice([self.literal(), self.expression(0)[0]])
+        source = {"": "by", "_up": "t % 32 - by", "_down": "t % 32 + by", "_xor": "t % 32 ^ by"}
+        self.emit_together(
+            depth,
+            f"by = int64({amount}) % 32",
+            f"lane = {source[self.warp_mode]}",
+            "present = int64((cuda.ballot_sync(-1, True)))",
+            f"got = int64((cuda.shfl{self.warp_mode}_sync(-1, int64({self.expression(1)[0]}), by)))",
+            self.setting("got if not 0 <= lane < 32 or present >> lane & 1 else int64(0)"),
+        )
 
     def branch(self, depth, in_loop):
         headers = ["if"] + ["elif"] * self.rng.choice([0, 0, 1])
@@ -134,8 +232,12 @@ class _Generator:
     def jump(self, depth, in_loop):
         self.emit(depth, f"if {self.condition(1)}:")
         if self.rng.random() < 0.5:
-            self.rng.choice([self.store, self.assign])(depth + 1, in_loop)
-        self.emit(depth + 1, self.rng.choice(["return"] + ["break", "continue"] * (2 * in_loop)))
+            self.rng.choice([self.assign, self.assign if self.in_function else self.store])(
+                depth + 1, in_loop
+            )
+        self.emit(
+            depth + 1, self.rng.choice([self.leaving()] + ["break", "continue"] * (2 * in_loop))
+        )
 
     def small(self):
         return self.rng.choice([str(self.rng.randint(0, 4)), f"int64({self.expression(1)[0]}) % 4"])
@@ -147,6 +249,7 @@ class _Generator:
             f"{self.small()}, -1, -1",
             f"{self.small()}, 6, {self.small()} + 1",
             f"i, {self.rng.randint(1, 5 * self.threads)}, {2 * self.threads}",
+            f"gx, {self.rng.randint(1, 9 * self.block[0])}, int64(cuda.gridsize(1))",
         ])  # fmt: skip
         self.emit(depth, f"for {counter} in range({bounds}):")
         self.loop_body(depth, in_loop, f"int64({counter})")
@@ -156,7 +259,7 @@ class _Generator:
         self.emit(depth, f"{counter} = int64({self.small()})")
         also = self.rng.choice(["", f" and {self.condition(1)}"])
         self.emit(depth, f"while {counter} < 4{also}:")
-        self.emit(depth + 1, f"{counter} += 1")
+        self.emit(depth + 1, f"{counter} += 1{KEEP}")
         self.loop_body(depth, in_loop, counter)
 
     def loop_body(self, depth, in_outer_loop, counter):
@@ -179,18 +282,52 @@ class _Generator:
     def literal(self):
         return str(self.rng.choice([0, 1, 2, 3, 4, 5, 7, 8, 15, 16, 31, 32, 33, 64, 100, 127]))
 
-    def index(self, size, depth):
-        """An expression in range(-size, size)."""
-        position = self.rng.choice(list(self.inputs))
+    def index(self, axis, depth):
+        return self.index_below(INPUT_SHAPE[axis], depth, f"int64(table.shape[{axis}])")
+
+    def index_below(self, count, depth, extent=None):
+        """An expression in range(-count, count). `extent` is another way to spell the count."""
+        size = self.rng.choice([count, extent or count])
+        position = self.rng.choice([*self.inputs, "gx", "gy"])
         value = self.rng.choice([f"{position} + {self.literal()}", self.expression(depth)[0]])
         value = f"int64({value})"
         return self.rng.choice([
             f"{value} % {size}",
             f"{value} % {size} - {size}",
-            f"min(max({value}, 0), {size - 1})",
-            f"({value} if 0 <= {value} < {size} else 0)",
-            str(self.rng.randrange(-size, size)),
+            f"min(max({value}, int64(0)), int64({size} - 1))",
+            f"({value} if 0 <= {value} < {size} else int64(0))",
+            str(self.rng.randrange(-count, count)),
         ])  # fmt: skip
+
+    def element(self, depth):
+        y, x = self.index(0, depth), self.index(1, depth)
+        near = f"gx + {self.rng.randint(-3, 140)}"
+        return self.rng.choice([
+            f"table[{y}, {x}]",
+            f"table[{y}, {x}]",
+            f"table.T[{x}][{y}]",
+            f"table[::-1, 1::2][{y}, {self.index_below(INPUT_SHAPE[1] // 2, depth)}]",
+            f"row[{x}]",
+            f"(table[{y}, {near}] if 0 <= {near} < table.shape[1] else {self.table_dtype}(1))",
+        ])  # fmt: skip
+
+    def real(self, depth):
+        """A finite float, whose operations all round exactly as NumPy's do."""
+        dtype = self.float_dtype
+        if depth == 0:
+            return self.rng.choice(
+                ["real", f"{dtype}(int8({self.expression(0)[0]}))", f"{dtype}(0.3)"]
+            )
+        a, b = self.real(depth - 1), self.real(depth - 1)
+        return self.rng.choice([
+            f"({a} {self.rng.choice('+-*')} {b})",
+            f"({a} / (abs({b}) + {dtype}(1)))",
+            f"{dtype}(math.sqrt(abs({a})))",
+            f"({a} if {a} < {b} else -{b})",
+        ])  # fmt: skip
+
+    def scaled_real(self, value):
+        return f"int64({value} * {self.float_dtype}(2**30))"
 
     def expression(self, depth):
         """Its text and its dtype."""
@@ -198,10 +335,11 @@ class _Generator:
         if depth == 0 or roll < 0.15:
             return self.rng.choice([*self.variables.items(), *self.inputs.items()])
         if roll < 0.27:
-            indices = ", ".join(self.index(size, depth - 1) for size in INPUT_SHAPE)
-            return f"table[{indices}]", self.table_dtype
+            return self.element(depth - 1), self.table_dtype
+        if roll < 0.29:
+            return self.scaled_real(self.real(1)), "int64"
         if roll < 0.32:
-            return f"mine[{self.index(LOCAL_SIZE, depth - 1)}]", self.memory_dtype
+            return f"mine[{self.index_below(LOCAL_SIZE, depth - 1)}]", self.memory_dtype
         left, dtype = self.expression(depth - 1)
         if roll < 0.42:
             dtype = self.rng.choice(INTEGERS)

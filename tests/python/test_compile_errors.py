@@ -1,5 +1,6 @@
 """Every refusal gives the problem, the file and line, a caret and a remedy."""
 
+import collections
 import pickle
 import re
 
@@ -192,3 +193,32 @@ def test_deep_nesting_is_refused():
     function = define("def kernel(a):\n    a[0] = " + " + ".join(["a[0]"] * 1200))
     with pytest.raises(ws.CompileError, match=r"nested more than 1000 levels deep\n.*line 2"):
         ws.jit(function)
+
+
+@pytest.mark.parametrize(
+    ("growth", "repeats", "line"),
+    [
+        ("t = (t, t)", 40, 17),
+        ("t = t + t", 40, 18),
+        ("t = (*t, *t)", 40, 18),
+        ("t = (t,)", 5000, 102),
+        ("t = lambda x=t, y=t: 0", 40, 17),
+        ("t = Pair(t, t)", 40, 17),
+        ("t = gather(t, t)", 40, 17),
+    ],
+)
+def test_tuples_that_grow_without_bound_are_refused(growth, repeats, line):
+    source = "def kernel(a):\n    t = a[0], a[0]\n" + f"    {growth}\n" * repeats
+    names = {"Pair": collections.namedtuple("Pair", "x y"), "gather": ws.jit(lambda *rest: rest)}
+    error = refusal(ws.jit(define(source, **names)), np.zeros(1))
+    assert "can hold 65536 values, nested 100 deep" in str(error)
+    assert f"line {line}, in kernel" in str(error)
+
+
+def test_a_chain_of_calls_that_is_too_deep_is_refused():
+    function = ws.jit(lambda x: x)
+    for _ in range(600):
+        function = ws.jit(define("def f(x):\n    return g(x) + 1", "f", g=function))
+    error = refusal(ws.jit(define("def kernel(a):\n    a[0] = f(a[0])", f=function)), np.zeros(1))
+    assert "nested more than 1000 levels deep" in str(error)
+    assert error.lineno == 2

@@ -187,7 +187,9 @@ def test_many_block_shapes_share_code(jit):
         t = (ws.threadIdx.z * ws.blockDim.y + ws.threadIdx.y) * ws.blockDim.x + ws.threadIdx.x
         numbers[t] = t
         ws.syncthreads()
-        found = numbers[size - 1 - t] + 1024 * ws.shfl_sync(ws.activemask(), ws.laneid + 1, ws.laneid)
+        found = numbers[size - 1 - t] + 1024 * ws.shfl_sync(
+            ws.activemask(), ws.laneid + 1, ws.laneid
+        )
         out[ws.blockIdx.x, ws.threadIdx.z, ws.threadIdx.y, ws.threadIdx.x] = found
 
     shapes = [(x, 1, 1) for x in range(1, 1025, 31)]
@@ -210,3 +212,21 @@ def test_changing_the_block_does_not_compile_without_bound(monkeypatch, capfd):
     assert capfd.readouterr().err.count("// after schedule") == 18
     with pytest.raises(IndexError, match=r"thread \(0, 2, 0\) of block"):
         kernel[1, (7, 3)](np.zeros((400, 2)))
+
+
+@pytest.mark.cpu_only
+@pytest.mark.breaks_rules
+@pytest.mark.parametrize("loop", ["range(2)", "range(ws.grid(1), 999, ws.gridsize(1))"])
+def test_no_barrier_is_added_where_threads_meet_at_different_ones(jit, loop):
+    kernel = define(f"""
+        def kernel(flag, out):
+            if ws.threadIdx.x == 0:
+                ws.syncthreads()
+                out[0] = flag[0]
+            for k in {loop}:
+                flag[0] = 1
+                {"ws.syncthreads()" if loop == "range(2)" else "pass"}
+    """)
+    out = np.zeros(1, np.int32)
+    jit(kernel)[1, 64](np.zeros(1, np.int32), out)
+    assert out[0] == 1

@@ -6,35 +6,73 @@ For a longer run: WARPSMITH_TEST_SEEDS=1000:5000 pytest tests/python/test_random
 import functools
 import math
 import os
+from dataclasses import astuple
 
 import numpy as np
 import pytest
 
 import warpsmith as ws
 from python_model import run_in_python
-from random_kernels import GRID, INPUT_SHAPE, OUTPUTS, generate
-from support import DEVICES, INTEGERS, define
+from random_kernels import INPUT_SHAPE, OUTPUTS, TALLY_SHAPE, generate, shrink
+from support import DEVICES, FLOATS, INTEGERS, define
 
 SEEDS = range(*map(int, os.environ.get("WARPSMITH_TEST_SEEDS", "0:400").split(":")))
+GPUS = ["sm_75", "gfx942", "sm_120", "gfx1100", "sm_90", "gfx90a"]
+
+
+def arguments_of(kernel, seed):
+    table = np.random.default_rng(seed).integers(-40, 200, INPUT_SHAPE).astype(kernel.table_dtype)
+    out = np.full((OUTPUTS, math.prod(kernel.grid + kernel.block)), -99, np.int64)
+    return np.asarray(table, order="CCF"[seed % 3]), out, np.zeros(TALLY_SHAPE, np.int64)
 
 
 @functools.lru_cache(1)
-def case_of(seed):
-    dialect = "cuda" if seed % 2 else "ws"
-    kernel = generate(seed, dialect, barriers=seed % 4 >= 2, votes=seed % 5 == 0)
-    table = np.random.default_rng(seed).integers(-40, 200, INPUT_SHAPE).astype(kernel.table_dtype)
-    if seed % 3 == 0:
-        table = np.asfortranarray(table)
-    expected = np.full((OUTPUTS, math.prod(GRID + kernel.block)), -99, np.int64)
-    run_in_python(kernel.source, dialect, GRID, kernel.block, [table, expected])
-    return kernel, table, expected
+def expected_of(kernel, seed):
+    arguments = arguments_of(kernel, seed)
+    run_in_python(*astuple(kernel)[:4], arguments)
+    return arguments
+
+
+def jitted(kernel):
+    jit = (ws.cuda.jit if kernel.dialect == "cuda" else ws.jit)(fuse=False)
+    dtypes = {name: getattr(np, name) for name in INTEGERS + FLOATS}
+    return jit(define(kernel.source, cuda=ws.cuda, device=jit, **dtypes))
+
+
+def is_wrong(kernel, seed):
+    expected, arguments = expected_of(kernel, seed), arguments_of(kernel, seed)
+    jitted(kernel)[kernel.grid, kernel.block](*arguments)
+    return not all(map(np.array_equal, arguments, expected))
+
+
+def shrunk(kernel, fails):
+    def still_fails(candidate):
+        try:
+            return fails(candidate)
+        except (SyntaxError, NameError, ws.CompileError):
+            return False
+
+    return shrink(kernel, still_fails)
 
 
 @pytest.mark.parametrize("device", DEVICES, indirect=True)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_kernel(seed, device):
-    kernel, table, expected = case_of(seed)
-    jit, out = ws.cuda.jit if seed % 2 else ws.jit, np.full_like(expected, -99)
-    function = define(kernel.source, cuda=ws.cuda, **{name: getattr(np, name) for name in INTEGERS})
-    jit(function)[GRID, kernel.block](table, out)
-    np.testing.assert_array_equal(out, expected, f"{kernel.block}\n{kernel.source}")
+    kernel, fails = generate(seed), functools.partial(is_wrong, seed=seed)
+    assert not fails(kernel), f"{kernel.grid}, {kernel.block}\n{shrunk(kernel, fails).source}"
+
+
+@pytest.mark.parametrize("seed", SEEDS[::11])
+def test_gpu_toolchains_accept(seed, build):
+    kernel = generate(seed)
+    assert build(jitted(kernel), arguments_of(kernel, seed), GPUS[seed % len(GPUS)]).binary
+
+
+def test_shrinking_keeps_only_what_the_failure_needs():
+    def writes_a_tally(kernel):
+        return expected_of(kernel, 0)[2].any()
+
+    kernel = next(filter(writes_a_tally, map(generate, range(100))))
+    small = shrunk(kernel, writes_a_tally)
+    assert small.source.count("(tally, ") == 1
+    assert "out[0, i]" not in small.source

@@ -28,12 +28,14 @@ bool is_per_thread(Opcode opcode) {
 BlockValues::BlockValues(const Function& source, Builder& builder, const Values& parameters,
                          const std::set<int64_t>& uniform_slots)
     : b_(builder), uniform_slots_(uniform_slots), known_(source.value_count()) {
-  for (size_t at = 0; at < parameters.size(); ++at) set_uniform(source.parameters()[at], parameters[at]);
+  for (size_t at = 0; at < parameters.size(); ++at)
+    set_uniform(source.parameters()[at], parameters[at]);
 }
 
 Value* BlockValues::uniform(const Value* value) const {
   if (!value->type.is_integral()) return nullptr;
-  return value->is_constant() ? b_.constant(value->type, value->integer()) : known_[value->id].uniform;
+  return value->is_constant() ? b_.constant(value->type, value->integer())
+                              : known_[value->id].uniform;
 }
 
 std::optional<Bounds> BlockValues::bounds(const Value* value) const {
@@ -57,7 +59,8 @@ void BlockValues::visit(const Op& op) {
   known.bounds = bounds_of_result(op);
   const DType dtype = op.result()->type.dtype;
   if (known.bounds)
-    known.bounds->holds = within(*known.bounds, min_of(dtype), std::min(max_of(dtype), max_of(DType::Int64)));
+    known.bounds->holds =
+        within(*known.bounds, min_of(dtype), std::min(max_of(dtype), max_of(DType::Int64)));
 }
 
 void BlockValues::finish(const Op& op) {

@@ -31,7 +31,8 @@ template <typename Cost> double total(const Function& function, const Cost& cost
   return sum;
 }
 
-double access_cost(const Op& op, const Uniformity& uniformity, const std::set<const Value*>& loaded) {
+double access_cost(const Op& op, const Uniformity& uniformity,
+                   const std::set<const Value*>& loaded) {
   const Access access = Access::of(op);
   const int64_t bytes = (access.value ? access.value : op.result())->type.bytes();
   double cost = op.opcode == Opcode::Atomic ? gathered_access : scalar_access;
@@ -49,7 +50,8 @@ double access_cost(const Op& op, const Uniformity& uniformity, const std::set<co
 double cost_in(const Function& kernel, const GangLayout& layout) {
   const FunctionPtr code = assign_gangs(kernel, layout);
   const Uniformity uniformity(*code, {layout.lanes});
-  const std::set<const Value*> loaded = dependent_values(code->root(), is_access, [](const Op&) { return true; });
+  const std::set<const Value*> loaded =
+      dependent_values(code->root(), is_access, [](const Op&) { return true; });
   const double share = static_cast<double>(layout.lanes) / warp_size;
   const auto cost = [&](const Op& op) {
     if (is_access(op)) return std::max(scalar_access, share * access_cost(op, uniformity, loaded));
@@ -66,7 +68,8 @@ double cost_in(const Function& kernel, const GangLayout& layout) {
 }
 
 bool has_gathers_in_loops(const Function& kernel) {
-  const std::set<const Value*> loaded = dependent_values(kernel.root(), is_access, [](const Op&) { return true; });
+  const std::set<const Value*> loaded =
+      dependent_values(kernel.root(), is_access, [](const Op&) { return true; });
   return contains_if(kernel.root(), [&](const Op& op) {
     return op.opcode == Opcode::Load && is_indexed_access(op) && frequency(op) > 1 &&
            std::ranges::any_of(op.operands, [&](const Value* x) { return loaded.contains(x); });
@@ -79,7 +82,8 @@ double frequency(const Op& op) {
   double runs = 1;
   for (const Op* outer = op.enclosing(); outer; outer = outer->enclosing())
     if (outer->opcode == Opcode::Loop)
-      runs *= static_cast<double>(std::min(max_trips(*outer).value_or(typical_trips), typical_trips));
+      runs *=
+          static_cast<double>(std::min(max_trips(*outer).value_or(typical_trips), typical_trips));
   return runs;
 }
 
@@ -93,19 +97,23 @@ double vector_cost(const Function& function) {
 GangLayout cheapest_layout(const Function& kernel, const GangLayout& usual, int max_lanes) {
   const Dim3& block = usual.block;
   // Blocks that wait for earlier ones have to run in the usual order.
-  const bool may_transpose = block[0] > 1 && block[1] >= 4 && !contains_if(kernel.root(), [](const Op& op) {
-    return op.opcode == Opcode::Fence || (op.opcode == Opcode::Barrier && op.imm<WaitKind>() == WaitKind::Warp);
-  });
+  const bool may_transpose =
+      block[0] > 1 && block[1] >= 4 && !contains_if(kernel.root(), [](const Op& op) {
+        return op.opcode == Opcode::Fence ||
+               (op.opcode == Opcode::Barrier && op.imm<WaitKind>() == WaitKind::Warp);
+      });
   // A thread that ran a whole grid-stride loop alone would miss the cache each time.
   const bool may_be_scalar = !contains(kernel.root(), Opcode::Barrier) &&
-                             !contains(kernel.root(), Opcode::GridDim) && has_gathers_in_loops(kernel);
+                             !contains(kernel.root(), Opcode::GridDim) &&
+                             has_gathers_in_loops(kernel);
   if (!may_transpose && !may_be_scalar) return usual;
 
   GangLayout best = usual;
   double least = cost_in(kernel, usual) / needed_gain;
   if (may_transpose) {
     const GangLayout transposed = GangLayout::along_y(block, max_lanes);
-    if (const double cost = cost_in(kernel, transposed); cost < least) best = transposed, least = cost;
+    if (const double cost = cost_in(kernel, transposed); cost < least)
+      best = transposed, least = cost;
   }
   const auto scalar = [](const Op& op) { return is_access(op) ? scalar_access : ops_in(op); };
   if (may_be_scalar && total(kernel, scalar) * static_cast<double>(volume(block)) < least)

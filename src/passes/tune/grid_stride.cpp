@@ -21,16 +21,17 @@ class LoopFinder {
 public:
   explicit LoopFinder(const Function& kernel)
       : kernel_(kernel),
-        from_grid_(dependent_values(kernel.root(), [](const Op& op) { return op.opcode == Opcode::GridDim; },
-                                    [](const Op& op) { return op.effect() == Effect::Pure; })) {}
+        from_grid_(dependent_values(
+            kernel.root(), [](const Op& op) { return op.opcode == Opcode::GridDim; },
+            [](const Op& op) { return op.effect() == Effect::Pure; })) {}
 
   /// Those that every thread reaches, without having waited for another on the way.
   std::map<const Op*, CountedLoop> find() const {
     std::map<const Op*, CountedLoop> found;
-    for (const Op* op : ops_before_polling(kernel_)) {
-      if (contains_if(*op, [&](const Op& inner) { return inner.target == &kernel_.root(); }))
-        break;
-      const std::optional<CountedLoop> loop = op->opcode == Opcode::Loop ? CountedLoop::of(*op) : std::nullopt;
+    for (const Op* op : ops_reached_together(kernel_)) {
+      if (contains_if(*op, [&](const Op& inner) { return inner.target == &kernel_.root(); })) break;
+      const std::optional<CountedLoop> loop =
+          op->opcode == Opcode::Loop ? CountedLoop::of(*op) : std::nullopt;
       if (loop && is_plain(*op, *loop)) found.emplace(op, *loop);
     }
     return found;
@@ -44,10 +45,11 @@ private:
              inner.opcode == Opcode::BarrierCount || inner.opcode == Opcode::GridSync ||
              (inner.opcode == Opcode::Loop && &inner != &op);
     };
-    return loop.tests_nothing_else && loop.counter->type == DType::Int64 && from_grid_.contains(loop.step) &&
-           op.exits.size() == 1 && loop.test->results.empty() && loop.test->regions[0]->ops.size() == 1 &&
-           loop.test->regions[0]->ops[0]->target == loop.test && contains_if(op, is_indexed_access) &&
-           !contains_if(op, is_obstacle);
+    return loop.tests_nothing_else && loop.counter->type == DType::Int64 &&
+           from_grid_.contains(loop.step) && op.exits.size() == 1 && loop.test->results.empty() &&
+           loop.test->regions[0]->ops.size() == 1 &&
+           loop.test->regions[0]->ops[0]->target == loop.test &&
+           contains_if(op, is_indexed_access) && !contains_if(op, is_obstacle);
   }
 
   const Function& kernel_;
@@ -56,15 +58,17 @@ private:
 
 class LoopStepper final : public Rewriter {
 public:
-  LoopStepper(const Function& source, Builder& builder, const std::map<const Op*, CountedLoop>& loops)
+  LoopStepper(const Function& source, Builder& builder,
+              const std::map<const Op*, CountedLoop>& loops)
       : Rewriter(source, builder), loops_(loops) {}
 
 private:
   void rewrite(const Op& op) override {
     if (loops_.contains(&op)) return rewrite_loop(op, loops_.at(&op));
     if (stepping_ && is_indexed_access(op))
-      prefetch_later(b, op, [&](const Value* value) { return lookup(value); },
-                     [&](const Value* value) { return value == stepping_ ? next_ : nullptr; });
+      prefetch_later(
+          b, op, [&](const Value* value) { return lookup(value); },
+          [&](const Value* value) { return value == stepping_ ? next_ : nullptr; });
     copy(op);
   }
 
@@ -83,7 +87,8 @@ private:
     Value* end = b.select(is_moderate, b.sub(stop, starts->high), 0);
     Value* start = lookup(loop.start);
 
-    // The counter's place is taken by its distance from the start, which is the same in all threads.
+    // The counter's place is taken by its distance from the start, which is the same in all
+    // threads.
     Values state = lookup_all(op.operands);
     state[loop.position] = b.int64(0);
     state = b.loop(state, [&](Op& together, const Values& current) {
@@ -112,7 +117,8 @@ private:
     next_ = b.add(lookup(loop.counter), step);
     for (const Op* inner : op.body().ops) {
       b.location = inner->location;
-      if (inner != loop.test && inner->opcode != Opcode::Repeat && !b.is_terminated()) rewrite(*inner);
+      if (inner != loop.test && inner->opcode != Opcode::Repeat && !b.is_terminated())
+        rewrite(*inner);
     }
     stepping_ = nullptr;
     return b.is_terminated() ? Values{} : lookup_all(*repeated_values(op));

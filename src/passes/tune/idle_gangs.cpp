@@ -24,7 +24,8 @@ bool is_thread_number(const Value* value, int lanes) {
 
 class BusyThreads {
 public:
-  BusyThreads(const Function& phase, Builder& builder, int lanes, const std::set<int64_t>& uniform_slots)
+  BusyThreads(const Function& phase, Builder& builder, int lanes,
+              const std::set<int64_t>& uniform_slots)
       : b_(builder), lanes_(lanes), uniform_slots_(uniform_slots),
         values_(phase, builder, builder.function().parameters(), uniform_slots) {}
 
@@ -62,7 +63,8 @@ private:
     if ((!includes_limit && test->opcode != Opcode::Lt) || !limit ||
         !is_thread_number(test->operands[0], lanes_))
       return nullptr;
-    return b_.add(b_.convert(b_.min(limit, max_block_threads), DType::Int64), includes_limit ? 1 : 0);
+    return b_.add(b_.convert(b_.min(limit, max_block_threads), DType::Int64),
+                  includes_limit ? 1 : 0);
   }
 
   Builder& b_;
@@ -73,10 +75,12 @@ private:
 
 } // namespace
 
-void skip_idle_gangs(Phase& phase, const GangLayout& layout, const std::set<int64_t>& uniform_slots) {
+void skip_idle_gangs(Phase& phase, const GangLayout& layout,
+                     const std::set<int64_t>& uniform_slots) {
   const FunctionPtr count = with_parameters_of(*phase.function);
   Builder b(*count);
-  Value* threads = BusyThreads(*phase.function, b, layout.lanes, uniform_slots).in(phase.function->root().body());
+  Value* threads = BusyThreads(*phase.function, b, layout.lanes, uniform_slots)
+                       .in(phase.function->root().body());
   if (!threads) return;
   Value* gangs = b.floor_div(b.add(b.max(threads, 1), layout.lanes - 1), layout.lanes);
   b.exit(count->root(), {b.convert(gangs, DType::Int32)});

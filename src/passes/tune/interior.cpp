@@ -103,7 +103,8 @@ private:
       const std::optional<bool> is_below = usually_below(limit);
       if (is_below && (op.opcode == Opcode::Lt || op.opcode == Opcode::Le)) {
         const bool holds = *is_below != limit_is_left;
-        if (given(holds ? always : never)) values_.set_uniform(op.result(), decided[&op] = b_.boolean(holds));
+        if (given(holds ? always : never))
+          values_.set_uniform(op.result(), decided[&op] = b_.boolean(holds));
       } else if (given(b_.bit_or(always, never))) {
         values_.set_uniform(op.result(), decided[&op] = always);
       }
@@ -135,9 +136,11 @@ private:
   /// Positions mostly lie between a small constant and an array's extent. Knowing the side saves a
   /// branch.
   static std::optional<bool> usually_below(const Value* limit) {
-    if (limit->is_constant()) return limit->range.within(-max_halo, max_halo) ? std::optional(false) : std::nullopt;
+    if (limit->is_constant())
+      return limit->range.within(-max_halo, max_halo) ? std::optional(false) : std::nullopt;
     if (is_shifted(limit)) limit = limit->op->operands[0];
-    const bool is_extent = is_parameter(without_assumptions(limit)) && limit->range.high == max_array_size;
+    const bool is_extent =
+        is_parameter(without_assumptions(limit)) && limit->range.high == max_array_size;
     return is_extent ? std::optional(true) : std::nullopt;
   }
 
@@ -163,7 +166,8 @@ private:
   void rewrite(const Op& op) override {
     if (!interior_) return copy(op);
     if (interior_->decided.contains(&op)) return bind(op.result(), interior_->decided.at(&op));
-    if (interior_->passing.contains(&op)) return bind(op.result(), lookup(interior_->passing.at(&op)));
+    if (interior_->passing.contains(&op))
+      return bind(op.result(), lookup(interior_->passing.at(&op)));
     copy(op);
     if (interior_->in_bounds.contains(&op)) b.region().ops.back()->attributes.is_in_bounds = true;
   }
@@ -179,7 +183,8 @@ void add_interior_path(Phase& phase, const std::set<int64_t>& uniform_slots) {
   const FunctionPtr test = with_parameters_of(source);
   Builder testing(*test);
   const Interior tested(source, testing, uniform_slots);
-  if (tested.test->is_constant() || tested.saved_cost < min_saved_share * vector_cost(source)) return;
+  if (tested.test->is_constant() || tested.saved_cost < min_saved_share * vector_cost(source))
+    return;
   testing.exit(test->root(), {tested.test});
 
   const FunctionPtr both = with_parameters_of(source);

@@ -20,7 +20,8 @@ private:
   void rewrite(const Op& op) override {
     const Allocation* allocation = op.attributes.allocation.get();
     if (allocation && allocation->is_shared()) return bind(op.result(), own_part(*allocation));
-    if (op.opcode == Opcode::ThreadIdx && op.imm() == 0) return bind(op.result(), b.floor_mod(thread(), threads_));
+    if (op.opcode == Opcode::ThreadIdx && op.imm() == 0)
+      return bind(op.result(), b.floor_mod(thread(), threads_));
     copy(op);
     if (op.opcode == Opcode::BlockIdx && op.imm() == 0)
       bind(op.result(), b.assume(b.add(lookup(op.result()), member()), 0, max_grid[0] - 1));
@@ -29,7 +30,8 @@ private:
   Value* own_part(const Allocation& shared) {
     const int64_t bytes = (shared.bytes() + 63) / 64 * 64;
     std::shared_ptr<const Allocation>& all = joined_[&shared];
-    if (!all) all = std::make_shared<Allocation>(Allocation{shared.space, bytes, count_, shared.zeroed});
+    if (!all)
+      all = std::make_shared<Allocation>(Allocation{shared.space, bytes, count_, shared.zeroed});
     return b.offset(b.address(all), b.mul(member(), bytes));
   }
 
@@ -45,9 +47,12 @@ int joinable_blocks(const Function& kernel, const Dim3& block) {
   const auto is_obstacle = [](const Op& op) {
     const Allocation* allocation = op.attributes.allocation.get();
     return op.opcode == Opcode::GridSync || op.opcode == Opcode::BarrierCount ||
-           (allocation && (allocation->space == Allocation::Space::DynamicShared || allocation->bytes() > max_shared_bytes));
+           (allocation && (allocation->space == Allocation::Space::DynamicShared ||
+                           allocation->bytes() > max_shared_bytes));
   };
-  if (volume(block) != block[0] || block[0] % warp_size != 0 || contains_if(kernel.root(), is_obstacle)) return 1;
+  if (volume(block) != block[0] || block[0] % warp_size != 0 ||
+      contains_if(kernel.root(), is_obstacle))
+    return 1;
   return static_cast<int>(max_block_threads / block[0]);
 }
 

@@ -54,7 +54,8 @@ Value* changed(Builder& b, const Value* value, const Lookup& now, const Lookup& 
   if (!op || op->effect() != Effect::Pure || depth == 0) return nullptr;
   if (op->opcode == Opcode::Assume) return changed(b, op->operands[0], now, later, depth - 1);
   Values operands;
-  for (const Value* operand : op->operands) operands.push_back(changed(b, operand, now, later, depth - 1));
+  for (const Value* operand : op->operands)
+    operands.push_back(changed(b, operand, now, later, depth - 1));
   if (std::ranges::count(operands, nullptr) == std::ssize(operands)) return nullptr;
   for (size_t at = 0; at < operands.size(); ++at)
     if (!operands[at]) operands[at] = now(op->operands[at]);
@@ -63,7 +64,8 @@ Value* changed(Builder& b, const Value* value, const Lookup& now, const Lookup& 
 
 class BlockPrefetcher final : public Rewriter {
 public:
-  BlockPrefetcher(const Function& source, Builder& builder, int axis) : Rewriter(source, builder), axis_(axis) {}
+  BlockPrefetcher(const Function& source, Builder& builder, int axis)
+      : Rewriter(source, builder), axis_(axis) {}
 
 private:
   void rewrite(const Op& op) override {
@@ -73,7 +75,9 @@ private:
         const Op* block = defined_by(value, Opcode::BlockIdx);
         return block && block->imm() == axis_ ? b.add(lookup(value), blocks_ahead) : nullptr;
       };
-      b.when(is_due, [&] { prefetch_later(b, op, [&](const Value* value) { return lookup(value); }, later); });
+      b.when(is_due, [&] {
+        prefetch_later(b, op, [&](const Value* value) { return lookup(value); }, later);
+      });
     }
     copy(op);
   }
@@ -85,7 +89,8 @@ private:
     for (const Op* outer = op.enclosing(); outer; outer = outer->enclosing()) {
       if (outer->opcode != Opcode::Loop) continue;
       const std::optional<CountedLoop> loop = CountedLoop::of(*outer);
-      if (!loop || !loop->stop->is_constant() || !loop->step->is(1) || max_trips(*outer).value_or(INT64_MAX) > max_neighbourhood)
+      if (!loop || !loop->stop->is_constant() || !loop->step->is(1) ||
+          max_trips(*outer).value_or(INT64_MAX) > max_neighbourhood)
         return nullptr;
       is_due = b.bit_and(is_due, b.eq(lookup(loop->counter), loop->stop->integer() - 1));
     }
@@ -97,7 +102,8 @@ private:
     std::vector<const void*> line{op.parent, access.pointer};
     for (const Axis& axis : access.axes) {
       const Op* sum = defined_by(axis.index, Opcode::Add);
-      const bool is_neighbour = sum && sum->operands[1]->range.within(-8, 8) && axis.stride->is_constant();
+      const bool is_neighbour =
+          sum && sum->operands[1]->range.within(-8, 8) && axis.stride->is_constant();
       line.push_back(is_neighbour ? sum->operands[0] : axis.index);
     }
     return lines_.insert(line).second;
@@ -112,7 +118,8 @@ private:
 void mark_final_stores(Function& kernel) {
   // Such stores are not in order with others.
   if (contains_if(kernel.root(), [](const Op& op) {
-        return op.opcode == Opcode::Fence || op.opcode == Opcode::GridSync || op.opcode == Opcode::Atomic;
+        return op.opcode == Opcode::Fence || op.opcode == Opcode::GridSync ||
+               op.opcode == Opcode::Atomic;
       }))
     return;
   std::map<const Value*, std::vector<Op*>> stores;
@@ -129,7 +136,8 @@ void mark_final_stores(Function& kernel) {
                return other == store || are_exclusive(*store, *other);
              });
     };
-    if (uses[pointer->id] == std::ssize(all) && all.size() <= max_final_stores && std::ranges::all_of(all, is_final))
+    if (uses[pointer->id] == std::ssize(all) && all.size() <= max_final_stores &&
+        std::ranges::all_of(all, is_final))
       for (Op* store : all) store->attributes.imm = static_cast<int64_t>(StoreKind::Final);
   }
 }
@@ -154,14 +162,20 @@ void prefetch_later(Builder& b, const Op& access, const Lookup& now, const Looku
   for (Axis& axis : future.axes) {
     Value* index = changed(b, axis.index, now, later, max_depth);
     moves |= index != nullptr;
-    axis = {b.convert(index ? index : now(axis.index), DType::Int64), now(axis.extent), now(axis.stride)};
+    axis = {b.convert(index ? index : now(axis.index), DType::Int64), now(axis.extent),
+            now(axis.stride)};
     address = b.offset(address, b.mul(axis.index, axis.stride));
   }
   if (!moves) return;
-  const bool is_final = access.opcode == Opcode::Store && access.imm<StoreKind>() == StoreKind::Final;
-  b.append(Opcode::Prefetch, {address, is_final ? is_beyond_cache(b, future, future.value->type.bytes()) : b.boolean(false)});
+  const bool is_final =
+      access.opcode == Opcode::Store && access.imm<StoreKind>() == StoreKind::Final;
+  b.append(Opcode::Prefetch,
+           {address,
+            is_final ? is_beyond_cache(b, future, future.value->type.bytes()) : b.boolean(false)});
 }
 
-FunctionPtr prefetch_for_later_blocks(const Function& kernel, const GangLayout& layout) { return rewritten<BlockPrefetcher>(kernel, layout.is_along_y ? 1 : 0); }
+FunctionPtr prefetch_for_later_blocks(const Function& kernel, const GangLayout& layout) {
+  return rewritten<BlockPrefetcher>(kernel, layout.is_along_y ? 1 : 0);
+}
 
 } // namespace ws::passes

@@ -1,9 +1,10 @@
 // Loads, stores and atomics for a gang.
 //
 // Where the address is a progression, one scalar test shows that every lane, active or not, is in
-// bounds and needs no wraparound; or that the active ones are, and the rest harmless to read. Then a load needs no mask, and a store needs one only if some
-// lane is off. Everything else, and every gang that fails the test, goes lane by lane through the
-// very access that a single thread would make.
+// bounds and needs no wraparound; or that the active ones are, and the rest harmless to read. Then
+// a load needs no mask, and a store needs one only if some lane is off. Everything else, and every
+// gang that fails the test, goes lane by lane through the very access that a single thread would
+// make.
 
 #include "passes/tune/streaming.h"
 #include "passes/vectorize/progression.h"
@@ -83,7 +84,8 @@ private:
       if (!add_axis(axis, run, indices)) return false;
 
     const bool is_contiguous = run.step->is(element_.bytes());
-    if (is_contiguous && span.count == gang_.lanes && may_overhang()) require_active_lanes(run, indices);
+    if (is_contiguous && span.count == gang_.lanes && may_overhang())
+      require_active_lanes(run, indices);
     else require_in_bounds(indices, b_.int64(0), b_.int64(span.count - 1));
     if (has_stray_pointers() || (access_.value && !is_contiguous)) require(gang_.is_full());
     runs_.push_back(run);
@@ -122,7 +124,8 @@ private:
     if (!op_.attributes.is_in_bounds || gang_.shape(axis.index).is_varying) {
       if (index->step->is(0) && axis.index->range.low < 0)
         first = b_.select(b_.lt(first, 0), b_.add(first, extent), first);
-      untested.push_back({first, index->step, extent, axis.index->range.within(0, axis.extent->range.low - 1)});
+      untested.push_back(
+          {first, index->step, extent, axis.index->range.within(0, axis.extent->range.low - 1)});
     }
     Value* stride = gang_.held(axis.stride);
     run.address = b_.offset(run.address, b_.mul(first, stride));
@@ -149,7 +152,8 @@ private:
   void require_active_lanes(const Run& run, std::vector<Index> indices) {
     if (!allocation_ && !access_.value && !indices.empty()) {
       Value* in_page = b_.bit_and(b_.bitcast(run.address, DType::UInt64), page_bytes - 1);
-      require(b_.bit_or(gang_.is_full(), b_.le(in_page, page_bytes - gang_.lanes * element_.bytes())));
+      require(
+          b_.bit_or(gang_.is_full(), b_.le(in_page, page_bytes - gang_.lanes * element_.bytes())));
     }
     std::erase_if(indices, [](const Index& index) { return index.is_proved_for_active_lanes; });
     Value* leading = b_.assume(b_.emit(Opcode::LeadingZeros, DType::UInt32, {gang_.mask}), 0, 31);
@@ -205,12 +209,14 @@ private:
 
   void store_whole(Value* address, Value* vector) {
     const auto plain = [&] { return b_.store(address, vector), Values{}; };
-    if (op_.imm<StoreKind>() != StoreKind::Final || !op_.attributes.is_in_bounds || vector->type.bytes() < line_bytes)
+    if (op_.imm<StoreKind>() != StoreKind::Final || !op_.attributes.is_in_bounds ||
+        vector->type.bytes() < line_bytes)
       return void(plain());
     Access array = access_;
     for (Axis& axis : array.axes) axis.extent = gang_.held(axis.extent);
     const auto streaming = [&] {
-      b_.append(Opcode::Store, b_.access(address, {}, vector).operands(), Attributes::of(StoreKind::Streaming));
+      b_.append(Opcode::Store, b_.access(address, {}, vector).operands(),
+                Attributes::of(StoreKind::Streaming));
       return Values{};
     };
     Value* is_large = is_beyond_cache(b_, array, element_.bytes());
@@ -244,7 +250,9 @@ private:
 
 void vectorize_prefetch(const Gang& gang, const Op& op) {
   const Shape shape = gang.shape(op.operands[0]);
-  if (shape.is_varying || shape.stride <= 0 || shape.stride > 16 || !gang.shape(op.operands[1]).is_uniform()) return;
+  if (shape.is_varying || shape.stride <= 0 || shape.stride > 16 ||
+      !gang.shape(op.operands[1]).is_uniform())
+    return;
   Builder& b = gang.b;
   Value* first = gang.held(op.operands[0]);
   Value* bypasses = b.bit_and(gang.held(op.operands[1]), can_bypass_cache(b, gang.layout, first));

@@ -131,7 +131,8 @@ bool Gang::is_cheaper_to_recompute(const Value* value, int& budget) const {
       op->operands, [&](const Value* operand) { return is_cheaper_to_recompute(operand, budget); });
 }
 
-Value* Gang::for_each_lane(std::optional<Type> result, const PerLane& body, Value* is_dense, const PerLane& dense_body) const {
+Value* Gang::for_each_lane(std::optional<Type> result, const PerLane& body, Value* is_dense,
+                           const PerLane& dense_body) const {
   Value* buffer = result ? take_buffer() : nullptr;
   const auto visit = [&](const PerLane& chosen, Value* lane) {
     Value* value = chosen(lane);

@@ -50,9 +50,10 @@ public:
   /// The same, for a vector that is not a source value.
   PerLane spill(ir::Value* vector) const;
   /// Runs `body` for each active lane, lowest first. If it gives values, of type `result`, returns
-  /// them as a vector. If `is_dense` holds at run time, all lanes are active, and a faster loop runs
-  /// `dense_body` instead.
-  ir::Value* for_each_lane(std::optional<ir::Type> result, const PerLane& body, ir::Value* is_dense = nullptr, const PerLane& dense_body = {}) const;
+  /// them as a vector. If `is_dense` holds at run time, all lanes are active, and a faster loop
+  /// runs `dense_body` instead.
+  ir::Value* for_each_lane(std::optional<ir::Type> result, const PerLane& body,
+                           ir::Value* is_dense = nullptr, const PerLane& dense_body = {}) const;
 
 private:
   PerLane stepped(const ir::Value* value) const;

@@ -36,8 +36,9 @@ public:
     const auto is_fixed = [&](const Axis& axis) {
       return is_uniform(axis.index) && is_uniform(axis.extent) && is_uniform(axis.stride);
     };
-    return op_.opcode == Opcode::Atomic && element_.bytes() >= 4 && !allocation_of(access_.pointer) &&
-           is_uniform(access_.pointer) && std::ranges::all_of(access_.axes, is_fixed);
+    return op_.opcode == Opcode::Atomic && element_.bytes() >= 4 &&
+           !allocation_of(access_.pointer) && is_uniform(access_.pointer) &&
+           std::ranges::all_of(access_.axes, is_fixed);
   }
 
   /// Atomics on one address become one, with the effect of the lanes going in order.
@@ -86,11 +87,13 @@ private:
 
   /// The test that all lanes are active and need no wraparound; null if that is not worth making.
   Value* all_lanes_in_bounds() {
-    if (access_.axes.empty() || (op_.opcode == Opcode::Atomic && !allocation_of(access_.pointer))) return nullptr;
+    if (access_.axes.empty() || (op_.opcode == Opcode::Atomic && !allocation_of(access_.pointer)))
+      return nullptr;
     Value* holds = gang_.is_full();
     for (const Axis& axis : access_.axes) {
       if (!is_uniform(axis.extent)) return nullptr;
-      if (!op_.attributes.is_in_bounds) holds = b_.bit_and(holds, are_below(axis.index, gang_.held(axis.extent)));
+      if (!op_.attributes.is_in_bounds)
+        holds = b_.bit_and(holds, are_below(axis.index, gang_.held(axis.extent)));
     }
     return holds;
   }

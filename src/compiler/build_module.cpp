@@ -1,7 +1,9 @@
-#include "compiler/kernel_module.h"
+#include "compiler/build_module.h"
+
+#include "codegen/jit.h"
+#include "runtime/bessel.h"
 
 namespace ws::compiler {
-
 namespace {
 
 bool is_cooperative(const ir::Function& kernel) {
@@ -9,8 +11,8 @@ bool is_cooperative(const ir::Function& kernel) {
 }
 
 KernelModule cpu_module(const ir::Function& kernel, const CpuProgram& program) {
-  return {.cpu_features = codegen::cpu_features(),
-          .entry = codegen::cpu_entry_symbol,
+  return {.cpu_features = program.cpu.level.empty() ? codegen::cpu_features() : program.cpu.level,
+          .entry = program.cpu.entry,
           .code = generate_for_cpu(program, codegen::Output::Object),
           .layout = program.layout,
           .scratch_bytes = program.kernel.scratch_bytes,
@@ -31,17 +33,30 @@ KernelModule build_watched_module(const ir::Function& kernel, Options options, c
 KernelModule build_module(const ir::Function& kernel, const Options& options, const Blocks& blocks,
                           const std::string& architecture, const std::string& libdevice_path) {
   if (architecture == "cpu") return cpu_module(kernel, lower_for_cpu(kernel, options, blocks));
- const bool is_exact = blocks.fit == BlockFit::Exact;
-  const GpuProgram program = lower_for_gpu(
-      kernel, options, {codegen::architecture_for(architecture), is_exact ? std::optional(blocks.shape) : std::nullopt, libdevice_path});
+  const bool is_exact = blocks.fit == BlockFit::Exact;
+  const GpuProgram program =
+      lower_for_gpu(kernel, options,
+                    {codegen::architecture_for(architecture),
+                     is_exact ? std::optional(blocks.shape) : std::nullopt, libdevice_path});
   return {.architecture = program.target.architecture,
           .entry = codegen::gpu_entry_name(kernel.name()),
           .code = generate_for_gpu(program, codegen::Output::Object),
-          .layout = is_exact ? passes::GangLayout::choose(blocks.shape, false, 1) : passes::GangLayout::for_many_blocks(blocks.fit, 1),
+          .layout = is_exact ? passes::GangLayout::choose(blocks.shape, false, 1)
+                             : passes::GangLayout::for_many_blocks(blocks.fit, 1),
           .takes_report_memory = program.reports.is_needed(),
           .is_cooperative = is_cooperative(kernel),
           .prints = program.reports.prints,
           .faults = program.reports.faults};
+}
+
+std::unique_ptr<loader::LoadedKernel> load(KernelModule module, runtime::Device& device) {
+  loader::CpuCode code;
+  if (module.architecture == "cpu" && !device.is_gpu()) {
+    codegen::require_cpu_features(module.cpu_features);
+    auto linked = std::make_shared<codegen::LoadedCode>(module.code, runtime::find_bessel_function);
+    code = {linked->entry(), linked};
+  }
+  return std::make_unique<loader::LoadedKernel>(std::move(module), device, std::move(code));
 }
 
 } // namespace ws::compiler

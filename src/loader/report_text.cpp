@@ -1,11 +1,13 @@
-#include "compiler/report_text.h"
+#include "loader/report_text.h"
 
+#include "types/cpu_abi.h"
 #include "types/text.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
-namespace ws::compiler {
+namespace ws::loader {
 namespace {
 
 using Words = std::span<const int64_t>;
@@ -44,7 +46,7 @@ std::string number_text(DType dtype, Words& words, bool has_fixed_decimals) {
   return real == "0" ? imag + "j" : concat("(", real, imag[0] == '-' ? "" : "+", imag, "j)");
 }
 
-std::string message_text(const ir::Message& message, Words& words) {
+std::string message_text(const Message& message, Words& words) {
   std::string text;
   for (const auto& piece : message.pieces) {
     const auto* dtype = std::get_if<DType>(&piece);
@@ -56,38 +58,56 @@ std::string message_text(const ir::Message& message, Words& words) {
 
 } // namespace
 
-std::string fault_text(const passes::ReportSite& site, Words words) {
+bool can_be_reported(const ReportSite& site, bool is_fault) {
+  const size_t count = site.value_types.size();
+  if (is_fault && count > std::tuple_size_v<decltype(FaultRecord::values)>) return false;
+  if (site.message) {
+    size_t needed = 0;
+    for (const auto& piece : site.message->pieces)
+      if (const auto* dtype = std::get_if<DType>(&piece)) needed += is_complex(*dtype) ? 2 : 1;
+    return needed == count;
+  }
+  using enum FaultKind;
+  const bool needs_two = site.kind == TupleIndex || site.kind == Broadcast || site.kind == Length;
+  const bool needs_one =
+      site.kind == RangeBound || site.kind == BlockSize || site.kind == Recursion;
+  return is_fault && site.kind != Raise &&
+         count >= (needs_two   ? 2
+                   : needs_one ? 1
+                               : 0) &&
+         std::ranges::none_of(site.value_types, [](DType dtype) { return is_complex(dtype); });
+}
+
+std::string fault_text(const ReportSite& site, Words words) {
   if (site.message) return message_text(*site.message, words);
   std::vector<std::string> values;
   values.reserve(site.value_types.size());
   for (const DType dtype : site.value_types) values.push_back(number_text(dtype, words, false));
 
   switch (site.kind) {
-  case ir::FaultKind::ArrayIndex: {
+  case FaultKind::ArrayIndex: {
     const auto indices = std::span(values).first(values.size() / 2);
     return concat("index ", indices.size() == 1 ? indices[0] : tuple_text(indices, std::identity{}),
                   " is out of bounds for an array of shape ",
                   tuple_text(std::span(values).last(indices.size()), std::identity{}));
   }
-  case ir::FaultKind::TupleIndex:
+  case FaultKind::TupleIndex:
     return concat("index ", values[0], " is out of range for a tuple of length ", values[1]);
-  case ir::FaultKind::ZeroStep: return "the step of a range or a slice is zero";
-  case ir::FaultKind::Broadcast:
+  case FaultKind::ZeroStep: return "the step of a range or a slice is zero";
+  case FaultKind::Broadcast:
     return concat("an axis of length ", values[0], " cannot be broadcast to length ", values[1]);
-  case ir::FaultKind::RangeBound:
+  case FaultKind::RangeBound:
     return concat("the range bound ", values[0], " does not fit in int64");
-  case ir::FaultKind::BlockSize:
-    return concat("this call needs a block of ", values[0], " threads");
-  case ir::FaultKind::Length:
+  case FaultKind::BlockSize: return concat("this call needs a block of ", values[0], " threads");
+  case FaultKind::Length:
     return concat("a length of ", values[0], " does not fit, where ", values[1], " is needed");
-  case ir::FaultKind::Contiguity: return "this needs an array that is contiguous";
-  case ir::FaultKind::Recursion:
-    return concat("the recursion is more than ", values[0], " calls deep");
+  case FaultKind::Contiguity: return "this needs an array that is contiguous";
+  case FaultKind::Recursion: return concat("the recursion is more than ", values[0], " calls deep");
   default: return "the lanes of a warp wait for each other at calls with different masks";
   }
 }
 
-std::string printed_text(const std::vector<passes::ReportSite>& sites, Words words) {
+std::string printed_text(const std::vector<ReportSite>& sites, Words words) {
   std::string text;
   while (!words.empty()) {
     // A kernel that writes outside its arrays may have spoilt anything here.
@@ -98,4 +118,4 @@ std::string printed_text(const std::vector<passes::ReportSite>& sites, Words wor
   return text;
 }
 
-} // namespace ws::compiler
+} // namespace ws::loader

@@ -1,7 +1,6 @@
-#include "compiler/loaded_kernel.h"
+#include "loader/loaded_kernel.h"
 
-#include "compiler/report_text.h"
-#include "runtime/bessel.h"
+#include "loader/report_text.h"
 #include "runtime/buffer.h"
 #include "runtime/gpu/gpu_device.h"
 #include "types/report_abi.h"
@@ -9,46 +8,37 @@
 
 #include <utility>
 
-namespace ws::compiler {
-namespace {
+namespace ws::loader {
 
 using runtime::Direction;
 
-std::string position_text(const Dim3& position) {
-  return tuple_text(position, [](int64_t coordinate) { return std::to_string(coordinate); });
-}
-
-} // namespace
-
 std::string KernelFault::exception_name() const {
   switch (kind_) {
-  case ir::FaultKind::Raise: return raised_->exception_name;
-  case ir::FaultKind::ArrayIndex:
-  case ir::FaultKind::TupleIndex: return "IndexError";
-  case ir::FaultKind::Recursion: return "RecursionError";
-  case ir::FaultKind::Broadcast:
-  case ir::FaultKind::Length:
-  case ir::FaultKind::Contiguity:
-  case ir::FaultKind::ZeroStep: return "ValueError";
-  case ir::FaultKind::RangeBound: return "OverflowError";
+  case FaultKind::Raise: return raised_->exception_name;
+  case FaultKind::ArrayIndex:
+  case FaultKind::TupleIndex: return "IndexError";
+  case FaultKind::Recursion: return "RecursionError";
+  case FaultKind::Broadcast:
+  case FaultKind::Length:
+  case FaultKind::Contiguity:
+  case FaultKind::ZeroStep: return "ValueError";
+  case FaultKind::RangeBound: return "OverflowError";
   default: return "RuntimeError";
   }
 }
 
-LoadedKernel::LoadedKernel(KernelModule module, runtime::Device& device)
-    : device_(device), module_(std::move(module)) {
+LoadedKernel::LoadedKernel(KernelModule module, runtime::Device& device, CpuCode cpu_code)
+    : device_(device), module_(std::move(module)), cpu_code_(std::move(cpu_code)) {
   const std::string code = std::exchange(module_.code, {});
   if (auto* gpu = dynamic_cast<runtime::GpuDevice*>(&device)) {
     function_ = gpu->load(code, module_.entry);
     return;
   }
-  if (module_.architecture != "cpu")
+  if (!cpu_code_.entry)
     throw std::invalid_argument(
         concat("a kernel for ", module_.architecture, " cannot run on the CPU"));
-  codegen::require_cpu_features(module_.cpu_features);
-  cpu_code_.emplace(code, runtime::find_bessel_function);
-  cpu_function_.entry = cpu_code_->entry();
- cpu_function_.scratch_bytes = module_.scratch_bytes;
+  cpu_function_.entry = cpu_code_.entry;
+  cpu_function_.scratch_bytes = module_.scratch_bytes;
   function_ = &cpu_function_;
 }
 
@@ -58,11 +48,13 @@ void LoadedKernel::launch(const LaunchShape& shape, std::span<uint64_t> words,
       module_.takes_report_memory ? launch_and_read_reports(shape, words, stream, printed)
                                   : start(shape, words, stream);
   if (!fault) return;
-  const passes::ReportSite& site = module_.faults.at(fault->record.site);
+  const ReportSite& site = module_.faults.at(fault->record.site);
   const std::string problem = fault_text(site, fault->record.values);
-  throw KernelFault(site, concat(problem, problem.empty() ? "" : ", ", "in thread ",
-                                 position_text(module_.layout.thread_at(fault->record.position, shape.block)),
-                                 " of block ", position_text(module_.layout.block_at(fault->block, shape.grid)), site.where));
+  throw KernelFault(
+      site, concat(problem, problem.empty() ? "" : ", ", "in thread ",
+                   position_text(module_.layout.thread_at(fault->record.position, shape.block)),
+                   " of block ", position_text(module_.layout.block_at(fault->block, shape.grid)),
+                   site.where));
 }
 
 int64_t LoadedKernel::max_resident_blocks(const Dim3& block, int64_t dynamic_shared_bytes) const {
@@ -110,4 +102,4 @@ std::optional<runtime::Fault> LoadedKernel::launch_and_read_reports(const Launch
   return fault;
 }
 
-} // namespace ws::compiler
+} // namespace ws::loader

@@ -1,33 +1,37 @@
 #pragma once
 
-#include "codegen/jit.h"
-#include "compiler/kernel_module.h"
+#include "loader/kernel_module.h"
 #include "runtime/cpu_launch.h"
 #include "runtime/stream.h"
 
-namespace ws::compiler {
+namespace ws::loader {
 
 /// A thread of a running kernel raised, or did something that Python would raise for.
 class KernelFault : public std::runtime_error {
 public:
-  KernelFault(const passes::ReportSite& site, const std::string& message)
+  KernelFault(const ReportSite& site, const std::string& message)
       : std::runtime_error(message), kind_(site.kind), raised_(site.message) {}
 
   /// Null unless the kernel itself raised.
-  const ir::Message* raised() const { return raised_.get(); }
+  const Message* raised() const { return raised_.get(); }
   /// The name of Python's class for it.
   std::string exception_name() const;
 
 private:
-  ir::FaultKind kind_;
-  std::shared_ptr<const ir::Message> raised_;
+  FaultKind kind_;
+  std::shared_ptr<const Message> raised_;
 };
 
-/// A module, loaded on a device. Any number of threads may launch it
-/// at once.
+/// A module's code, once it is linked into this process.
+struct CpuCode {
+  CpuEntry entry = nullptr;
+  std::shared_ptr<void> owner = {};
+};
+
+/// A module, loaded on a device. Any number of threads may launch it at once.
 class LoadedKernel {
 public:
-  LoadedKernel(KernelModule module, runtime::Device& device);
+  LoadedKernel(KernelModule module, runtime::Device& device, CpuCode cpu_code);
 
   const Dim3& block() const { return module_.layout.block; }
   BlockFit fit() const { return module_.layout.fit; }
@@ -52,8 +56,8 @@ private:
   runtime::Device& device_;
   KernelModule module_; ///< Without its code.
   runtime::Handle function_ = nullptr;
-  std::optional<codegen::LoadedCode> cpu_code_;
+  CpuCode cpu_code_;
   runtime::CpuFunction cpu_function_ = {};
 };
 
-} // namespace ws::compiler
+} // namespace ws::loader

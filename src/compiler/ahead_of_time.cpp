@@ -1,0 +1,34 @@
+#include "compiler/ahead_of_time.h"
+
+#include "compiler/build_module.h"
+#include "types/linked_abi.h"
+#include "types/text.h"
+
+namespace ws::compiler {
+
+void ObjectBuilder::add(const std::string& symbol, const ir::Function& kernel, Options options,
+                        bool is_dense, std::vector<Dim3> blocks, const std::string& architecture,
+                        const std::string& libdevice_path) {
+  const bool is_cpu = architecture == "cpu";
+  const std::optional<int64_t> threads = needed_threads(kernel);
+  if (threads) std::erase_if(blocks, [&](const Dim3& block) { return volume(block) != threads; });
+  if (threads && blocks.empty()) blocks.push_back({*threads, 1, 1});
+
+  std::vector<Blocks> fits;
+  for (const Dim3& block : blocks)
+    if (is_dense || threads) fits.push_back({block});
+  if (!threads && is_cpu) fits.push_back({{}, BlockFit::WholeWarps});
+  if (!threads) fits.push_back({{}, BlockFit::Any});
+
+  std::vector<codegen::LinkedModule>& variants = kernels_[symbol];
+  for (const std::string_view level : std::span(cpu_levels).first(is_cpu ? cpu_levels.size() : 1)) {
+    for (const Blocks& fit : fits) {
+      options.cpu = {std::string(level), concat(symbol, "_", variants.size())};
+      KernelModule module = build_module(kernel, options, fit, architecture, libdevice_path);
+      if (is_cpu) objects_.push_back(std::exchange(module.code, {}));
+      variants.push_back({write_module(module), is_cpu ? module.entry : "", is_dense});
+    }
+  }
+}
+
+} // namespace ws::compiler

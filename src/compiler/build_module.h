@@ -1,0 +1,21 @@
+#pragma once
+
+#include "compiler/pipeline.h"
+#include "loader/loaded_kernel.h"
+
+namespace ws::compiler {
+
+using loader::KernelModule;
+
+/// `architecture` is "cpu" or a device's own.
+KernelModule build_module(const ir::Function& kernel, const Options& options, const Blocks& blocks,
+                          const std::string& architecture, const std::string& libdevice_path = "");
+
+/// For the CPU, with the events that `instrumentation` asks for, and with every check.
+KernelModule build_watched_module(const ir::Function& kernel, Options options, const Dim3& block,
+                                  passes::Instrumentation& instrumentation);
+
+/// Code for the CPU is linked into this process.
+std::unique_ptr<loader::LoadedKernel> load(KernelModule module, runtime::Device& device);
+
+} // namespace ws::compiler

@@ -1,0 +1,87 @@
+#include "library/access.h"
+#include "library/variants.h"
+#include "runtime/devices.h"
+
+#include <warpsmith/launch.h>
+
+#include <algorithm>
+#include <cstdio>
+
+namespace warpsmith::detail {
+namespace {
+
+using ws::concat;
+using ws::library::Variants;
+
+Variants& variants_of(const LinkedKernel& kernel) {
+  return Variants::of(reinterpret_cast<const ws::LinkedKernel&>(kernel));
+}
+
+/// Errors name the kernel, unless they already quote its source.
+template <typename Work> auto for_kernel(const char* name, const Work& work) {
+  try {
+    return guarded(work);
+  } catch (const KernelError&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error(concat("cannot launch ", name, ": ", error.what()));
+  }
+}
+
+Device first_device_for(const LinkedKernel& kernel) {
+  if (const char* chosen = std::getenv("WARPSMITH_DEVICE"); chosen && *chosen)
+    return Access::wrap(ws::runtime::current_device());
+  for (const Device device : Device::all())
+    if (variants_of(kernel).runs_on(Access::unwrap(device))) return device;
+  throw Error("it has code for none of this machine's devices. Add cpu to its targets");
+}
+
+void check_arrays(const std::vector<Array>& arrays) {
+  for (const Array& array : arrays) {
+    if (array.device != arrays[0].device)
+      throw Error(concat("'", arrays[0].name, "' is on ", arrays[0].device.label(), " and '",
+                         array.name, "' is on ", array.device.label()));
+    if (array.must_be_dense && !array.is_dense)
+      throw Error(
+          concat("'", array.name, "' is declared with ::1, but that axis is not contiguous"));
+  }
+}
+
+/// What a kernel prints before it fails is printed too.
+struct Printed {
+  std::string text;
+  ~Printed() { std::fwrite(text.data(), 1, text.size(), stdout); }
+};
+
+} // namespace
+
+Device best_device(const LinkedKernel& kernel, const char* name) {
+  return for_kernel(name, [&] { return first_device_for(kernel); });
+}
+
+void launch(const LinkedKernel& kernel, const char* name, const Launch& launch,
+            const Arguments& arguments) {
+  for_kernel(name, [&] {
+    const auto extents = [](const Dim3& given) { return ws::Dim3{given.x, given.y, given.z}; };
+    const ws::LaunchShape shape{extents(launch.grid), extents(launch.block), launch.shared_bytes};
+    ws::check_grid(shape.grid);
+    ws::check_block(shape.block);
+    ws::check_dynamic_shared(shape.dynamic_shared_bytes);
+    const std::vector<Array>& arrays = arguments.arrays;
+    check_arrays(arrays);
+
+    const ws::runtime::Stream stream =
+        launch.stream ? Access::unwrap(*launch.stream)
+                      : ws::runtime::Stream(Access::unwrap(arrays.empty() ? first_device_for(kernel)
+                                                                          : arrays[0].device));
+    if (!arrays.empty())
+      require_same_device(stream, Access::unwrap(arrays[0].device), "the launch");
+    std::vector<uint64_t> words = arguments.words;
+    Printed printed;
+    variants_of(kernel)
+        .choose(stream.device(), shape.block, std::ranges::all_of(arrays, &Array::is_dense))
+        .launch(shape, words, stream, printed.text);
+  });
+}
+
+} // namespace warpsmith::detail

@@ -1,0 +1,79 @@
+"""The manual's code and links, and the examples."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import warpsmith as ws
+from support import define
+
+ROOT = Path(__file__).parents[2]
+PAGES = {path.name: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+
+
+def blocks_of(page):
+    """The language, the words after it, and the code."""
+    return re.findall(
+        r"^```(\w+) ?([^\n]*)\n(.*?)^```$", PAGES[page].read_text("utf-8"), re.M | re.S
+    )
+
+
+def samples_of(page):
+    return [
+        (note, code)
+        for language, note, code in blocks_of(page)
+        if language == "python" and "file=" not in note
+    ]
+
+
+@pytest.mark.parametrize("page", filter(samples_of, PAGES))
+def test_samples_run(page):
+    """Each goes on from the README's first, and from those above it."""
+    names = define(samples_of("README.md")[0][1] + "names = globals()", "names")
+    for note, code in samples_of(page):
+        imports = "".join(f"import {name}\n" for name in ("jax", "torch") if f"{name}." in code)
+        source = f"{imports}{code}names = globals()"
+        if note.startswith("raises="):
+            with pytest.raises(getattr(ws, note.removeprefix("raises="))):
+                define(source, "names", **names)
+        else:
+            names = define(source, "names", **names)
+    assert isinstance(names["saxpy"], ws.Kernel)
+
+
+def test_the_cpp_page_builds(tmp_path):
+    for _, note, code in blocks_of("cpp.md"):
+        if note.startswith("file="):
+            (tmp_path / note.removeprefix("file=")).write_text(code)
+    path = f"PATH={Path(sys.executable).parent}:$PATH"
+    output = subprocess.check_output(
+        f"{path} bash -e build.sh", shell=True, cwd=tmp_path, text=True
+    )
+    assert output.endswith("7 on cpu\n")
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", PAGES[page].read_text("utf-8"), flags=re.S)
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        target = PAGES[page].parent / (file or page)
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", x).lower().replace(" ", "-") for x in headings]
+
+
+@pytest.mark.parametrize(
+    ("example", "ending"),
+    [
+        ("tiled_matmul", "no races."),
+        ("softmax_dropout_jax", "match JAX's."),
+        ("heat_equation", "picture.png"),
+    ],
+)
+def test_examples_check_themselves(python, tmp_path, example, ending):
+    result = python(ROOT / "examples" / f"{example}.py", tmp_path / "picture.png")
+    assert result.stdout.strip().endswith(ending), result.stderr
