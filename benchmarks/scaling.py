@@ -54,7 +54,8 @@ def main():
     gains = {name: a / b for name, a, b in zip(COMPUTE_BOUND, one, two, strict=True)}
     words, costs = np.ones(1 << 24, np.int64), []
     print(
-        "| Workload | With bounds checks | Gain from two threads | Share of bandwidth |\n|---|--:|--:|--:|"
+        "| Workload | With bounds checks | Gain from two threads | Share of bandwidth |\n"
+        "|---|--:|--:|--:|"
     )
     for name, make in CASES.items():
         case = make(np.random.default_rng(0), 1)

@@ -15,9 +15,8 @@ struct Dim3 {
   int64_t y;
   int64_t z;
 
-  // NOLINTNEXTLINE(google-explicit-constructor)
   template <std::integral X, std::integral Y = int, std::integral Z = int>
-  constexpr Dim3(X along_x, Y along_y = 1, Z along_z = 1)
+  constexpr Dim3(X along_x, Y along_y = 1, Z along_z = 1) // NOLINT(google-explicit-constructor)
       : x(static_cast<int64_t>(along_x)), y(static_cast<int64_t>(along_y)),
         z(static_cast<int64_t>(along_z)) {}
 };

@@ -87,7 +87,7 @@ def _parameters(name: str, kernel: Kernel, signature: Signature) -> Iterator[Par
     for at, (parameter, type) in enumerate(zip(names, signature.args, strict=True)):
         if str(type.dtype) not in _cpp_header.CPP_TYPES:
             raise ValueError(
-                f"{name} takes {parameter} as {type}, but C++ can pass only numbers and their arrays"
+                f"{name} takes {parameter} as {type}, but C++ passes only numbers and their arrays"
             )
         yield Parameter(
             parameter, type, type.ndim is not None and _writes_to(kernel, signature, at)
@@ -102,7 +102,8 @@ def _exports(path: Path, namespace: str) -> list[_Export]:
         if not kernel._declared and kernel.py_func.__globals__ is vars(module):
             raise ValueError(
                 f"{path}, line {kernel.py_func.__code__.co_firstlineno}: the kernel {name} has no "
-                'signature. Write one, as in @ws.jit("void(float32[:], int64)"), or pass device=True'
+                'signature. Write one, as in @ws.jit("void(float32[:], int64)"), '
+                "or pass device=True"
             )
         for signature in kernel._declared:
             parameters = tuple(_parameters(name, kernel, signature))

@@ -67,6 +67,27 @@ GangLayout usual_layout(const Blocks& blocks, bool has_warp_ops, int max_lanes) 
                                        : GangLayout::for_many_blocks(blocks.fit, max_lanes);
 }
 
+/// It may join blocks, which changes the layout.
+FunctionPtr tune_loops(Stages& stages, FunctionPtr code, GangLayout& layout) {
+  if (contains(code->root(), ir::Opcode::Barrier))
+    code = stages.after("rotate_barriers", rotate_barriers(*code));
+  mark_final_stores(*code);
+  if (!has_grid_stride_loop(*code)) return code;
+  if (const int count = layout.fit == BlockFit::Exact ? joinable_blocks(*code, layout.block) : 1;
+      count > 1) {
+    code = stages.after("join_blocks", join_blocks(*code, layout.block, count));
+    layout = layout.joined(count);
+  }
+  return stages.after("step_grid_stride_loops", simplify(*step_grid_stride_loops(*code)));
+}
+
+void tune_phases(Phases& phases, const GangLayout& layout, const BlockConvergence& convergence) {
+  for (Phase& phase : phases) {
+    if (convergence.is_lockstep) skip_idle_gangs(phase, layout, convergence.uniform_slots);
+    add_interior_path(phase, convergence.uniform_slots);
+  }
+}
+
 Phases into_phases(Stages& stages, const ir::Function& kernel) {
   Phases phases = split_into_phases(kernel);
   for (Phase& phase : phases)
@@ -128,16 +149,7 @@ CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, con
   code = stages.after("complete_cpu_math", complete_cpu_math(*code, options.cpu.has_fma()));
   Reports reports;
   code = stages.after("lower_reports", lower_reports(*code, reports));
-  if (tunes && has(ir::Opcode::Barrier))
-    code = stages.after("rotate_barriers", rotate_barriers(*code));
-  if (tunes) mark_final_stores(*code);
-  if (tunes && has_grid_stride_loop(*code)) {
-    if (const int count = is_exact ? joinable_blocks(*code, blocks.shape) : 1; count > 1) {
-      code = stages.after("join_blocks", join_blocks(*code, blocks.shape, count));
-      layout = layout.joined(count);
-    }
-    code = stages.after("step_grid_stride_loops", simplify(*step_grid_stride_loops(*code)));
-  }
+  if (tunes) code = tune_loops(stages, std::move(code), layout);
   if (has(ir::Opcode::GridSync))
     code = stages.after("expand_grid_syncs", expand_grid_syncs(*code, GridWait::OnHost));
   if (is_exact) code = stages.after("fix_block_shape", fix_block_shape(*code, layout.block));
@@ -155,11 +167,7 @@ CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, con
 
   Phases phases = into_phases(stages, *code);
   const BlockConvergence convergence(phases);
-  for (Phase& phase : phases) {
-    if (!tunes || !vectorizes) break;
-    if (convergence.is_lockstep) skip_idle_gangs(phase, layout, convergence.uniform_slots);
-    add_interior_path(phase, convergence.uniform_slots);
-  }
+  if (tunes && vectorizes) tune_phases(phases, layout, convergence);
   if (vectorizes) vectorize_phases(stages, phases, layout);
   for (Phase& phase : phases)
     phase.function =

@@ -44,14 +44,14 @@ private:
   Value* stored_fuel() { return b.load(DType::Int64, field(offsetof(CpuContext, fuel))); }
 
   void rewrite(const Op& op) override {
-    if (!fuel_) fuel_.emplace(b, stored_fuel());
+    const Variable& fuel = fuel_ ? *fuel_ : fuel_.emplace(b, stored_fuel());
     if (op.target == &source.root() && op.operands[0]->is(0))
-      b.store(field(offsetof(CpuContext, fuel)), fuel_->get());
+      b.store(field(offsetof(CpuContext, fuel)), fuel.get());
     if (op.opcode == Opcode::Repeat && charges_[op.enclosing()->id] > 0)
-      spend(*fuel_, charges_[op.enclosing()->id]);
+      spend(fuel, charges_[op.enclosing()->id]);
     // LLVM's time grows with the square of a straight run of code, which this branch ends.
     straight_ops_ = op.regions.empty() ? straight_ops_ + 1 : 0;
-    if (straight_ops_ % max_straight_ops == max_straight_ops - 1) spend(*fuel_, max_straight_ops);
+    if (straight_ops_ % max_straight_ops == max_straight_ops - 1) spend(fuel, max_straight_ops);
     copy(op);
   }
 

@@ -29,10 +29,10 @@ protected:
   static void launch(const Function& function, int64_t threads, int lanes,
                      std::vector<uint64_t> words) {
     std::string printed;
-    LoadedKernel(build_module(function, {.max_lanes = lanes}, {threads, 1, 1}, "cpu"),
-                 runtime::cpu_device())
-        .launch({{1, 1, 1}, {threads, 1, 1}}, words, runtime::Stream(runtime::cpu_device()),
-                printed);
+    load(build_module(function, {.max_lanes = lanes}, {{threads, 1, 1}}, "cpu"),
+         runtime::cpu_device())
+        ->launch({{1, 1, 1}, {threads, 1, 1}}, words, runtime::Stream(runtime::cpu_device()),
+                 printed);
   }
 
   std::vector<int64_t> run(std::vector<int64_t> numbers, int64_t threads, int lanes) {
@@ -49,9 +49,9 @@ TEST_F(Compiler, RunsAtEveryGangWidth) {
 }
 
 TEST_F(Compiler, ReportsAFault) {
-  EXPECT_THAT([&] { run({1, 2, 3}, 32, 32); },
-              testing::ThrowsMessage<KernelFault>("index 3 is out of bounds for an array of shape "
-                                                  "(3,), in thread (3, 0, 0) of block (0, 0, 0)"));
+  EXPECT_THAT([&] { run({1, 2, 3}, 32, 32); }, testing::ThrowsMessage<loader::KernelFault>(
+                                                   "index 3 is out of bounds for an array of shape "
+                                                   "(3,), in thread (3, 0, 0) of block (0, 0, 0)"));
 }
 
 TEST_F(Compiler, WhatAGpuRunsUnderDebugRecordsTheFaultAndGoesOn) {

@@ -102,9 +102,11 @@ TEST_F(Passes, GangsHoldEveryThreadOnce) {
       layout = GangLayout::choose(block, needs_whole_warps, warp_size);
       std::multiset<Dim3> seen;
       for (int64_t gang = 0; gang < layout.gangs(); ++gang) {
-        const Int128 mask = layout.occupied_lanes(b, b.constant(DType::Int32, gang))->integer();
+        const Int128 mask =
+            layout.occupied_lanes(b, b.constant(DType::Int32, gang), layout.threads(b))->integer();
         for (int lane = 0; lane < layout.lanes; ++lane)
-          if ((mask >> lane & 1) != 0) seen.insert(layout.thread_at(gang * layout.lanes + lane));
+          if ((mask >> lane & 1) != 0)
+            seen.insert(layout.thread_at(gang * layout.lanes + lane, block));
       }
       EXPECT_EQ(std::ssize(seen), volume(block));
       EXPECT_EQ(std::set(seen.begin(), seen.end()).size(), seen.size());

@@ -162,24 +162,22 @@ def run_in_python(source, dialect, grid, block, arrays):
     def new_array(size, element):
         return _Array(element, [None] * size)
 
+    def namespace(thread, block_index, shared):
+        position = block_index.x * block[0] + thread.x, block_index.y * block[1] + thread.y
+        return SimpleNamespace(
+            threadIdx=thread,
+            blockIdx=block_index,
+            grid=lambda _: position,
+            gridsize=lambda _: grid[0] * block[0],
+            atomic=_ATOMICS,
+            shared=shared,
+            local=allocator(new_array),
+        )
+
     for block_index in _positions(grid):
         shared = allocator(functools.cache(new_array))
         threads = [
-            kernel(
-                SimpleNamespace(
-                    threadIdx=thread,
-                    blockIdx=block_index,
-                    grid=lambda _, x=block_index.x * block[0] + thread.x, y=block_index.y * block[1] + thread.y: (
-                        x,
-                        y,
-                    ),
-                    gridsize=lambda _: grid[0] * block[0],
-                    atomic=_ATOMICS,
-                    shared=shared,
-                    local=allocator(new_array),
-                ),
-                *arguments,
-            )
+            kernel(namespace(thread, block_index, shared), *arguments)
             for thread in _positions(block)
         ]
         _run_block(threads)

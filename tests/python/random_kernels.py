@@ -213,7 +213,8 @@ class _Generator:
             f"by = int64({amount}) % 32",
             f"lane = {source[self.warp_mode]}",
             "present = int64((cuda.ballot_sync(-1, True)))",
-            f"got = int64((cuda.shfl{self.warp_mode}_sync(-1, int64({self.expression(1)[0]}), by)))",
+            f"given = int64({self.expression(1)[0]})",
+            f"got = int64((cuda.shfl{self.warp_mode}_sync(-1, given, by)))",
             self.setting("got if not 0 <= lane < 32 or present >> lane & 1 else int64(0)"),
         )
 

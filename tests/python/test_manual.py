@@ -30,8 +30,9 @@ def samples_of(page):
 
 
 @pytest.mark.parametrize("page", filter(samples_of, PAGES))
-def test_samples_run(page):
+def test_samples_run(page, tmp_path, monkeypatch):
     """Each goes on from the README's first, and from those above it."""
+    monkeypatch.chdir(tmp_path)
     names = define(samples_of("README.md")[0][1] + "names = globals()", "names")
     for note, code in samples_of(page):
         imports = "".join(f"import {name}\n" for name in ("jax", "torch") if f"{name}." in code)
