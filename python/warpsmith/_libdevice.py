@@ -6,12 +6,16 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+_TOOLKIT_VARIABLES = "CUDA_HOME", "CUDA_PATH"
+# Searching takes a tenth as long as compiling a small kernel.
+_found: dict[tuple[str | None, ...], bytes] = {}
+
 
 def _candidates() -> Iterator[Path]:
     tail = "nvvm/libdevice/libdevice.10.bc"
     for entry in sys.path:
         yield from sorted(Path(entry).glob(f"nvidia/*/{tail}"))
-    for toolkit in (os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda"):
+    for toolkit in (*map(os.environ.get, _TOOLKIT_VARIABLES), "/usr/local/cuda"):
         if toolkit:
             yield Path(toolkit, tail)
     if nvcc := shutil.which("nvcc"):
@@ -20,4 +24,7 @@ def _candidates() -> Iterator[Path]:
 
 def find() -> bytes:
     """Its path, or nothing."""
-    return next((os.fsencode(path) for path in _candidates() if path.is_file()), b"")
+    places = (*sys.path, *map(os.environ.get, _TOOLKIT_VARIABLES))
+    if not os.path.isfile(_found.get(places, b"")):
+        _found[places] = next((os.fsencode(path) for path in _candidates() if path.is_file()), b"")
+    return _found[places]

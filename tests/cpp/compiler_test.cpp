@@ -29,8 +29,8 @@ protected:
   static void launch(const Function& function, int64_t threads, int lanes,
                      std::vector<uint64_t> words) {
     std::string printed;
-    load(build_module(function, {.max_lanes = lanes}, {{threads, 1, 1}}, "cpu"),
-         runtime::cpu_device())
+    compiler::load(build_module(function, {.max_lanes = lanes}, {{threads, 1, 1}}, "cpu"),
+                   runtime::cpu_device())
         ->launch({{1, 1, 1}, {threads, 1, 1}}, words, runtime::Stream(runtime::cpu_device()),
                  printed);
   }

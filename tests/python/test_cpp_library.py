@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import warpsmith as ws
+from support import GPU
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = Path(ws._core.__file__).parent
@@ -21,9 +22,10 @@ def fill(out):
 MAIN = """#include "stored.h"
 #include <iostream>
 int main() try {
-  std::vector<int32_t> out(3);
-  stored::fill({1, 3}, out);
-  std::cout << out[2];
+  const warpsmith::Device device = stored::best_device();
+  warpsmith::Buffer<int32_t> out(device, {4}, std::vector{5, 5, 5, 5});
+  stored::fill({1, 3, warpsmith::Stream(device)}, out);
+  std::cout << out.download()[3] << out.download()[2] << " on " << device.label();
 } catch (const warpsmith::Error& error) {
   std::cout << error.what();
 }
@@ -61,7 +63,7 @@ def compile_file(python, tmp_path):
 def run_with(tmp_path):
     """Links MAIN with an object file, without CMake, and runs it."""
 
-    def run(folder, code):
+    def run(folder, code, **variables):
         (tmp_path / "code.o").write_bytes(code)
         if not (tmp_path / "main.o").exists():
             (tmp_path / "main.cpp").write_text(MAIN)
@@ -81,7 +83,7 @@ def run_with(tmp_path):
             "-lwarpsmith_sleef",
         ]
         output_of("g++", "main.o", "code.o", *libraries, "-Wl,--fatal-warnings", folder=tmp_path)
-        return output_of(tmp_path / "a.out")
+        return output_of(tmp_path / "a.out", **variables)
 
     return run
 
@@ -120,7 +122,7 @@ def test_the_example_stands_alone_and_follows_its_imports(tmp_path, generator):
 def test_format_1_still_runs_and_bad_objects_are_named(run_with):
     folder = ROOT / "tests" / "data" / "object_v1"
     code = (folder / "stored.o").read_bytes()
-    assert run_with(folder, code) == "7"
+    assert run_with(folder, code) == "57 on cpu"
 
     table = (1).to_bytes(8, "little") + (7).to_bytes(8, "little") + bytes(8)
     assert code.count(table) == 1
@@ -128,6 +130,26 @@ def test_format_1_still_runs_and_bad_objects_are_named(run_with):
     assert later.startswith("cannot launch fill: its object file has format 9")
     damaged = run_with(folder, code.replace(b"x86-64-v3", b"x86-64-v2"))
     assert damaged == "cannot launch fill: this is no Warpsmith module, or it is damaged"
+
+
+@pytest.mark.skipif(GPU is not None, reason="a real driver would be found before the mock")
+@pytest.mark.parametrize(
+    ("targets", "label"),
+    [
+        ("cpu,sm_75", "cuda:0"),
+        ("cpu,gfx90a,gfx942,gfx1100", "hip:0"),
+        ("cpu,sm_121", "cuda:1"),
+        ("cpu", "cpu"),
+    ],
+)
+def test_it_takes_the_first_device_that_it_has_code_for(
+    compile_file, run_with, tmp_path, targets, label
+):
+    assert compile_file(FILL, "--target", targets).returncode == 0
+    mocks = {"LD_LIBRARY_PATH": str(ROOT / "build/dev/drivers"), "WARPSMITH_DEVICE": ""}
+    output = run_with(tmp_path / "out", (tmp_path / "out/stored.o").read_bytes(), **mocks)
+    # A mock loads a kernel and takes its launch, but cannot run it.
+    assert output == f"5{7 if label == 'cpu' else 5} on {label}"
 
 
 def test_a_device_without_code_is_named(compile_file, run_with, tmp_path):

@@ -150,29 +150,54 @@ private:
   }
 };
 
-class InteriorBody final : public Rewriter {
+/// One of the phase's two bodies.
+class Body final : public Rewriter {
 public:
-  InteriorBody(const Function& source, Builder& builder, const Interior* interior)
-      : Rewriter(source, builder), interior_(interior) {}
+  Body(const Function& source, Builder& builder, const Interior& interior, bool is_interior)
+      : Rewriter(source, builder), interior_(interior), is_interior_(is_interior) {}
 
   /// Its returns are those of the builder's function.
-  void emit() {
+  Values emit() {
     bind_all(source.parameters(), b.function().parameters());
     replacement(source.root()) = &b.function().root();
     rewrite_ops(source.root().body());
+    return {};
   }
 
 private:
   void rewrite(const Op& op) override {
-    if (!interior_) return copy(op);
-    if (interior_->decided.contains(&op)) return bind(op.result(), interior_->decided.at(&op));
-    if (interior_->passing.contains(&op))
-      return bind(op.result(), lookup(interior_->passing.at(&op)));
+    if (!is_interior_) return op.opcode == Opcode::Load ? rewrite_edge_load(op) : copy(op);
+    if (interior_.decided.contains(&op)) return bind(op.result(), interior_.decided.at(&op));
+    if (interior_.passing.contains(&op))
+      return bind(op.result(), lookup(interior_.passing.at(&op)));
     copy(op);
-    if (interior_->in_bounds.contains(&op)) b.region().ops.back()->attributes.is_in_bounds = true;
+    if (interior_.in_bounds.contains(&op)) b.region().ops.back()->attributes.is_in_bounds = true;
   }
 
-  const Interior* interior_;
+  /// At an edge, `a[max(i, 0)]` has no pattern; but `a[i] if i > 0 else a[0]` has two.
+  void rewrite_edge_load(const Op& op) {
+    const std::vector<Axis> axes = Access::of(op).axes;
+    const auto clamped = std::ranges::find_if(axes, [&](const Axis& axis) {
+      return axis.stride->is(op.result()->type.bytes()) &&
+             interior_.passing.contains(axis.index->op) &&
+             axis.index->op->opcode != Opcode::FloorMod;
+    });
+    if (clamped == axes.end()) return copy(op);
+    const Op& clamp = *clamped->index->op;
+    Value* position = lookup(interior_.passing.at(&clamp));
+    Value* limit = lookup(clamp.operands[lookup(clamp.operands[0]) == position ? 1 : 0]);
+    const auto load_at = [&](Value* index) {
+      Access access = Access::of(op.opcode, lookup_all(op.operands));
+      access.axes[clamped - axes.begin()].index = index;
+      return Values{b.load(op.result()->type, access, op.imm<LoadKind>())};
+    };
+    Value* is_free = clamp.opcode == Opcode::Min ? b.le(position, limit) : b.le(limit, position);
+    bind_all(op.results,
+             b.branch(is_free, [&] { return load_at(position); }, [&] { return load_at(limit); }));
+  }
+
+  const Interior& interior_;
+  bool is_interior_;
 };
 
 } // namespace
@@ -189,12 +214,10 @@ void add_interior_path(Phase& phase, const std::set<int64_t>& uniform_slots) {
 
   const FunctionPtr both = with_parameters_of(source);
   Builder b(*both);
-  const auto inside = [&] {
-    const Interior interior(source, b, uniform_slots);
-    return InteriorBody(source, b, &interior).emit(), Values{};
-  };
-  b.branch(b.emit(Opcode::IsInterior, DType::Bool), inside,
-           [&] { return InteriorBody(source, b, nullptr).emit(), Values{}; });
+  b.branch(
+      b.emit(Opcode::IsInterior, DType::Bool),
+      [&] { return Body(source, b, Interior(source, b, uniform_slots), true).emit(); },
+      [&] { return Body(source, b, tested, false).emit(); });
   phase.interior_test = simplify(*test);
   phase.function = simplify(*both);
 }

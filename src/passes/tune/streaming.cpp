@@ -73,13 +73,25 @@ private:
     if (is_due) {
       const auto later = [&](const Value* value) {
         const Op* block = defined_by(value, Opcode::BlockIdx);
-        return block && block->imm() == axis_ ? b.add(lookup(value), blocks_ahead) : nullptr;
+        return block && block->imm() < 2 ? later_block(block->imm()) : nullptr;
       };
       b.when(is_due, [&] {
         prefetch_later(b, op, [&](const Value* value) { return lookup(value); }, later);
       });
     }
     copy(op);
+  }
+
+  /// Near the end of a row of blocks, it is in the next row.
+  Value* later_block(int64_t axis) {
+    const auto read = [&](Opcode opcode, int64_t along) {
+      return b.emit(opcode, DType::Int32, {}, {.imm = along});
+    };
+    Value* ahead = b.add(read(Opcode::BlockIdx, axis_), blocks_ahead);
+    Value* width = read(Opcode::GridDim, axis_);
+    Value* wraps = b.le(width, ahead);
+    if (axis == axis_) return b.select(wraps, b.sub(ahead, width), ahead);
+    return b.add(read(Opcode::BlockIdx, axis), b.convert(wraps, DType::Int32));
   }
 
   /// Loops over a neighbourhood reuse their lines, and reach a new one in their last round.
