@@ -32,8 +32,12 @@ public:
   void* get() const { return memory_.first.get(); }
 
 private:
+  struct Free {
+    void operator()(void* first) const { std::free(first); }
+  };
+
   struct Memory {
-    std::unique_ptr<void, decltype([](void* first) { std::free(first); })> first;
+    std::unique_ptr<void, Free> first;
     int64_t bytes = 0;
   };
 

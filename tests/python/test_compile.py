@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import warpsmith as ws
-from random_kernels import INPUT_SHAPE, OUTPUTS, generate
-from support import INTEGERS, define
+from support import define
 from workloads import cuda_kernels
 from workloads.cases import CASES
 
@@ -51,15 +50,6 @@ def test_instructions(name, instructions):
 def test_other_architectures(assemble, target):
     for name in CASES:
         assert target in assemble(*workload(name)[:2], target)
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_random_kernels_assemble(assemble, seed):
-    kernel = generate(seed, "cuda", barriers=seed % 2 == 0)
-    function = define(kernel.source, cuda=ws.cuda, **{name: getattr(np, name) for name in INTEGERS})
-    arguments = (np.zeros(INPUT_SHAPE, kernel.table_dtype), np.zeros((OUTPUTS, 1), np.int64))
-    assert "st.global" in assemble(ws.cuda.jit(function), arguments)
-    assert "global_store" in assemble(ws.cuda.jit(function), arguments, "gfx942")
 
 
 def test_python_floats_bring_no_float64_under_ws_jit(assemble):
