@@ -25,21 +25,18 @@ constexpr int default_megabytes = 256;
 constexpr uintmax_t disk_block_bytes = 4096;
 constexpr std::string_view entry_prefix = "kernel-";
 
-std::string_view setting(const char* name) {
-  const char* given = std::getenv(name);
-  return given ? given : "";
-}
-
 /// Empty if there is to be no cache.
 fs::path cache_root() {
-  const std::string_view wanted = setting("WARPSMITH_CACHE");
+  const std::string_view wanted = runtime::text_from_environment("WARPSMITH_CACHE");
   if (!wanted.empty() && wanted != "0" && wanted != "1")
     throw std::invalid_argument("WARPSMITH_CACHE must be 0 or 1");
   if (wanted == "0" || Stages().is_dumping()) return {};
-  if (const fs::path own = setting("WARPSMITH_CACHE_DIR"); !own.empty()) return own;
-  if (const fs::path common = setting("XDG_CACHE_HOME"); common.is_absolute())
+  if (const fs::path own = runtime::text_from_environment("WARPSMITH_CACHE_DIR"); !own.empty())
+    return own;
+  if (const fs::path common = runtime::text_from_environment("XDG_CACHE_HOME");
+      common.is_absolute())
     return common / "warpsmith";
-  const fs::path home = setting("HOME");
+  const fs::path home = runtime::text_from_environment("HOME");
   return home.empty() ? home : home / ".cache/warpsmith";
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/access.h"
 
 #include <algorithm>
 #include <set>
@@ -28,6 +28,11 @@ std::set<const Value*> dependent_values(const Op& scope, const IsSource& is_sour
   };
   for (size_t known = -1; known != found.size(); walk(scope, visit)) known = found.size();
   return found;
+}
+
+/// The values in `scope` that follow from what it reads from memory.
+inline std::set<const Value*> loaded_values(const Op& scope) {
+  return dependent_values(scope, is_access, [](const Op&) { return true; });
 }
 
 } // namespace ws::ir

@@ -1,6 +1,7 @@
 #include "library/access.h"
 #include "library/variants.h"
 #include "runtime/devices.h"
+#include "runtime/settings.h"
 
 #include <warpsmith/launch.h>
 
@@ -29,7 +30,7 @@ template <typename Work> auto for_kernel(const char* name, const Work& work) {
 }
 
 Device first_device_for(const LinkedKernel& kernel) {
-  if (const char* chosen = std::getenv("WARPSMITH_DEVICE"); chosen && *chosen)
+  if (!ws::runtime::text_from_environment("WARPSMITH_DEVICE").empty())
     return Access::wrap(ws::runtime::current_device());
   for (const Device device : Device::all())
     if (variants_of(kernel).runs_on(Access::unwrap(device))) return device;

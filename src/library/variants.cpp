@@ -1,5 +1,6 @@
 #include "library/variants.h"
 
+#include "runtime/settings.h"
 #include "types/text.h"
 
 #include <algorithm>
@@ -14,8 +15,8 @@ const std::string& target_of(const loader::KernelModule& module) {
 
 /// The levels that this machine has, up to WARPSMITH_CPU_LEVEL.
 std::span<const std::string_view> usable_levels() {
-  const char* setting = std::getenv("WARPSMITH_CPU_LEVEL");
-  const auto* cap = std::ranges::find(cpu_levels, setting && *setting ? setting : cpu_levels[0]);
+  const std::string_view setting = runtime::text_from_environment("WARPSMITH_CPU_LEVEL");
+  const auto* cap = std::ranges::find(cpu_levels, setting.empty() ? cpu_levels[0] : setting);
   if (cap == cpu_levels.end())
     throw std::invalid_argument("WARPSMITH_CPU_LEVEL must be one of " +
                                 comma_separated(cpu_levels, std::identity{}));

@@ -29,13 +29,9 @@ private:
   }
 
   bool polls(const Op& loop) const {
-    const auto sees_other_threads = [&](const Op& op) {
-      return op.opcode == Opcode::Fence || op.opcode == Opcode::Sleep ||
-             (op.opcode == Opcode::Atomic && uses_[op.result()->id] > 0);
-    };
-    if (!contains_if(loop, sees_other_threads)) return false;
-    const std::set<const Value*> read =
-        dependent_values(loop, is_access, [](const Op&) { return true; });
+    if (!contains_if(loop, [&](const Op& op) { return sees_other_threads(op, uses_); }))
+      return false;
+    const std::set<const Value*> read = loaded_values(loop);
     return contains_if(loop, [&](const Op& op) {
       return op.opcode == Opcode::If && read.contains(op.operands[0]) && steers(op);
     });
@@ -45,6 +41,11 @@ private:
 };
 
 } // namespace
+
+bool sees_other_threads(const Op& op, const std::vector<int>& uses) {
+  return op.opcode == Opcode::Fence || op.opcode == Opcode::Sleep ||
+         (op.opcode == Opcode::Atomic && uses[op.result()->id] > 0);
+}
 
 FunctionPtr yield_when_polling(const Function& kernel) { return rewritten<PollingYielder>(kernel); }
 

@@ -4,6 +4,9 @@
 
 namespace ws::passes {
 
+/// Whether a loop with this op may be waiting for another thread. `uses` is from `count_uses`.
+bool sees_other_threads(const ir::Op& op, const std::vector<int>& uses);
+
 /// Ends each iteration of a loop that may be waiting for another thread with a warp wait, so that
 /// on the CPU the rest of the block gets to run. Such a loop reads with an atomic, or holds a fence
 /// or a sleep, and has control flow that depends on what it reads.

@@ -8,9 +8,13 @@
 
 namespace ws::runtime {
 
-std::optional<int> count_from_environment(const char* name, int limit) {
+std::string_view text_from_environment(const char* name) {
   const char* given = std::getenv(name);
-  const std::string_view text = given ? given : "";
+  return given ? given : "";
+}
+
+std::optional<int> count_from_environment(const char* name, int limit) {
+  const std::string_view text = text_from_environment(name);
   if (text.empty()) return std::nullopt;
   int count = 0;
   if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < 1 ||

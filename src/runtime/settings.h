@@ -1,8 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 namespace ws::runtime {
+
+/// Empty if the variable is not set.
+std::string_view text_from_environment(const char* name);
 
 /// The value of an environment variable, if set. Throws std::invalid_argument unless it is a whole
 /// number from 1 to `limit`.

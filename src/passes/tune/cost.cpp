@@ -50,8 +50,7 @@ double access_cost(const Op& op, const Uniformity& uniformity,
 double cost_in(const Function& kernel, const GangLayout& layout) {
   const FunctionPtr code = assign_gangs(kernel, layout);
   const Uniformity uniformity(*code, {layout.lanes});
-  const std::set<const Value*> loaded =
-      dependent_values(code->root(), is_access, [](const Op&) { return true; });
+  const std::set<const Value*> loaded = loaded_values(code->root());
   const double share = static_cast<double>(layout.lanes) / warp_size;
   const auto cost = [&](const Op& op) {
     if (is_access(op)) return std::max(scalar_access, share * access_cost(op, uniformity, loaded));
@@ -68,8 +67,7 @@ double cost_in(const Function& kernel, const GangLayout& layout) {
 }
 
 bool has_gathers_in_loops(const Function& kernel) {
-  const std::set<const Value*> loaded =
-      dependent_values(kernel.root(), is_access, [](const Op&) { return true; });
+  const std::set<const Value*> loaded = loaded_values(kernel.root());
   return contains_if(kernel.root(), [&](const Op& op) {
     return op.opcode == Opcode::Load && is_indexed_access(op) && frequency(op) > 1 &&
            std::ranges::any_of(op.operands, [&](const Value* x) { return loaded.contains(x); });

@@ -3,6 +3,7 @@
 #include "ir/rewriter.h"
 #include "ir/warps.h"
 #include "passes/uniformity.h"
+#include "passes/yield_when_polling.h"
 
 #include <algorithm>
 
@@ -42,10 +43,7 @@ private:
 std::span<Op* const> ops_reached_together(const Function& kernel) {
   const std::vector<int> uses = count_uses(kernel);
   const Uniformity uniformity(kernel, Uniformity::Among::block());
-  const auto may_poll = [&](const Op& op) {
-    return op.opcode == Opcode::Fence || op.opcode == Opcode::Sleep ||
-           (op.opcode == Opcode::Atomic && uses[op.result()->id] > 0);
-  };
+  const auto may_poll = [&](const Op& op) { return sees_other_threads(op, uses); };
   // The others may join such threads only from a later barrier or warp call.
   const auto waits_apart = [&](const Op& op) {
     if (op.opcode != Opcode::Barrier && op.opcode != Opcode::BarrierCount &&
