@@ -75,13 +75,6 @@ if(WARPSMITH_TESTS)
   target_link_libraries(runtime_tests PRIVATE ws_runtime GTest::gmock GTest::gtest_main)
   set_target_properties(runtime_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
-  foreach(driver cuda amdhip64)
-    add_library(mock_${driver} SHARED EXCLUDE_FROM_ALL tests/drivers/mock_driver.cpp tests/drivers/mock_gpu.cpp)
-    target_link_libraries(mock_${driver} PRIVATE ws_options)
-    set_target_properties(mock_${driver} PROPERTIES OUTPUT_NAME ${driver} CXX_VISIBILITY_PRESET default
-                                                    LIBRARY_OUTPUT_DIRECTORY drivers)
-    add_dependencies(warpsmith_tests mock_${driver})
-  endforeach()
-  set_target_properties(mock_cuda PROPERTIES SOVERSION 1)
-  set_target_properties(mock_amdhip64 PROPERTIES SOVERSION 6 COMPILE_DEFINITIONS MOCK_HIP)
+  # For the linters. The tests use the copy that scripts/emulate builds.
+  add_subdirectory(tests/drivers EXCLUDE_FROM_ALL)
 endif()

@@ -3,13 +3,14 @@
 PYTHON ?= python3
 BUILD := build/dev
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -n auto
 CXX_FILES = $(filter-out tests/data/%,$(shell find src include tests examples -name '*.cpp' -o -name '*.h')) \
             benchmarks/gpu/kernels.cu
 # These are built outside our own CMake project, and some include headers that we generate.
 OUTSIDE := examples/% tests/library/% tests/fuzz/%
 TIDY := xargs -r -P $$(nproc) -I{} clang-tidy-22 --quiet {}
 
-.PHONY: demo test sanitize bench lint reference format wheel check-wheel build clean
+.PHONY: demo test test-gpus sanitize bench lint reference format wheel check-wheel build clean
 
 demo: build
 	$(BIN)/python examples/demo.py
@@ -17,7 +18,15 @@ demo: build
 test: build .venv/has-test
 	cmake --build $(BUILD) --target warpsmith_tests -j $$(nproc)
 	$(BUILD)/warpsmith_tests --gtest_brief=1
-	$(BIN)/pytest -q -n auto
+	$(PYTEST)
+	scripts/emulate sm_90 $(PYTEST) --gpu-only
+	scripts/emulate gfx942 $(PYTEST) --gpu-only --part=1/9
+	scripts/emulate gfx90a $(PYTEST) --gpu-only --part=2/9
+	scripts/emulate gfx1100 $(PYTEST) --gpu-only --part=3/9
+
+# Every test that uses a GPU, on each of four interpreted ones.
+test-gpus: build .venv/has-test
+	for target in sm_90 gfx942 gfx90a gfx1100; do scripts/emulate $$target $(PYTEST) --gpu-only || exit; done
 
 # The C++ tests under ASan and UBSan, and the runtime's under TSan.
 sanitize:

@@ -6,8 +6,9 @@ import statistics
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,12 +17,16 @@ import warpsmith as ws
 from workloads import cuda_kernels
 from workloads.cases import CASES, Case
 
-from .cuda_cpp import CudaCpp
+from .cuda_cpp import CudaCpp, is_interpreted
+from .sizes import case_for
 from .toolkit import numba_kernels
 
 Launch = Callable[[], None]
+Result = TypeVar("Result")
 OURS, NUMBA, CPP = "Warpsmith", "numba-cuda", "CUDA C++"
 ROUNDS, BATCH, OVERHEAD_BATCH = 9, 20, 500
+# A slow kernel gets shorter batches, of about this length.
+BATCH_SECONDS = 0.02
 # Some milliseconds: long enough for the slowest launcher to queue a batch.
 PAUSE_CYCLES = 20_000_000
 
@@ -34,56 +39,85 @@ class Row:
 
 
 class Bench:
-    def __init__(self, has_numba: bool) -> None:
-        self.cpp = CudaCpp(ws.get_current_device())
-        self.numba = numba_kernels() if has_numba else None
-        self.pause = self.cpp.launcher("pause_for", [1], [1], [np.int64(PAUSE_CYCLES)])
+    def __init__(self, has_numba: bool, rounds: int) -> None:
+        self.rounds, self.notes = rounds, []
+        self.labels = [OURS, CPP, *[NUMBA] * has_numba]
+        self.cpp = self.attempt(CPP, lambda: CudaCpp(ws.get_current_device()))
+        self.numba = self.attempt(NUMBA, numba_kernels)
 
-    def launchers(
-        self, name: str, case: Case
-    ) -> Iterator[tuple[str, Launch, Callable[[], np.ndarray]]]:
-        """Each implementation's label, its launch on its own arrays, and its output's getter."""
+    def attempt(self, label: str, work: Callable[[], Result]) -> Result | None:
+        """A peer that fails is left out from then on, so that the others are still measured."""
+        try:
+            return work() if label in self.labels else None
+        except Exception as error:
+            if label == OURS:
+                raise
+            self.labels.remove(label)
+            self.notes.append(f"{label} is left out. {type(error).__name__}: {error}")
+            return None
+
+    def prepare(self, label: str, name: str, case: Case) -> tuple[Launch, list[object]] | None:
+        """An implementation's launch, and its own arrays, of which it may hold only addresses."""
         ours = reductions if name == "block_reduce" else cuda_kernels
-        for label, module, cuda in ((OURS, ours, ws), (NUMBA, self.numba, None), (CPP, ours, ws)):
-            if not hasattr(module, name):
-                continue
-            upload = (cuda or module.cuda).to_device
-            given = [upload(x) if isinstance(x, np.ndarray) else x for x in case.arguments()]
-            if label == CPP:
-                launch = self.cpp.launcher(
-                    name, case.grid, case.block, [*given, *map(np.int32, case.extents)]
-                )
-            else:
-                launch = functools.partial(subscript_and_call, getattr(module, name), case, given)
-            # The C++ launch holds only addresses.
-            yield label, launch, lambda given=given: given[-1].copy_to_host()
+        module, cuda = (self.numba, self.numba.cuda) if label == NUMBA else (ours, ws)
+        if not hasattr(module, name):
+            return None
+        given = [cuda.to_device(x) if isinstance(x, np.ndarray) else x for x in case.arguments()]
+        if label != CPP:
+            return functools.partial(subscript_and_call, getattr(module, name), case, given), given
+        extents = map(np.int32, case.extents)
+        return self.cpp.launcher(name, case.grid, case.block, [*given, *extents]), given
+
+    def first_launches(self, name: str, case: Case) -> dict[str, tuple[Launch, list, float]]:
+        def start(label: str) -> tuple[Launch, list, float] | None:
+            prepared = self.prepare(label, name, case)
+            return prepared and (*prepared, seconds(prepared[0]))
+
+        runs = {
+            label: self.attempt(label, functools.partial(start, label)) for label in self.labels[:]
+        }
+        return {label: run for label, run in runs.items() if run}
 
     def kernel_microseconds(self, launch: Launch) -> float:
-        start, end = ws.event(), ws.event()
-        self.pause()
-        start.record()
-        for _ in range(BATCH):
-            launch()
-        end.record()
-        return start.elapsed_time(end) * 1e3 / BATCH
+        def timed(count: int) -> float:
+            start, end = ws.event(), ws.event()
+            if self.cpp:
+                self.cpp.launcher("pause_for", [1], [1], [np.int64(PAUSE_CYCLES)])()
+            start.record()
+            for _ in range(count):
+                launch()
+            end.record()
+            return start.elapsed_time(end) * 1e3 / count
+
+        once = timed(1)
+        count = min(BATCH, int(BATCH_SECONDS * 1e6 / once))
+        return timed(count) if count > 1 else once
 
     def measure(self, name: str, case: Case) -> Row:
         row, correct = Row(), {}
-        runs = list(self.launchers(name, case))
-        for label, launch, fetch in runs:
-            row.first_launch_ms[label] = seconds(launch) * 1e3
-            if problem := case.mismatch(fetch()):
+        runs = self.first_launches(name, case)
+        for label, (launch, given, first_seconds) in runs.items():
+            row.first_launch_ms[label] = first_seconds * 1e3
+            if problem := case.mismatch(given[-1].copy_to_host()):
                 row.problems.append(f"{label} is wrong on {name}: {problem}")
             else:
                 correct[label] = launch
-        row.kernel_us = medians(correct, self.kernel_microseconds)
+        row.kernel_us = self.medians(correct, self.kernel_microseconds)
         return row
 
     def overhead_microseconds(self) -> dict[str, float]:
         """The host's time for one launch of a tiny saxpy, subscript included."""
-        runs = list(self.launchers("saxpy", CASES["saxpy"](np.random.default_rng(0), 1e-5)))
-        launches = {label: launch for label, launch, _ in runs if label != CPP}
-        return medians(launches, lambda launch: seconds(launch, OVERHEAD_BATCH) * 1e6)
+        runs = self.first_launches("saxpy", CASES["saxpy"](np.random.default_rng(0), 1e-5))
+        launches = {label: run[0] for label, run in runs.items() if label != CPP}
+        return self.medians(launches, lambda launch: seconds(launch, OVERHEAD_BATCH) * 1e6)
+
+    def medians(
+        self, launches: dict[str, Launch], measure: Callable[[Launch], float]
+    ) -> dict[str, float]:
+        rounds = [
+            {k: measure(launch) for k, launch in launches.items()} for _ in range(self.rounds)
+        ]
+        return {label: statistics.median(each[label] for each in rounds) for label in launches}
 
 
 def subscript_and_call(kernel: object, case: Case, arguments: list[object]) -> None:
@@ -98,24 +132,19 @@ def seconds(launch: Launch, count: int = 1) -> float:
     return (time.perf_counter() - start) / count
 
 
-def medians(launches: dict[str, Launch], measure: Callable[[Launch], float]) -> dict[str, float]:
-    rounds = [{label: measure(launch) for label, launch in launches.items()} for _ in range(ROUNDS)]
-    return {label: statistics.median(each[label] for each in rounds) for label in launches}
-
-
-def print_table(title: str, rows: dict[str, dict[str, float]], peers: list[str]) -> None:
-    """The mean is over the rows that have a ratio, and leaves out the extra one for CUB."""
+def print_table(title: str, rows: Iterable[tuple[str, dict[str, float]]], peers: list[str]) -> None:
+    """Prints each row as it comes. The mean leaves out the extra one for CUB."""
     columns = [OURS, *peers, *(f"Ratio to {peer}" for peer in peers)]
     print(f"\n## {title}\n\n| | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     means: dict[str, list[float]] = {}
-    for name, cells in rows.items():
+    for name, cells in rows:
         ratios = {
             f"Ratio to {p}": cells[OURS] / cells[p] for p in peers if {OURS, p} <= cells.keys()
         }
         for column, ratio in ratios.items() if name in CASES else ():
             means.setdefault(column, []).append(ratio)
         print_row(name, cells | ratios, columns)
-    if len(rows) > 1:
+    if any(len(ratios) > 1 for ratios in means.values()):
         print_row(
             "Geometric mean", {c: statistics.geometric_mean(r) for c, r in means.items()}, columns
         )
@@ -130,18 +159,27 @@ def main() -> str | None:
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the sizes")
     parser.add_argument("--without-numba", action="store_true")
     options = parser.parse_args()
-    if ws.get_current_device().kind != "cuda":
+    device = ws.get_current_device()
+    if device.kind != "cuda":
         return "This needs an NVIDIA GPU; `python -m warpsmith info` says what is missing."
     warnings.filterwarnings("ignore", "Grid size")
+    scale, rounds = options.scale, ROUNDS
+    if is_interpreted(device):
+        print("This GPU is interpreted: the results are checked, but the times mean nothing.\n")
+        scale, rounds = scale / 20, 1
+    bench, rows = Bench(not options.without_numba, rounds), {}
 
-    bench, rows = Bench(not options.without_numba), {}
-    for name, make_case in (CASES | {"block_reduce": CASES["block_sum"]}).items():
-        rows[name] = bench.measure(name, make_case(np.random.default_rng(0), options.scale))
-    print_table(
-        "Kernel time by events, µs", {n: r.kernel_us for n, r in rows.items()}, [CPP, NUMBA]
-    )
-    print_table("Launch overhead, µs", {"saxpy": bench.overhead_microseconds()}, [NUMBA])
-    first_launches = {name: row.first_launch_ms for name, row in rows.items()}
+    def kernel_times() -> Iterable[tuple[str, dict[str, float]]]:
+        for name in (*CASES, "block_reduce"):
+            workload = name if name in CASES else "block_sum"
+            rows[name] = bench.measure(name, case_for(workload, device.MULTIPROCESSOR_COUNT, scale))
+            yield name, rows[name].kernel_us
+
+    print_table("Kernel time by events, µs", kernel_times(), [CPP, NUMBA])
+    for note in bench.notes:
+        print(f"\n{note}")
+    print_table("Launch overhead, µs", [("saxpy", bench.overhead_microseconds())], [NUMBA])
+    first_launches = [(name, row.first_launch_ms) for name, row in rows.items()]
     print_table("Compiling and loading at the first launch, ms", first_launches, [NUMBA])
     return "\n".join(problem for row in rows.values() for problem in row.problems) or None
 

@@ -10,14 +10,19 @@ import warpsmith as ws
 from .toolkit import compile_cuda_cpp
 
 
+def is_interpreted(device: ws.Device) -> bool:
+    return device.name == "Mock"
+
+
 class CudaCpp:
     def __init__(self, device: ws.Device) -> None:
         self._driver = ctypes.CDLL("libcuda.so.1")
         context, self._module = ctypes.c_void_p(), ctypes.c_void_p()
         self._call("cuDevicePrimaryCtxRetain", ctypes.byref(context), device.id)
         self._call("cuCtxPushCurrent_v2", context)
-        cubin = compile_cuda_cpp(device.architecture, "cubin")
-        self._call("cuModuleLoadDataEx", ctypes.byref(self._module), cubin, 0, None, None)
+        # The interpreter runs only PTX, and a driver that is older than nvcc only machine code.
+        code = compile_cuda_cpp(device.architecture, "ptx" if is_interpreted(device) else "cubin")
+        self._call("cuModuleLoadDataEx", ctypes.byref(self._module), code, 0, None, None)
 
     def _call(self, name: str, *arguments: object) -> None:
         if status := getattr(self._driver, name)(*arguments):

@@ -10,6 +10,8 @@ from pathlib import Path
 from types import ModuleType
 from unittest import mock
 
+import numpy as np
+
 from workloads import constants
 
 
@@ -18,10 +20,10 @@ def run_tool(name: str, *arguments: object) -> subprocess.CompletedProcess[bytes
     packaged = Path(sysconfig.get_path("platlib")).glob(f"nvidia/*/bin/{name}")
     program = shutil.which(name) or next(packaged, None)
     if not program:
-        raise SystemExit(f"{name} was not found. Install the CUDA toolkit.")
+        raise RuntimeError(f"{name} was not found. Install the CUDA toolkit.")
     result = subprocess.run([program, *map(str, arguments)], capture_output=True)
     if result.returncode != 0:
-        raise SystemExit(f"{name} failed:\n{result.stderr.decode()}")
+        raise RuntimeError(f"{name} failed:\n{result.stderr.decode()}")
     return result
 
 
@@ -43,6 +45,8 @@ def compile_cuda_cpp(architecture: str, output: str) -> bytes:
 
 def numba_kernels() -> ModuleType:
     """A second copy of workloads.cuda_kernels, decorated by Numba."""
+    # numba-cuda 0.30 needs this name, which NumPy 2.5 has dropped.
+    np.__dict__.setdefault("row_stack", np.vstack)
     spec = importlib.util.find_spec("workloads.cuda_kernels")
     module = importlib.util.module_from_spec(spec)
     with mock.patch.dict(os.environ, WORKLOADS_CUDA="numba"):

@@ -82,7 +82,7 @@ def _transfer(
             must_keep = True
             addresses.append(_memory.address_of(end))
         else:
-            must_keep |= end._buffer.use_on(stream)
+            must_keep |= end._buffer.use_on(stream, True)
             addresses.append(_memory.address_of(end._memory))
     if not isinstance(to, np.ndarray):
         to._buffer.note_written(addresses[0], to.nbytes)

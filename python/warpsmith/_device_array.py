@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _copying, _core, _devices, _memory, _streams
 from ._devices import Device
+from ._errors import LaunchError
 from ._memory import Array, Order
 from ._streams import Stream
 
@@ -138,14 +139,26 @@ class DeviceArray:
         _streams.as_stream(stream, self.device)
         return type(self)(self._memory, self._buffer, stream)
 
-    def _stream_for(self, given: object, *others: "DeviceArray") -> tuple[Stream, bool]:
-        """The stream for a copy, and whether the copy has to be finished on return."""
+    def _stream_for(self, given: object) -> tuple[Stream, bool]:
+        """The stream for a copy with the host, and whether that has to be finished on return."""
         if not _streams.is_default(given):
             return _streams.as_stream(given, self.device), False
+        if self._buffer.is_in_capture():
+            raise LaunchError("a copy that waits for the host cannot be captured in a graph")
         stream = _streams.as_stream(self.stream, self.device)
-        for array in (self, *others):
-            stream._follow(array._buffer.last_stream)
+        stream._follow(self._buffer.last_stream)
         return stream, True
+
+    def _stream_for_move(self, given: object, source: "DeviceArray") -> Stream:
+        """The stream for a copy within the device, which a graph can capture."""
+        if not _streams.is_default(given):
+            return _streams.as_stream(given, self.device)
+        stream = _streams.as_stream(self.stream, self.device)
+        if _streams.is_default(self.stream):
+            stream = _streams.implied_stream(self.device)
+        for array in (self, source):
+            array._buffer.use_on(stream, False)
+        return stream
 
     def _check_copy(self, other: "Array | DeviceArray") -> None:
         if (other.shape, other.dtype) != (self.shape, self.dtype):
@@ -182,7 +195,7 @@ class DeviceArray:
         if isinstance(source, DeviceArray):
             if source.device is self.device and source.dtype == self.dtype:
                 stretched = source._sharing(np.broadcast_to(source._memory, self.shape, subok=True))
-                return _copying.move(self, stretched, self._stream_for(stream, source)[0])
+                return _copying.move(self, stretched, self._stream_for_move(stream, source))
             source = source.copy_to_host().astype(self.dtype, copy=False)
         queue, waits = self._stream_for(stream)
         _copying.upload(self, source, queue)

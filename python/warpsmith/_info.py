@@ -8,11 +8,15 @@ from . import _core, _devices, _libdevice
 
 def _device_lines(kind: _core.DeviceKind) -> list[str]:
     platform = _core.platform(kind)
-    lines = [f"{kind.name}: {platform.problem or platform.driver or 'built in'}"]
+    lines = [f"{kind.name}: {platform.driver or platform.problem or 'built in'}"]
     for device in map(_devices.wrap, platform.devices):
         units = "cores" if device.kind == "cpu" else "multiprocessors"
         size = f"{device.MULTIPROCESSOR_COUNT} {units}"
         lines.append(f"  {device}  {device.name}, {device.architecture}, {size}")
+    for index, reason in platform.passed_over.items():
+        lines.append(f"  {kind.name}:{index}  passed over: {reason}")
+    if kind == _core.DeviceKind.cuda and platform.devices and not _libdevice.find():
+        lines.append("  passed over unless asked for by name, since libdevice was not found")
     return lines
 
 

@@ -101,6 +101,12 @@ def per_thread_default_stream() -> Stream:
     return external_stream(_PER_THREAD_HANDLE)
 
 
+def implied_stream(device: Device) -> Stream:
+    """The stream of the graph that this thread is capturing, or else the default one."""
+    found = _core.implied_stream(device._native)
+    return Stream(device._native, found.handle, found if found.handle else None)
+
+
 def is_default(given: object) -> bool:
     return given is None or (isinstance(given, int) and given == 0)
 

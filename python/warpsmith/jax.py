@@ -1,5 +1,6 @@
 """Kernels inside JAX, as XLA custom calls. Importing this also lets exported calls run."""
 
+import dataclasses
 import functools
 import hashlib
 import math
@@ -8,6 +9,8 @@ from typing import Any
 
 import jax
 import jax.extend.core
+import jax.interpreters.ad
+import jax.interpreters.batching
 import jax.interpreters.mlir
 import jax.numpy as jnp
 import numpy as np
@@ -32,16 +35,6 @@ SAFETY_CHECKS = (jax.export.DisabledSafetyCheck.custom_call(_TARGET),)
 for _platform, _kind in _PLATFORMS.items():
     _name = _platform if _platform == "cpu" else _platform.upper()
     jax.ffi.register_ffi_target(_TARGET, _core.xla_handler(_kind), platform=_name)
-
-
-def _refuse(context: Any, *, problem: str) -> Any:
-    raise DeviceError(problem)
-
-
-# Stands in a platform's branch, so that its lack of a driver is an error only if it is lowered.
-_missing_driver = jax.extend.core.Primitive("warpsmith_missing_driver")
-_missing_driver.def_abstract_eval(lambda problem: jax.core.ShapedArray((0,), np.uint8))
-jax.interpreters.mlir.register_lowering(_missing_driver, _refuse)
 
 
 def _as_array(value: Any) -> jax.Array:
@@ -80,19 +73,79 @@ def _extents(given: Any) -> tuple[Any, ...]:
     return tuple(given) if isinstance(given, Sequence) else (given,)
 
 
-def _module(
-    kernel: Kernel, examples: tuple[object, ...], platform: _core.Platform, block: Any
-) -> dict[str, Any]:
-    try:
-        target = platform.devices[0].properties.architecture
-        code = _core.compile(kernel, examples, target, block).module()
-    except CompileError as error:
-        if "read-only" in str(error):
-            error.add_note(
-                "JAX's inputs are immutable. Write to an output, or alias the input to one."
-            )
-        raise
-    return {"module": code, "digest": hashlib.sha256(code).hexdigest()}
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class _Launch:
+    """A typed call of a kernel. It is compiled only when JAX lowers it, for that platform."""
+
+    kernel: Kernel
+    examples: tuple[object, ...]
+    results: tuple[jax.ShapeDtypeStruct, ...]
+    passed_outputs: list[int]
+    aliases: dict[int, int]
+    grid: tuple[Any, ...]
+    block: tuple[int, ...]
+    x64: bool
+
+    def __repr__(self) -> str:
+        return self.kernel.__name__
+
+    def compilation(self, target: str) -> _core.Compilation:
+        try:
+            with config.override(enable_x64=self.x64):
+                return _core.compile(self.kernel, self.examples, target, self.block)
+        except CompileError as error:
+            if "read-only" in str(error):
+                error.add_note(
+                    "JAX's inputs are immutable. Write to an output, or alias the input to one."
+                )
+            raise
+
+    def custom_call(self, *arrays: jax.Array, **attributes: Any) -> Any:
+        # The grid travels as the shape of an empty array, which may be symbolic.
+        carrier = jnp.zeros([0, *(*self.grid, 1, 1)[:3], 0], np.uint8)
+        call = jax.ffi.ffi_call(_TARGET, self.results, input_output_aliases=self.aliases)
+        passed = np.array([*self.passed_outputs, -1])
+        return call(*arrays, carrier, passed_outputs=passed, **attributes)
+
+
+def _result_types(*types: Any, launch: _Launch) -> Any:
+    return jax.make_jaxpr(launch.custom_call)(*types).out_avals
+
+
+def _lower(name: str, context: Any, *operands: Any, launch: _Launch) -> Any:
+    platform = _core.platform(_PLATFORMS[name])
+    if not platform.devices:
+        raise DeviceError(f"a kernel cannot run on {name}: {platform.problem}")
+    code = launch.compilation(platform.devices[0].properties.architecture).module()
+    digest = hashlib.sha256(code).hexdigest()
+    call = functools.partial(launch.custom_call, module=code, digest=digest)
+    return jax.interpreters.mlir.lower_fun(call)(context, *operands)
+
+
+def _launch_for_each(arrays: Sequence[Any], axes: Sequence[int | None], *, launch: _Launch) -> Any:
+    def launch_once(own: dict[int, jax.Array]) -> Any:
+        return _launch_p.bind(*(own.get(at, x) for at, x in enumerate(arrays)), launch=launch)
+
+    batched = {at: jnp.moveaxis(arrays[at], a, 0) for at, a in enumerate(axes) if a is not None}
+    return jax.lax.map(launch_once, batched), [0] * len(launch.results)
+
+
+def _refuse_to_differentiate(*arguments: Any, launch: _Launch) -> Any:
+    raise ValueError(f"the kernel {launch} cannot be differentiated. Give it a jax.custom_vjp")
+
+
+_launch_p = jax.extend.core.Primitive(_TARGET)
+_launch_p.multiple_results = True
+_launch_p.def_abstract_eval(_result_types)
+_launch_p.def_impl(
+    lambda *arrays, launch: jax.jit(functools.partial(_launch_p.bind, launch=launch))(*arrays)
+)
+jax.interpreters.batching.primitive_batchers[_launch_p] = _launch_for_each
+jax.interpreters.ad.primitive_jvps[_launch_p] = _refuse_to_differentiate
+for _platform in _PLATFORMS:
+    jax.interpreters.mlir.register_lowering(
+        _launch_p, functools.partial(_lower, _platform), platform=_platform
+    )
 
 
 @functools.lru_cache(256)
@@ -114,28 +167,13 @@ def _launcher(
     ):
         passed = [at for at in passed if at not in aliased.values()]
 
-    def launch_on(name: str, *arrays: jax.Array) -> Any:
-        platform = _core.platform(_PLATFORMS[name])
-        # The grid travels as the shape of an empty array, which may be symbolic.
-        carrier = jnp.zeros([*(*grid, 1, 1)[:3], 0], np.uint8)
-        attributes: dict[str, Any] = {}
-        if platform.devices:
-            inputs = structure.unflatten(_example(x, at in aliased) for at, x in enumerate(arrays))
-            outputs = (_example(results[at], True) for at in passed)
-            with config.override(enable_x64=x64):
-                attributes = _module(kernel, (*inputs, *outputs), platform, block)
-        else:
-            carrier = _missing_driver.bind(
-                problem=f"a kernel cannot run on {name}: {platform.problem}"
-            )
-        custom_call = jax.ffi.ffi_call(
-            _TARGET, results, vmap_method="sequential", input_output_aliases=aliased
-        )
-        return custom_call(*arrays, carrier, passed_outputs=np.array([*passed, -1]), **attributes)
-
     def launch(*arrays: jax.Array) -> Any:
-        branches = {name: functools.partial(launch_on, name) for name in _PLATFORMS}
-        return jax.lax.platform_dependent(*arrays, **branches)
+        inputs = structure.unflatten(_example(x, at in aliased) for at, x in enumerate(arrays))
+        examples = (*inputs, *(_example(results[at], True) for at in passed))
+        typed = _Launch(kernel, examples, results, passed, aliased, grid, block, x64)
+        # This only types it, so that the kernel's errors come while it is traced.
+        typed.compilation("cpu")
+        return _launch_p.bind(*arrays, launch=typed)
 
     launch.__name__ = kernel.__name__
     return jax.jit(launch)

@@ -3,7 +3,9 @@
 #include "codegen/bundled_files.h"
 #include "codegen/gpu_target.h"
 #include "codegen/lld.h"
+#include "codegen/llvm_faults.h"
 #include "ir/errors.h"
+#include "types/architectures.h"
 #include "types/text.h"
 
 #include <llvm/TargetParser/TargetParser.h>
@@ -49,7 +51,8 @@ Value* fenced_barrier(LlvmBuilder& b, const char* name, llvm::StringRef scope) {
 
 class AmdgpuTarget final : public GpuTarget {
 public:
-  explicit AmdgpuTarget(const GpuOptions& options) : GpuTarget(options, "amdgcn-amd-amdhsa") {}
+  explicit AmdgpuTarget(const GpuOptions& options)
+      : GpuTarget(options, "amdgcn-amd-amdhsa", safe_amdgpu_features(options.architecture)) {}
 
   void declare_entry(llvm::Function& function) const override {
     declare_kernel(function, llvm::CallingConv::AMDGPU_KERNEL);
@@ -88,12 +91,16 @@ public:
       return b.CreateSub(read_launch_field(b, "dispatch.ptr", group_segment_size_offset, 4),
                          amdgcn(b, "groupstaticsize"));
     case Opcode::Fence:
+      // Past a fence alone, LLVM may still read through the scalar cache, which nothing clears.
+      forget_memory(b);
       return b.CreateFence(
           llvm::AtomicOrdering::SequentiallyConsistent,
           b.getContext().getOrInsertSyncScopeID(std::array{"workgroup", "agent", ""}.at(op.imm())));
     // The shortest sleep: the instruction takes only a constant.
-    case Opcode::Sleep: return amdgcn(b, "s.sleep", {b.getInt32(1)});
+    case Opcode::Sleep: return forget_memory(b), amdgcn(b, "s.sleep", {b.getInt32(1)});
     case Opcode::ActiveMask: return ballot(b, b.getTrue());
+    case Opcode::AnyInWavefront: return b.CreateIsNotNull(wavefront_ballot(b, operands[0]));
+    case Opcode::Reconverge: return amdgcn(b, "wave.barrier");
     case Opcode::SyncWarp: return fenced_barrier(b, "wave.barrier", "wavefront");
     case Opcode::Ballot: return b.CreateAnd(ballot(b, operands[1]), operands[0]);
     case Opcode::Shuffle: {
@@ -124,14 +131,22 @@ public:
     }
   }
 
+  void avoid_llvm_faults(llvm::Module& module) const override {
+    avoid_amdgpu_faults(module, machine());
+  }
+
 private:
-  bool has_wide_wavefronts() const { return options.architecture.starts_with("gfx9"); }
+  bool has_wide_wavefronts() const { return wavefront_lanes(options.architecture) > warp_size; }
+
+  Value* wavefront_ballot(LlvmBuilder& b, Value* predicate) const {
+    return b.CreateIntrinsic(llvm::Intrinsic::lookupIntrinsicID("llvm.amdgcn.ballot"),
+                             {b.getIntNTy(wavefront_lanes(options.architecture))}, {predicate});
+  }
 
   Value* ballot(LlvmBuilder& b, Value* predicate) const {
-    llvm::Type* type = b.getIntNTy(has_wide_wavefronts() ? 64 : 32);
-    Value* lanes = b.CreateIntrinsic(llvm::Intrinsic::lookupIntrinsicID("llvm.amdgcn.ballot"),
-                                     {type}, {predicate});
-    return b.CreateTrunc(b.CreateLShr(lanes, b.CreateZExt(first_lane(b), type)), b.getInt32Ty());
+    Value* lanes = wavefront_ballot(b, predicate);
+    return b.CreateTrunc(b.CreateLShr(lanes, b.CreateZExt(first_lane(b), lanes->getType())),
+                         b.getInt32Ty());
   }
 
   Value* first_lane(LlvmBuilder& b) const {

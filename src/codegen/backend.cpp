@@ -131,6 +131,7 @@ std::string generate(const ir::Function& function, Target& target, Output output
   if (llvm::verifyModule(module, &error_stream)) throw InternalError(errors);
   target.link_libraries(module);
   run_passes(module, target, target.pipeline(module, optimize));
+  target.avoid_llvm_faults(module);
   std::string code = write(module, target, output);
   if (!errors.empty()) throw InternalError(errors);
   return code;

@@ -45,8 +45,7 @@ enum class Vendor : uint8_t { Nvidia, Amd };
 /// Throws std::invalid_argument, listing the known architectures, unless this is one of them.
 Vendor vendor_of(const std::string& architecture);
 
-/// What to compile for, to run on a device of this architecture: for an NVIDIA one that we do not
-/// know, the newest that is older. Throws a ToolchainError if there is none.
+/// `nearest_architecture`, but it throws a ToolchainError if there is none.
 std::string architecture_for(const std::string& device_architecture);
 
 struct GpuOptions {

@@ -1,4 +1,5 @@
 #include "codegen/emitter.h"
+#include "codegen/llvm_faults.h"
 #include "ir/ranges.h"
 
 namespace ws::codegen {
@@ -106,8 +107,8 @@ Value* emit_float_op(LlvmBuilder& b, Opcode opcode, llvm::ArrayRef<Value*> opera
   case Opcode::Div: return b.CreateFDiv(x, y);
   case Opcode::Neg: return b.CreateFNeg(x);
   case Opcode::Fma: return b.CreateIntrinsic(x->getType(), llvm::Intrinsic::fma, operands);
-  case Opcode::Min: return b.CreateMinNum(x, y);
-  case Opcode::Max: return b.CreateMaxNum(x, y);
+  case Opcode::Min: return safe_extremum(b, Extremum::Min, x, y);
+  case Opcode::Max: return safe_extremum(b, Extremum::Max, x, y);
   case Opcode::Eq: return b.CreateFCmpOEQ(x, y);
   case Opcode::Ne: return b.CreateFCmpUNE(x, y);
   case Opcode::Lt: return b.CreateFCmpOLT(x, y);

@@ -1,8 +1,10 @@
 #include "codegen/gpu_target.h"
 
+#include "types/architectures.h"
 #include "types/text.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/SourceMgr.h>
@@ -11,9 +13,6 @@ namespace ws::codegen {
 namespace {
 
 constexpr unsigned shared_address_space = 3;
-constexpr auto architectures = std::to_array<std::string_view>(
-    {"sm_70", "sm_72", "sm_75", "sm_80", "sm_86", "sm_87", "sm_89", "sm_90", "sm_100", "sm_103",
-     "sm_110", "sm_120", "sm_121", "gfx90a", "gfx942", "gfx1100"});
 
 } // namespace
 
@@ -58,6 +57,11 @@ llvm::Value* GpuTarget::word_by_word(LlvmBuilder& b, llvm::Value* value,
   return b.CreateBitCast(words, value->getType());
 }
 
+void GpuTarget::forget_memory(LlvmBuilder& b) {
+  b.CreateCall(
+      llvm::InlineAsm::get(llvm::FunctionType::get(b.getVoidTy(), false), "", "~{memory}", true));
+}
+
 llvm::Value* GpuTarget::shared_address(LlvmBuilder& b, const ir::Allocation& allocation) {
   llvm::GlobalVariable*& variable = shared_[&allocation];
   if (!variable) {
@@ -83,25 +87,17 @@ std::string gpu_entry_name(const std::string& kernel_name) {
 }
 
 Vendor vendor_of(const std::string& architecture) {
-  if (!llvm::is_contained(architectures, architecture))
+  if (!llvm::is_contained(gpu_architectures, architecture))
     throw std::invalid_argument(concat("unknown target '", architecture,
                                        "'; the known ones are cpu, ",
-                                       comma_separated(architectures, std::identity{})));
+                                       comma_separated(gpu_architectures, std::identity{})));
   return architecture.starts_with("gfx") ? Vendor::Amd : Vendor::Nvidia;
 }
 
 std::string architecture_for(const std::string& device_architecture) {
-  const auto version = [](llvm::StringRef name) {
-    int number = 0;
-    return name.consume_front("sm_") && !name.getAsInteger(10, number) ? number : 0;
-  };
-  for (const std::string_view known : llvm::reverse(architectures))
-    if (known == device_architecture ||
-        (version(known) > 0 && version(known) <= version(device_architecture)))
-      return std::string(known);
-  throw ToolchainError(concat("this GPU is '", device_architecture,
-                              "', and Warpsmith compiles for ",
-                              comma_separated(architectures, std::identity{})));
+  const std::string_view nearest = nearest_architecture(device_architecture);
+  if (nearest.empty()) throw ToolchainError(unsupported_architecture_text(device_architecture));
+  return std::string(nearest);
 }
 
 std::string compile_for_gpu(const ir::Function& kernel, const GpuOptions& options, Output output) {

@@ -1,8 +1,12 @@
 #include "codegen/gpu_target.h"
+#include "codegen/llvm_faults.h"
 #include "ir/errors.h"
+#include "types/architectures.h"
 #include "types/text.h"
 
 #include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
 
 namespace ws::codegen {
 namespace {
@@ -24,19 +28,48 @@ Value* read_position(LlvmBuilder& b, const char* name, const ir::Op& op) {
   return nvvm(b, concat("read.ptx.sreg.", name, ".", "xyz"[op.imm()]));
 }
 
+/// LLVM picks the oldest PTX that has the chip, unless it is told of a newer one.
+const char* ptx_version_for(const ir::Function& kernel, const std::string& architecture) {
+  if (parameter_bytes(kernel) > 4096 && sm_number(architecture) < 100) return "+ptx81";
+  // For `tanh.approx`.
+  return sm_number(architecture) < 80 ? "+ptx70" : "";
+}
+
+/// libdevice asks by name for nvcc's settings. LLVM answers 0 for this one, which means inexact.
+void ask_for_exact_square_roots(llvm::Module& module) {
+  llvm::Function* reflect = module.getFunction("__nvvm_reflect");
+  if (!reflect) return;
+  for (llvm::User* user : llvm::make_early_inc_range(reflect->users())) {
+    auto* call = llvm::cast<llvm::CallInst>(user);
+    llvm::StringRef setting;
+    if (!getConstantStringInfo(call->getArgOperand(0), setting) || setting != "__CUDA_PREC_SQRT")
+      continue;
+    call->replaceAllUsesWith(llvm::ConstantInt::get(call->getType(), 1));
+    call->eraseFromParent();
+  }
+}
+
+/// Some releases of libdevice promise that `mul24` never overflows, though it is defined to wrap.
+void let_integer_functions_wrap(llvm::Module& module) {
+  for (llvm::Function& function : module)
+    if (function.getName().starts_with("__nv_") && function.getReturnType()->isIntegerTy())
+      for (llvm::Instruction& instruction : llvm::instructions(function))
+        instruction.dropPoisonGeneratingFlags();
+}
+
 class NvptxTarget final : public GpuTarget {
 public:
-  /// LLVM picks the oldest PTX that has the chip, but `tanh.approx` needs 7.0.
-  explicit NvptxTarget(const GpuOptions& options)
-      : GpuTarget(options, "nvptx64-nvidia-cuda",
-                  options.architecture.starts_with("sm_7") ? "+ptx70" : "") {}
+  NvptxTarget(const ir::Function& kernel, const GpuOptions& options)
+      : GpuTarget(options, "nvptx64-nvidia-cuda", ptx_version_for(kernel, options.architecture)) {}
 
   void declare_entry(llvm::Function& function) const override {
     if (options.function_name.empty()) declare_kernel(function, llvm::CallingConv::PTX_Kernel);
     else function.setName(options.function_name);
     function.setConvergent();
+    // ptxas would take the registers even if the block then could not be launched.
+    const int usable = options.block ? max_registers_for(volume(*options.block)) : INT_MAX;
     if (options.max_registers > 0)
-      function.addFnAttr("nvvm.maxnreg", concat(options.max_registers));
+      function.addFnAttr("nvvm.maxnreg", concat(std::min(options.max_registers, usable)));
     if (const std::optional<Dim3>& block = options.block)
       function.addFnAttr("nvvm.reqntid", concat((*block)[0], ",", (*block)[1], ",", (*block)[2]));
     if (!options.flush_subnormals) return;
@@ -86,7 +119,7 @@ public:
     case Opcode::DynamicSharedBytes: return nvvm(b, "read.ptx.sreg.dynamic_smem_size");
     case Opcode::Fence:
       return nvvm(b, std::array{"membar.cta", "membar.gl", "membar.sys"}.at(op.imm()));
-    case Opcode::Sleep: return nvvm(b, "nanosleep", operands);
+    case Opcode::Sleep: return forget_memory(b), nvvm(b, "nanosleep", operands);
     case Opcode::ActiveMask: return nvvm(b, "activemask");
     case Opcode::SyncWarp: return nvvm(b, "bar.warp.sync", operands);
     case Opcode::Ballot: return nvvm(b, "vote.ballot.sync", operands);
@@ -101,6 +134,12 @@ public:
   void link_libraries(llvm::Module& module) const override {
     link(module, {"libdevice", "__nv_", options.libdevice_path,
                   "Run `pip install nvidia-nvvm`, or set CUDA_HOME to a CUDA toolkit."});
+    let_integer_functions_wrap(module);
+    if (!options.flush_subnormals) ask_for_exact_square_roots(module);
+  }
+
+  void avoid_llvm_faults(llvm::Module& module) const override {
+    avoid_nvptx_faults(module, machine());
   }
 
 private:
@@ -120,7 +159,7 @@ private:
 
 std::string compile_for_nvidia(const ir::Function& kernel, const GpuOptions& options,
                                Output output) {
-  NvptxTarget target(options);
+  NvptxTarget target(kernel, options);
   return generate(kernel, target, output == Output::Object ? Output::Assembly : output,
                   options.optimize);
 }

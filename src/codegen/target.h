@@ -40,6 +40,8 @@ public:
   virtual llvm::Value* emit_thread_op(LlvmBuilder& builder, const ir::Op& op,
                                       llvm::ArrayRef<llvm::Value*> operands) = 0;
   virtual void link_libraries(llvm::Module& /*module*/) const {}
+  /// Called between the optimiser and the code generator.
+  virtual void avoid_llvm_faults(llvm::Module& /*module*/) const {}
 };
 
 inline llvm::FunctionType* function_type(llvm::Type* result,

@@ -16,6 +16,7 @@
 #include "passes/inline_calls.h"
 #include "passes/local_atomics.h"
 #include "passes/lower_accesses.h"
+#include "passes/math/complete_amd_math.h"
 #include "passes/math/complete_cpu_math.h"
 #include "passes/memory_limits.h"
 #include "passes/resolve_libdevice.h"
@@ -28,8 +29,12 @@
 #include "passes/tune/rotate_barriers.h"
 #include "passes/tune/streaming.h"
 #include "passes/vectorize/vectorize.h"
+#include "passes/wavefronts/pin_loops.h"
+#include "passes/wavefronts/progress.h"
+#include "passes/wavefronts/schedule_wavefronts.h"
 #include "passes/widen_halves.h"
 #include "passes/yield_when_polling.h"
+#include "types/architectures.h"
 
 namespace ws::compiler {
 
@@ -101,6 +106,37 @@ void vectorize_phases(Stages& stages, Phases& phases, const GangLayout& layout) 
     FunctionPtr& phase = phases[index].function;
     phase = stages.after("vectorize", vectorize(*phase, index, layout, convergence));
   }
+}
+
+/// The part of the GPUs' pipeline that both vendors need. It may add parameters.
+FunctionPtr lower_memory_and_reports(Stages& stages, const ir::Function& kernel,
+                                     const Options& options, Reports& reports) {
+  FunctionPtr code =
+      simplify(*lower_memory(stages, kernel, options.debug ? checks_of(options) : Checks::None));
+  code = stages.after("lower_reports", lower_reports(*code, reports));
+  if (!contains(kernel.root(), ir::Opcode::GridSync)) return code;
+  return stages.after("expand_grid_syncs", expand_grid_syncs(*code, GridWait::OnCounter));
+}
+
+FunctionPtr lower_for_amd(Stages& stages, FunctionPtr code, const Options& options,
+                          const codegen::GpuOptions& target, Reports& reports) {
+  code = stages.after("complete_amd_math", complete_amd_math(*code));
+  code = stages.after("expand_barrier_counts", expand_barrier_counts(*code));
+  code = stages.after("yield_when_polling", yield_when_polling(*code));
+  const Progress progress =
+      progress_on_wavefronts(*code, target.block, wavefront_lanes(target.architecture));
+  code = stages.after("expand_warp_calls", expand_warp_calls(*code));
+  if (target.block) code = fix_block_shape(*code, *target.block);
+  if (progress == Progress::Converges)
+    return lower_memory_and_reports(stages, *drop_warp_waits(*code), options, reports);
+
+  const Mailbox mailbox;
+  const bool posts = progress == Progress::NeedsPostedCalls;
+  if (posts) code = stages.after("post_warp_calls", post_warp_calls(*code, mailbox));
+  const Phases phases =
+      into_phases(stages, *lower_memory_and_reports(stages, *code, options, reports));
+  return stages.after("schedule_wavefronts",
+                      simplify(*schedule_wavefronts(phases, posts ? &mailbox : nullptr)));
 }
 
 template <typename Compile> std::string generate(codegen::Output output, const Compile& compile) {
@@ -195,17 +231,16 @@ GpuProgram lower_for_gpu(const ir::Function& kernel, const Options& options,
   Stages stages;
   FunctionPtr code =
       prepare(stages, kernel, options.fuse, HalfSupport::Arithmetic, target.architecture);
+  if (target.block) code = stages.after("fix_block_shape", fix_block_shape(*code, *target.block));
+  Reports reports;
   if (codegen::vendor_of(target.architecture) == codegen::Vendor::Amd) {
     check_memory_limits(kernel, max_local_bytes_on_amd);
-    code = stages.after("expand_barrier_counts", expand_barrier_counts(*code));
-    code = stages.after("expand_warp_calls", expand_warp_calls(*code));
+    code = lower_for_amd(stages, std::move(code), options, target, reports);
+    code = stages.after("pin_loops", pin_loops(*code));
+  } else {
+    code = lower_memory_and_reports(stages, *code, options, reports);
   }
-  if (target.block) code = stages.after("fix_block_shape", fix_block_shape(*code, *target.block));
-  code = simplify(*lower_memory(stages, *code, options.debug ? checks_of(options) : Checks::None));
-  Reports reports;
-  code = stages.after("lower_reports", lower_reports(*code, reports));
-  if (contains(kernel.root(), ir::Opcode::GridSync))
-    code = stages.after("expand_grid_syncs", expand_grid_syncs(*code, GridWait::OnCounter));
+  check_parameter_limit(*code, kernel);
   return {std::move(code), std::move(reports), std::move(target)};
 }
 

@@ -67,8 +67,8 @@ std::optional<double> real_result(Opcode opcode, double a, double b, int64_t imm
   case Opcode::Mul: return a * b;
   case Opcode::Div: return a / b;
   case Opcode::Neg: return -a;
-  case Opcode::Min: return std::fmin(a, b);
-  case Opcode::Max: return std::fmax(a, b);
+  case Opcode::Min: return a == b && std::signbit(b) ? b : a == b ? a : std::fmin(a, b);
+  case Opcode::Max: return a == b && std::signbit(a) ? b : a == b ? a : std::fmax(a, b);
   case Opcode::Math: return math_result(static_cast<MathFunction>(imm), a, b);
   default: return std::nullopt;
   }

@@ -82,6 +82,15 @@ std::vector<int> count_uses(const Function& function) {
   return uses;
 }
 
+int64_t parameter_bytes(const Function& function) {
+  int64_t total = 0;
+  for (const Value* parameter : function.parameters()) {
+    const int64_t bytes = parameter->type.bytes();
+    total = (total + bytes - 1) / bytes * bytes + bytes;
+  }
+  return total;
+}
+
 bool may_run_repeatedly(const Op& exit) {
   const Op* crossed = exit.enclosing();
   while (crossed != exit.target && crossed->opcode != Opcode::Loop) crossed = crossed->enclosing();

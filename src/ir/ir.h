@@ -261,6 +261,9 @@ inline bool contains(const Op& op, Opcode opcode) {
 /// How many times each value is an operand, by id.
 std::vector<int> count_uses(const Function& function);
 
+/// What its parameters take on a GPU, where each is aligned to its size.
+int64_t parameter_bytes(const Function& function);
+
 /// Whether an Exit can run more than once before its target ends, for different threads.
 bool may_run_repeatedly(const Op& exit);
 

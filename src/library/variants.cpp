@@ -1,6 +1,7 @@
 #include "library/variants.h"
 
 #include "runtime/settings.h"
+#include "types/architectures.h"
 #include "types/text.h"
 
 #include <algorithm>
@@ -25,10 +26,6 @@ std::span<const std::string_view> usable_levels() {
                       : __builtin_cpu_supports("x86-64-v3") ? 1
                                                             : 2;
   return {std::max(cap, cpu_levels.begin() + lacking), cpu_levels.end()};
-}
-
-int ptx_version(const std::string& architecture) {
-  return architecture.starts_with("sm_") ? std::stoi(architecture.substr(3)) : 0;
 }
 
 } // namespace
@@ -67,8 +64,7 @@ std::string Variants::target_for(const runtime::Device& device) const {
   // The driver compiles older PTX for a newer GPU.
   std::string best = targets.contains(own) ? own : "";
   for (const std::string& target : targets)
-    if (ptx_version(best) < ptx_version(target) && ptx_version(target) <= ptx_version(own))
-      best = target;
+    if (sm_number(best) < sm_number(target) && sm_number(target) <= sm_number(own)) best = target;
   return best;
 }
 

@@ -9,8 +9,6 @@ namespace {
 
 using namespace ir;
 
-using OpKind = bool (*)(const Op&);
-
 bool is_barrier(const Op& op) { return op.opcode == Opcode::Barrier; }
 bool is_park(const Op& op) { return op.opcode == Opcode::Park; }
 
@@ -26,19 +24,6 @@ bool can_follow(const Op& op, OpKind kind) {
     const bool repeats = at->enclosing()->opcode == Opcode::Loop;
     if (std::any_of(repeats ? ops.begin() : std::ranges::find(ops, at) + 1, ops.end(), has_one))
       return true;
-  }
-  return false;
-}
-
-/// Whether, while some lanes are at `op`, the gang's other lanes can reach a `rival` without them.
-bool others_can_reach(const Op& op, OpKind rival, const Uniformity& uniformity) {
-  const auto has_rival = [rival](const Op* candidate) { return contains_if(*candidate, rival); };
-  for (const Op* at = &op; at->parent; at = at->enclosing()) {
-    const Op& outer = *at->enclosing();
-    if (!uniformity.is_divergent(outer)) continue;
-    for (const Region* arm : outer.regions)
-      if (arm != at->parent && std::ranges::any_of(arm->ops, has_rival)) return true;
-    if (can_follow(outer, rival)) return true;
   }
   return false;
 }
@@ -76,6 +61,18 @@ bool holds_at_each_park(const Phases& phases, const std::vector<Uniformity>& res
 }
 
 } // namespace
+
+bool others_can_reach(const Op& op, OpKind rival, const Uniformity& uniformity) {
+  const auto has_rival = [rival](const Op* candidate) { return contains_if(*candidate, rival); };
+  for (const Op* at = &op; at->parent; at = at->enclosing()) {
+    const Op& outer = *at->enclosing();
+    if (!uniformity.is_divergent(outer)) continue;
+    for (const Region* arm : outer.regions)
+      if (arm != at->parent && std::ranges::any_of(arm->ops, has_rival)) return true;
+    if (can_follow(outer, rival)) return true;
+  }
+  return false;
+}
 
 bool warp_calls_converge(const Function& kernel, int lanes) {
   const Uniformity uniformity(kernel, {lanes});

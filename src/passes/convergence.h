@@ -1,4 +1,4 @@
-// Proofs that threads wait together, each of which lets the CPU back end drop some bookkeeping.
+// Proofs that threads wait together, each of which lets a back end drop some bookkeeping.
 #pragma once
 
 #include "passes/phases.h"
@@ -7,6 +7,11 @@
 #include <set>
 
 namespace ws::passes {
+
+using OpKind = bool (*)(const ir::Op&);
+
+/// Whether, while some lanes are at `op`, the gang's other lanes can reach a `rival` without them.
+bool others_can_reach(const ir::Op& op, OpKind rival, const Uniformity& uniformity);
 
 /// Whether all lanes that take part in a warp call are sure to be active when it runs.
 bool warp_calls_converge(const ir::Function& kernel, int lanes);

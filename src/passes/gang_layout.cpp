@@ -43,9 +43,9 @@ GangLayout GangLayout::choose(const Dim3& block, bool needs_whole_warps, int max
   return {{block, lanes_for(row_length, max_lanes), row_length}};
 }
 
-GangLayout GangLayout::of_warps(const Dim3& block) {
+GangLayout GangLayout::of_warps(const Dim3& block, int lanes) {
   const int64_t line = line_length(block);
-  return {{block, warp_size, line % warp_size == 0 ? line : volume(block)}};
+  return {{block, lanes, line % lanes == 0 ? line : volume(block)}};
 }
 
 GangLayout GangLayout::along_y(const Dim3& block, int max_lanes) {

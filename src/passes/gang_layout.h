@@ -16,7 +16,7 @@ struct GangLayout : ThreadOrder {
 
   /// `max_lanes` of 1 switches vectorising off.
   static GangLayout choose(const Dim3& block, bool needs_whole_warps, int max_lanes);
-  static GangLayout of_warps(const Dim3& block);
+  static GangLayout of_warps(const Dim3& block, int lanes = warp_size);
   static GangLayout along_y(const Dim3& block, int max_lanes);
   static GangLayout for_many_blocks(BlockFit fit, int max_lanes);
 

@@ -28,7 +28,8 @@ private:
       Inliner callee(*recursions_.without_recursion(*op.attributes.callee), b, recursions_,
                      b.location);
       bind_all(op.results, callee.rewrite_inline(lookup_all(op.operands)));
-    } else if (allocation && allocation->space == Allocation::Space::Local) {
+    } else if (allocation && allocation->space == Allocation::Space::Local &&
+               !recursions_.stacks().owns(allocation.get())) {
       // Each call gets its own local arrays; shared ones belong to the line that declares them.
       bind(op.result(), b.address(std::make_shared<Allocation>(*allocation)));
     } else {

@@ -28,4 +28,12 @@ void check_memory_limits(const ir::Function& kernel, int64_t local_limit) {
   });
 }
 
+void check_parameter_limit(const ir::Function& lowered, const ir::Function& kernel) {
+  if (const int64_t bytes = parameter_bytes(lowered); bytes > max_parameter_bytes)
+    throw CompileError(kernel.root().body().ops.front()->location,
+                       concat("the kernel's arguments take ", bytes,
+                              " bytes; the limit on a GPU is ", max_parameter_bytes),
+                       "Pass an array in place of a long tuple.");
+}
+
 } // namespace ws::passes

@@ -1,10 +1,13 @@
 // The functions that call each other are cut into pieces: at each such call, and at each structured
 // op around one. A loop runs one piece at a time, and each piece names the next. A value that one
-// piece makes and another uses lives in its function's frame.
+// piece makes and another uses has a register, which all depths share. A call pushes the registers
+// that its caller still needs, and the piece after it pops them. So a frame of `fib` is one number
+// and one byte.
 
 #include "passes/recursion.h"
 
 #include "ir/rewriter.h"
+#include "passes/needed_after.h"
 
 #include <algorithm>
 
@@ -13,10 +16,7 @@ namespace {
 
 using namespace ir;
 
-constexpr int64_t slot_bytes = 8;
-/// This slot of each frame holds the piece at which its caller goes on.
-constexpr int64_t return_slot = 0;
-constexpr int64_t finished = -1;
+constexpr int64_t register_bytes = 8;
 
 /// A region's ops from `first` on, up to and including the next one that is cut.
 struct Piece {
@@ -24,6 +24,10 @@ struct Piece {
   const Region* region;
   size_t first;
 };
+
+std::shared_ptr<Allocation> local_memory(int64_t element_bytes, int64_t count) {
+  return std::make_shared<Allocation>(Allocation{Allocation::Space::Local, element_bytes, count});
+}
 
 /// Where the cuts are, and what has to outlast them.
 class Plan {
@@ -36,7 +40,9 @@ public:
         if (is_recursive_call(*op) && !starts.contains(&op->attributes.callee->root().body()))
           add_function(*op->attributes.callee);
     if (cycle_.size() == 1) find_invariants(entry);
-    for (size_t at = 0; at < pieces.size(); ++at) assign_slots(at);
+    for (size_t at = 0; at < pieces.size(); ++at) assign_registers(at);
+    for (const auto& [op, after] : afters)
+      if (is_recursive_call(*op)) choose_pushed(*op);
   }
 
   bool is_recursive_call(const Op& op) const {
@@ -48,13 +54,18 @@ public:
     return value->op && value->op->effect() == Effect::Pure && value->op->operands.empty();
   }
 
+  /// The type of a piece's number in a frame. One more than the last ends the loop.
+  DType return_type() const { return pieces.size() <= UINT8_MAX ? DType::UInt8 : DType::UInt32; }
+
   std::vector<Piece> pieces;
   std::map<const Region*, int64_t> starts;
   std::map<const Op*, int64_t> afters;
-  std::map<const Value*, int64_t> slots;
+  std::map<const Value*, int64_t> registers;
+  std::map<const Op*, std::vector<const Value*>> pushed; ///< By each recursive call.
   std::set<const Value*> invariants; ///< The parameters that every call passes on as they are.
   std::vector<const Allocation*> locals;
-  int64_t frame_slots = 1;
+  /// How many elements of each size a frame has room for.
+  std::map<int64_t, int64_t> frame;
 
 private:
   void add_function(const Function& function) {
@@ -87,14 +98,19 @@ private:
     }
   }
 
-  void assign_slots(size_t number) {
+  void choose_pushed(const Op& call) {
+    std::map<int64_t, int64_t> counts{{size_of(return_type()), 1}};
+    std::vector<const Value*>& values = pushed[&call] = needed_after(call);
+    std::erase_if(values, [&](const Value* value) { return !registers.contains(value); });
+    for (const Value* value : values) ++counts[value->type.bytes()];
+    for (const auto& [bytes, count] : counts) frame[bytes] = std::max(frame[bytes], count);
+  }
+
+  void assign_registers(size_t number) {
     const Piece& piece = pieces[number];
     const auto keep = [&](const Value* value) {
-      if (value->is_constant() || is_position(value) || invariants.contains(value) ||
-          slots.contains(value))
-        return;
-      slots[value] = ++last_slots_[piece.function];
-      frame_slots = std::max(frame_slots, slots[value] + 1);
+      if (!value->is_constant() && !is_position(value) && !invariants.contains(value))
+        registers.try_emplace(value, std::ssize(registers));
     };
     std::ranges::for_each(piece.function->root().results, keep);
     std::set<const Value*> made;
@@ -112,53 +128,88 @@ private:
   }
 
   std::set<const Function*> cycle_;
-  std::map<const Function*, int64_t> last_slots_;
 };
 
-/// The frames and local arrays of all the calls in progress.
+/// The registers, and the frames and local arrays of all the calls in progress.
 class Stack {
 public:
-  Stack(const Plan& plan, Builder& b)
-      : plan_(plan), b_(b), interleave_(b.emit(Opcode::LocalInterleave, DType::Int64)) {
-    int64_t frame_bytes = slot_bytes * plan.frame_slots;
+  Stack(const Plan& plan, Builder& b, Stacks& stacks, int height)
+      : plan_(plan), b_(b), interleave_(b.emit(Opcode::LocalInterleave, DType::Int64)),
+        registers_(b.address(local_memory(register_bytes, std::ssize(plan.registers) + 1))) {
+    int64_t frame_bytes = 0;
+    for (const auto& [bytes, count] : plan.frame) frame_bytes += bytes * count;
     for (const Allocation* local : plan.locals) frame_bytes += local->bytes();
     limit =
         std::clamp(recursion_stack_bytes / frame_bytes, least_recursion_depth, max_recursion_depth);
-    frames_ = allocate(slot_bytes, plan.frame_slots);
+    for (const auto& [bytes, count] : plan.frame)
+      frames_[bytes] = b.address(stacks.frames(height, bytes, count * limit));
+
+    // A result might point into a local array, which the next call must then leave alone.
+    const auto is_pointer = [](const Value* result) { return result->type.is_pointer; };
+    const bool may_escape =
+        std::ranges::any_of(plan.pieces[0].function->root().results, is_pointer);
     for (const Allocation* local : plan.locals)
-      locals_[local] = allocate(local->element_bytes, local->count);
+      locals_[local] =
+          b.address(may_escape ? local_memory(local->element_bytes, local->count * limit)
+                               : stacks.reused(local->element_bytes, local->count * limit));
   }
 
-  Value* slot(Value* depth, int64_t number) const {
-    return b_.offset(frames_, b_.mul(b_.add(b_.mul(depth, plan_.frame_slots), number),
-                                     b_.mul(interleave_, slot_bytes)));
-  }
   Value* local(Value* depth, const Allocation& array) const {
     return b_.offset(locals_.at(&array), b_.mul(depth, b_.mul(interleave_, array.bytes())));
   }
-  Value* load(Value* depth, const Value* variable) const {
-    return b_.load(variable->type, slot(depth, plan_.slots.at(variable)));
+  Value* load(const Value* variable) const {
+    return b_.load(variable->type, register_of(variable));
   }
 
-  /// A variable that no other piece reads has no slot.
-  void store(Value* depth, const Values& variables, const Values& values) const {
+  /// A variable that no other piece reads has no register.
+  void store(const Values& variables, const Values& values) const {
     for (size_t at = 0; at < values.size(); ++at)
-      if (const auto found = plan_.slots.find(variables[at]); found != plan_.slots.end())
-        b_.store(slot(depth, found->second), values[at]);
+      if (plan_.registers.contains(variables[at])) b_.store(register_of(variables[at]), values[at]);
+  }
+
+  /// A frame starts with the piece at which its function's caller goes on.
+  void set_return(Value* depth, int64_t piece) const {
+    b_.store(slot(depth, size_of(plan_.return_type()), 0), b_.constant(plan_.return_type(), piece));
+  }
+  Value* return_of(Value* depth) const {
+    const DType type = plan_.return_type();
+    return b_.convert(b_.load(type, slot(depth, size_of(type), 0)), DType::Int64);
+  }
+
+  void push(Value* depth, const Op& call) const {
+    for_each_pushed(depth, call,
+                    [&](const Value* value, Value* place) { b_.store(place, load(value)); });
+  }
+  void pop(Value* depth, const Op& call) const {
+    for_each_pushed(depth, call, [&](const Value* value, Value* place) {
+      b_.store(register_of(value), b_.load(value->type, place));
+    });
   }
 
   int64_t limit;
 
 private:
-  Value* allocate(int64_t element_bytes, int64_t count) const {
-    return b_.address(std::make_shared<Allocation>(
-        Allocation{Allocation::Space::Local, element_bytes, count * limit}));
+  Value* register_of(const Value* variable) const {
+    return b_.offset(registers_,
+                     b_.mul(interleave_, register_bytes * plan_.registers.at(variable)));
+  }
+
+  Value* slot(Value* depth, int64_t bytes, int64_t number) const {
+    return b_.offset(frames_.at(bytes), b_.mul(b_.add(b_.mul(depth, plan_.frame.at(bytes)), number),
+                                               b_.mul(interleave_, bytes)));
+  }
+
+  template <typename Visit> void for_each_pushed(Value* depth, const Op& call, Visit visit) const {
+    std::map<int64_t, int64_t> used{{size_of(plan_.return_type()), 1}};
+    for (const Value* value : plan_.pushed.at(&call))
+      visit(value, slot(depth, value->type.bytes(), used[value->type.bytes()]++));
   }
 
   const Plan& plan_;
   Builder& b_;
   Value* interleave_;
-  Value* frames_;
+  Value* registers_;
+  std::map<int64_t, Value*> frames_; ///< By the size of their elements.
   std::map<const Allocation*, Value*> locals_;
 };
 
@@ -178,15 +229,16 @@ public:
         call && plan_.is_recursive_call(*call)) {
       Values results;
       for (const Value* result : call->attributes.callee->root().results)
-        results.push_back(stack_.load(b.add(depth_, 1), result));
-      stack_.store(depth_, call->results, results);
+        results.push_back(stack_.load(result));
+      stack_.pop(depth_, *call);
+      stack_.store(call->results, results);
     }
     rewrite_ops(*piece_.region, piece_.first);
   }
 
   Value* lookup(const Value* value) override {
     if (value->is_constant() || is_bound(value)) return Rewriter::lookup(value);
-    if (!Plan::is_position(value)) return stack_.load(depth_, value);
+    if (!Plan::is_position(value)) return stack_.load(value);
     const Op& op = *value->op;
     const bool is_local =
         op.attributes.allocation && op.attributes.allocation->space == Allocation::Space::Local;
@@ -208,28 +260,29 @@ private:
     if (op.effect() == Effect::Pure && Plan::is_position(op.result())) return;
     copy(op);
     if (op.parent == piece_.region && !b.is_terminated())
-      stack_.store(depth_, op.results, lookup_all(op.results));
+      stack_.store(op.results, lookup_all(op.results));
   }
 
   Value* start_of(const Region& region) { return b.int64(plan_.starts.at(&region)); }
 
   void enter(const Region& region, const Values& arguments) {
-    stack_.store(depth_, region.parameters, lookup_all(arguments));
+    stack_.store(region.parameters, lookup_all(arguments));
     b.exit(step_, {start_of(region), depth_});
   }
 
   void leave(const Op& exit) {
-    stack_.store(depth_, exit.target->results, lookup_all(exit.operands));
+    stack_.store(exit.target->results, lookup_all(exit.operands));
     if (exit.target->parent) b.exit(step_, {b.int64(plan_.afters.at(exit.target)), depth_});
-    else b.exit(step_, {b.load(DType::Int64, stack_.slot(depth_, return_slot)), b.sub(depth_, 1)});
+    else b.exit(step_, {stack_.return_of(depth_), b.sub(depth_, 1)});
   }
 
   void call(const Op& op) {
     const Function& callee = *op.attributes.callee;
     Value* deeper = b.add(depth_, 1);
     b.check(b.lt(deeper, stack_.limit), FaultKind::Recursion, {b.int64(stack_.limit)});
-    stack_.store(deeper, callee.parameters(), lookup_all(op.operands));
-    b.store(stack_.slot(deeper, return_slot), b.int64(plan_.afters.at(&op)));
+    stack_.push(depth_, op);
+    stack_.store(callee.parameters(), lookup_all(op.operands));
+    stack_.set_return(deeper, plan_.afters.at(&op));
     b.exit(step_, {start_of(callee.root().body()), deeper});
   }
 
@@ -240,16 +293,16 @@ private:
   Value* depth_;
 };
 
-FunctionPtr as_loop(const Function& entry, const Plan& plan) {
+FunctionPtr as_loop(const Function& entry, const Plan& plan, Stacks& stacks, int height) {
   auto twin = std::make_unique<Function>(entry.name());
   Builder b(*twin);
   b.location = plan.afters.begin()->first->location;
   for (const Value* parameter : entry.parameters())
     twin->add_parameter(b.region(), parameter->type);
-  const Stack stack(plan, b);
+  const Stack stack(plan, b, stacks, height);
   Value* bottom = b.int64(0);
-  stack.store(bottom, entry.parameters(), twin->parameters());
-  b.store(stack.slot(bottom, return_slot), b.int64(finished));
+  stack.store(entry.parameters(), twin->parameters());
+  stack.set_return(bottom, std::ssize(plan.pieces));
   b.loop(
       {b.int64(0), bottom},
       [&](Op& loop, const Values& state) {
@@ -265,12 +318,30 @@ FunctionPtr as_loop(const Function& entry, const Plan& plan) {
       },
       Hint::KeepRolled);
   Values results;
-  for (const Value* result : entry.root().results) results.push_back(stack.load(bottom, result));
+  for (const Value* result : entry.root().results) results.push_back(stack.load(result));
   b.exit(twin->root(), results);
   return twin;
 }
 
 } // namespace
+
+std::shared_ptr<Allocation> Stacks::allocate(int64_t element_bytes, int64_t count) {
+  std::shared_ptr<Allocation> memory = local_memory(element_bytes, count);
+  owned_.insert(memory.get());
+  return memory;
+}
+
+std::shared_ptr<const Allocation> Stacks::frames(int height, int64_t element_bytes, int64_t count) {
+  std::shared_ptr<Allocation>& memory = frames_[{height, element_bytes}];
+  if (!memory) memory = allocate(element_bytes, count);
+  // Nothing reads its size until every call has been inlined.
+  memory->count = std::max(memory->count, count);
+  return memory;
+}
+
+std::shared_ptr<const Allocation> Stacks::reused(int64_t element_bytes, int64_t count) {
+  return allocate(element_bytes, count);
+}
 
 const Recursions::Functions& Recursions::reached_from(const Function& function) {
   const auto [entry, is_new] = reached_.try_emplace(&function);
@@ -286,14 +357,28 @@ const Recursions::Functions& Recursions::reached_from(const Function& function) 
   return reached;
 }
 
-const Function* Recursions::without_recursion(const Function& function) {
-  if (!reached_from(function).contains(&function)) return &function;
-  FunctionPtr& twin = twins_[&function];
-  if (twin) return twin.get();
+Recursions::Functions Recursions::cycle_of(const Function& function) {
   Functions cycle = reached_from(function);
   std::erase_if(cycle,
                 [&](const Function* other) { return !reached_from(*other).contains(&function); });
-  return (twin = as_loop(function, Plan(function, std::move(cycle)))).get();
+  return cycle;
+}
+
+int Recursions::height_of(const Function& function) {
+  if (const auto known = heights_.find(&function); known != heights_.end()) return known->second;
+  int height = 0;
+  for (const Function* inner : reached_from(function))
+    if (reached_from(*inner).contains(inner) && !reached_from(*inner).contains(&function))
+      height = std::max(height, height_of(*inner) + 1);
+  return heights_[&function] = height;
+}
+
+const Function* Recursions::without_recursion(const Function& function) {
+  if (!reached_from(function).contains(&function)) return &function;
+  FunctionPtr& twin = twins_[&function];
+  if (!twin)
+    twin = as_loop(function, Plan(function, cycle_of(function)), stacks_, height_of(function));
+  return twin.get();
 }
 
 } // namespace ws::passes

@@ -4,6 +4,8 @@
 
 #include "passes/uniformity.h"
 
+#include "types/launch_shape.h"
+
 #include <algorithm>
 
 namespace ws::passes {
@@ -79,7 +81,7 @@ Shape Uniformity::shape_of_result(const Op& op) {
   if (op.opcode == Opcode::Restore) return (*slots_)[op.imm()];
   const bool is_warp_wide = op.opcode == Opcode::ActiveMask ||
                             (op.opcode == Opcode::Ballot && shape(op.operands[0]).is_uniform());
-  if (is_warp_wide && !among_.is_block()) return {};
+  if (is_warp_wide && !among_.is_block() && among_.lanes <= warp_size) return {};
   // Gangs run at different times, so even one address may give them different values.
   const bool differs_between_gangs = op.opcode == Opcode::ThreadIdx ||
                                      op.opcode == Opcode::GangIndex ||

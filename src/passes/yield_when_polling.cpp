@@ -16,6 +16,14 @@ bool steers(const Op& branch) {
   return !branch.results.empty() || contains_if(branch, jumps_out);
 }
 
+bool is_polling_loop(const Op& loop, const std::vector<int>& uses) {
+  if (!contains_if(loop, [&](const Op& op) { return sees_other_threads(op, uses); })) return false;
+  const std::set<const Value*> read = loaded_values(loop);
+  return contains_if(loop, [&](const Op& op) {
+    return op.opcode == Opcode::If && read.contains(op.operands[0]) && steers(op);
+  });
+}
+
 class PollingYielder final : public Rewriter {
 public:
   PollingYielder(const Function& source, Builder& builder)
@@ -23,18 +31,9 @@ public:
 
 private:
   void rewrite(const Op& op) override {
-    if (op.opcode == Opcode::Repeat && polls(*op.enclosing()))
+    if (op.opcode == Opcode::Repeat && is_polling_loop(*op.enclosing(), uses_))
       b.append(Opcode::Barrier, {}, Attributes::of(WaitKind::Warp));
     copy(op);
-  }
-
-  bool polls(const Op& loop) const {
-    if (!contains_if(loop, [&](const Op& op) { return sees_other_threads(op, uses_); }))
-      return false;
-    const std::set<const Value*> read = loaded_values(loop);
-    return contains_if(loop, [&](const Op& op) {
-      return op.opcode == Opcode::If && read.contains(op.operands[0]) && steers(op);
-    });
   }
 
   std::vector<int> uses_;
@@ -45,6 +44,13 @@ private:
 bool sees_other_threads(const Op& op, const std::vector<int>& uses) {
   return op.opcode == Opcode::Fence || op.opcode == Opcode::Sleep ||
          (op.opcode == Opcode::Atomic && uses[op.result()->id] > 0);
+}
+
+bool polls(const Function& kernel) {
+  const std::vector<int> uses = count_uses(kernel);
+  return contains_if(kernel.root(), [&](const Op& op) {
+    return op.opcode == Opcode::Loop && is_polling_loop(op, uses);
+  });
 }
 
 FunctionPtr yield_when_polling(const Function& kernel) { return rewritten<PollingYielder>(kernel); }

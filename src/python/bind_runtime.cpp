@@ -1,10 +1,13 @@
 #include "python/bind_runtime.h"
 
+#include "python/compilation.h"
 #include "python/dlpack.h"
 #include "python/in_flight.h"
+#include "python/placement.h"
 #include "runtime/buffer.h"
 #include "runtime/devices.h"
 
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -23,7 +26,15 @@ void* pointer(uintptr_t address) {
   return reinterpret_cast<void*>(address); // NOLINT(performance-no-int-to-ptr)
 }
 
+/// Without libdevice, a program that runs on the CPU would stop at its first call of `math.exp`.
+bool has_math_library(const Device& device) {
+  if (device.properties().kind != DeviceKind::Cuda) return true;
+  const nb::gil_scoped_acquire acquire;
+  return !libdevice_for(device.properties().architecture).empty();
+}
+
 void bind_devices(nb::module_& module) {
+  set_default_device_test(has_math_library);
   nb::enum_<DeviceKind>(module, "DeviceKind")
       .value("cpu", DeviceKind::Cpu)
       .value("cuda", DeviceKind::Cuda)
@@ -48,7 +59,8 @@ void bind_devices(nb::module_& module) {
   nb::class_<Platform>(module, "Platform")
       .def_ro("devices", &Platform::devices, by_reference)
       .def_ro("driver", &Platform::driver)
-      .def_ro("problem", &Platform::problem);
+      .def_ro("problem", &Platform::problem)
+      .def_ro("passed_over", &Platform::passed_over);
 
   module.def("platform", platform, by_reference);
   module.def("find_device", nb::overload_cast<std::string_view>(find_device), by_reference);
@@ -97,6 +109,7 @@ void bind_streams(nb::module_& module) {
       .def("has_happened", &Event::has_happened)
       .def("synchronize", &Event::synchronize, Unlocked())
       .def("milliseconds_until", &Event::milliseconds_until, Unlocked());
+  module.def("implied_stream", implied_stream);
   module.def("release_finished", release_finished);
 }
 
@@ -122,6 +135,7 @@ void bind_buffers(nb::module_& module) {
            })
       .def("note_written", [](Buffer& buffer, uintptr_t first,
                               size_t bytes) { buffer.note_written(pointer(first), bytes); })
+      .def("is_in_capture", &Buffer::is_in_capture)
       .def("use_on", &Buffer::use_on)
       .def("release", &Buffer::release);
   module.def("defer_frees", defer_frees);

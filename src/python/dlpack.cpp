@@ -1,5 +1,6 @@
 #include "python/dlpack.h"
 
+#include "python/library_streams.h"
 #include "runtime/devices.h"
 #include "types/text.h"
 
@@ -79,7 +80,7 @@ runtime::Device* device_of(int type, int index) {
 
 /// The module, if it has been imported and `object` is of its class `type`.
 nb::handle library_of(nb::handle object, const char* module, const char* type) {
-  const nb::handle found = PyDict_GetItemString(PyImport_GetModuleDict(), module);
+  const nb::handle found = imported(module);
   return found && is_instance(object, nb::getattr(found, type, nb::none().type())) ? found
                                                                                    : nb::handle();
 }
@@ -123,13 +124,7 @@ ForeignArray import_tensor(nb::handle torch, nb::handle tensor) {
     throw nb::type_error("it is a lazy conjugate or negation; call .resolve_conj().resolve_neg()");
   ForeignArray array{torch.attr("utils").attr("dlpack").attr("to_dlpack")(tensor)};
   if (runtime::Device* device = read_capsule(array, tensor)) {
-    const int index = device->properties().index;
-    // The private form is many times faster, and PyTorch's own compiler relies on it.
-    const nb::object raw = nb::getattr(torch.attr("_C"), "_cuda_getCurrentRawStream", nb::none());
-    const nb::object handle =
-        raw.is_none() ? torch.attr("cuda").attr("current_stream")(index).attr("cuda_stream")
-                      : raw(index);
-    array.stream.emplace(*device, nb::cast<uintptr_t>(handle));
+    array.stream = current_torch_stream(torch, *device);
     array.is_current_stream = true;
   }
   return array;
@@ -193,8 +188,7 @@ ForeignArray import_dlpack(nb::handle object, const runtime::Stream* stream) {
   nb::object request = nb::none();
   if (runtime::Device* device = device_of(type, index)) {
     if (const nb::handle cupy = library_of(object, "cupy", "ndarray")) {
-      const nb::object current = cupy.attr("cuda").attr("get_current_stream")(index);
-      array.stream.emplace(*device, nb::cast<uintptr_t>(current.attr("ptr")), shared(current));
+      array.stream = current_cupy_stream(cupy, *device);
       array.is_current_stream = true;
     } else {
       array.stream = stream && &stream->device() == device ? *stream : runtime::Stream(*device);

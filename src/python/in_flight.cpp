@@ -1,5 +1,7 @@
 #include "python/in_flight.h"
 
+#include "runtime/buffer.h"
+
 #include <deque>
 #include <map>
 
@@ -37,6 +39,7 @@ void keep_until_done(const runtime::Stream& stream, nb::object object) {
 }
 
 void release_finished() {
+  runtime::free_deferred();
   // Dropping an object can run any Python code, so that comes last.
   std::vector<Held> finished;
   for (auto at = queues().begin(); at != queues().end();) {

@@ -1,6 +1,7 @@
 #include "python/placement.h"
 
 #include "python/in_flight.h"
+#include "python/library_streams.h"
 #include "runtime/cpu_device.h"
 #include "runtime/devices.h"
 #include "types/text.h"
@@ -45,6 +46,7 @@ Device& choose_device(const std::vector<ArrayArgument>& arrays, const std::optio
   }
   if (copies_host_arrays || (arrays.empty() && !given)) {
     Device& current = runtime::current_device();
+    if (located && runtime::is_on_cpu_for_want_of_better()) return *located->device;
     if (located && located->device != &current)
       throw std::invalid_argument(concat("cuda.jit runs on the current device, ", current.label(),
                                          ", but '", *located->parameter, "' is on ",
@@ -68,7 +70,7 @@ Device& choose_device(const std::vector<ArrayArgument>& arrays, const std::optio
 
 /// Returns whether the array has to be kept alive until the launch is done.
 bool prepare(const ArrayArgument& array, uint64_t& address, const Stream& stream,
-             runtime::Staging& staging) {
+             bool is_stream_given, runtime::Staging& staging) {
   if (!array.is_aligned_for_gpus)
     throw std::invalid_argument(
         concat("the argument '", *array.parameter,
@@ -81,7 +83,7 @@ bool prepare(const ArrayArgument& array, uint64_t& address, const Stream& stream
     address += static_cast<char*>(buffer->device_address(array.bytes.first)) - array.bytes.first;
   }
   if (array.stream) stream.follow(*array.stream);
-  if (buffer) return buffer->use_on(stream);
+  if (buffer) return buffer->use_on(stream, is_stream_given);
   return !array.is_current_stream || !array.stream || !stream.is_same_queue(*array.stream);
 }
 
@@ -117,7 +119,19 @@ Stream place(const PackedArguments& arguments, const std::optional<Stream>& give
   }
   for (const ArrayArgument& array : arguments.arrays())
     if (array.is_current_stream && array.stream) return *array.stream;
-  return Stream(device);
+  if (!device.is_gpu()) return Stream(device);
+  for (const ArrayArgument& array : arguments.arrays()) {
+    if (!array.buffer) continue;
+    const Stream& last = array.buffer->last_stream();
+    if (!last.is_default() && last.is_capturing()) return last;
+  }
+  return implied_stream(device);
+}
+
+Stream implied_stream(Device& device) {
+  if (!device.is_gpu()) return Stream(device);
+  if (std::optional<Stream> captured = runtime::Capture::of_this_thread(device)) return *captured;
+  return captured_library_stream(device).value_or(Stream(device));
 }
 
 void run(const loader::LoadedKernel& kernel, const LaunchShape& shape, PackedArguments& arguments,
@@ -134,7 +148,7 @@ void run(const loader::LoadedKernel& kernel, const LaunchShape& shape, PackedArg
 
   bool must_keep = false;
   for (const ArrayArgument& array : arguments.arrays())
-    must_keep |= prepare(array, arguments.words()[array.word], stream, staging);
+    must_keep |= prepare(array, arguments.words()[array.word], stream, is_stream_given, staging);
   if (!staging.empty() && stream.is_capturing())
     throw LaunchError("a launch that copies host arrays cannot be captured in a graph");
   launch_and_print(kernel, shape, arguments.words(), stream, staging);

@@ -11,6 +11,10 @@ namespace ws::python {
 runtime::Stream place(const PackedArguments& arguments, const std::optional<runtime::Stream>& given,
                       bool copies_host_arrays);
 
+/// Where work goes that is given no stream: into the graph that this thread is capturing, if we can
+/// tell of one, and otherwise on the default stream.
+runtime::Stream implied_stream(runtime::Device& device);
+
 /// Launches in order with the arrays' own streams, and keeps the arrays for as long as it needs
 /// them.
 void run(const loader::LoadedKernel& kernel, const LaunchShape& shape, PackedArguments& arguments,

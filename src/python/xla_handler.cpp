@@ -45,6 +45,16 @@ void add_words(std::vector<uint64_t>& words, const ffi::AnyBuffer& buffer) {
     words[--at] = stride;
 }
 
+/// The grid travels as the shape of an empty array: (0, x, y, z, 0). Functions that were exported
+/// earlier have (x, y, z, 0), over whose x * y * z empty rows XLA's compiler would loop.
+Dim3 grid_of(const ffi::AnyBuffer& carrier) {
+  const ffi::AnyBuffer::Dimensions shape = carrier.dimensions();
+  if (shape.size() != 4 && shape.size() != 5)
+    throw std::invalid_argument("the last operand must carry the grid");
+  const size_t first = shape.size() - 4;
+  return {shape[first], shape[first + 1], shape[first + 2]};
+}
+
 struct Call {
   ffi::RemainingArgs inputs;
   ffi::RemainingRets outputs;
@@ -54,11 +64,8 @@ struct Call {
 
   void launch(const runtime::Stream& stream, std::string& printed) const {
     const size_t count = inputs.size() - 1;
-    const ffi::AnyBuffer::Dimensions grid =
-        required(inputs.get<ffi::AnyBuffer>(count)).dimensions();
-    if (grid.size() != 4) throw std::invalid_argument("the last operand must carry the grid");
     const LoadedKernel& kernel = loaded(digest, module, stream.device());
-    const LaunchShape shape{{grid[0], grid[1], grid[2]}, kernel.block()};
+    const LaunchShape shape{grid_of(required(inputs.get<ffi::AnyBuffer>(count))), kernel.block()};
     if (volume(shape.grid) == 0) return;
     check_grid(shape.grid);
 

@@ -1,6 +1,6 @@
 #include "runtime/buffer.h"
 
-#include <functional>
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -9,17 +9,39 @@
 namespace ws::runtime {
 namespace {
 
+struct Freed {
+  Stream home;
+  void* memory;
+  MemoryKind kind;
+
+  void free() const { home.device().free(memory, kind, home.handle()); }
+};
+
 struct Registry {
   std::mutex mutex;
   std::map<const void*, Buffer*> mapped;
   int deferrals = 0;
-  std::vector<std::function<void()>> deferred;
+  std::vector<Freed> deferred;
 };
 
 /// Never destroyed: buffers may outlive static destructors.
 Registry& registry() {
   static auto* const instance = new Registry;
   return *instance;
+}
+
+/// A device that has failed, or that a fork has left behind, captures nothing.
+template <typename Test> bool holds_on_device(const Test& test) {
+  try {
+    return test();
+  } catch (const DeviceError&) {
+    return false;
+  }
+}
+
+bool would_disturb_a_capture(const Freed& freed) {
+  return freed.home.device().is_gpu() &&
+         holds_on_device([&] { return Capture::is_any_open() || freed.home.is_capturing(); });
 }
 
 } // namespace
@@ -48,7 +70,17 @@ Buffer::Buffer(const Stream& producer, bool waits_for_producer)
 }
 
 void Buffer::note_readiness() {
-  if (device().is_gpu() && !home_.is_capturing()) ready_ = std::make_unique<Event>(home_);
+  if (!device().is_gpu() || last_stream_.is_capturing()) return;
+  ready_ = std::make_unique<Event>(last_stream_);
+  ready_stream_ = last_stream_.handle();
+}
+
+void Buffer::order_after_last_stream(const Stream& stream) {
+  if (!is_in_capture()) return note_readiness();
+  if (stream.is_default() || !stream.is_capturing())
+    throw LaunchError("an array is in a graph that is being captured, but this work is on a stream "
+                      "outside it");
+  stream.follow(last_stream_);
 }
 
 void Buffer::add_written(uintptr_t first, size_t bytes) {
@@ -76,34 +108,41 @@ void Buffer::map() {
   registry().mapped[memory_] = this;
 }
 
-bool Buffer::use_on(const Stream& stream) {
+bool Buffer::use_on(const Stream& stream, bool is_stream_given) {
   if (ownership_ == Ownership::Released)
     throw std::invalid_argument("this array was mapped only within its `with` block");
-  const bool is_at_home = stream.is_same_queue(home_);
-  if (ready_ && !is_at_home) {
+  if (!device().is_gpu()) return last_stream_ = stream, false;
+  if ((!is_stream_given || was_stream_implied_) && !stream.is_same_queue(last_stream_))
+    order_after_last_stream(stream);
+  if (ready_ && !stream.is_same_queue({device(), reinterpret_cast<uintptr_t>(ready_stream_)})) {
     if (stream.is_capturing()) ready_->synchronize();
     if (ready_->has_happened()) ready_.reset();
     else ready_->hold_up(stream);
   }
+  if (std::shared_ptr<Capture> capture = Capture::of(stream)) capture_ = std::move(capture);
+  was_stream_implied_ = (!is_stream_given && !stream.is_default()) ||
+                        (was_stream_implied_ && stream.is_same_queue(last_stream_));
   last_stream_ = stream;
-  return !is_at_home || ownership_ != Ownership::Allocated || kind_ != MemoryKind::Device;
+  return !stream.is_same_queue(home_) || ownership_ != Ownership::Allocated ||
+         kind_ != MemoryKind::Device;
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only on running out of memory
 void Buffer::release() noexcept {
   const Ownership ownership = std::exchange(ownership_, Ownership::Released);
   if (ownership == Ownership::Borrowed || ownership == Ownership::Released) return;
-  auto free = [home = home_, memory = memory_, kind = kind_] {
-    home.device().free(memory, kind, home.handle());
-  };
+  const Freed freed{home_, memory_, kind_};
+  const bool is_kept = holds_on_device([&] { return is_in_capture(); });
+  const bool must_wait = would_disturb_a_capture(freed);
   {
     const std::scoped_lock lock(registry().mutex);
     registry().mapped.erase(memory_);
-    if (ownership == Ownership::Allocated && registry().deferrals > 0)
-      return registry().deferred.emplace_back(std::move(free)), void();
+    if (ownership == Ownership::Allocated && is_kept) return;
+    if (ownership == Ownership::Allocated && (must_wait || registry().deferrals > 0))
+      return registry().deferred.push_back(freed);
   }
   if (ownership == Ownership::Pinned) device().unpin(memory_);
-  else free();
+  else freed.free();
 }
 
 Buffer* Buffer::containing(const void* first, size_t bytes) {
@@ -116,13 +155,24 @@ Buffer* Buffer::containing(const void* first, size_t bytes) {
 }
 
 void defer_frees(bool defers) {
-  std::vector<std::function<void()>> due;
   {
     const std::scoped_lock lock(registry().mutex);
     registry().deferrals += defers ? 1 : -1;
+  }
+  free_deferred();
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): only on running out of memory
+void free_deferred() noexcept {
+  std::vector<Freed> due;
+  {
+    const std::scoped_lock lock(registry().mutex);
     if (registry().deferrals == 0) due.swap(registry().deferred);
   }
-  for (const std::function<void()>& free : due) free();
+  if (std::ranges::none_of(due, would_disturb_a_capture))
+    return std::ranges::for_each(due, &Freed::free), void();
+  const std::scoped_lock lock(registry().mutex);
+  registry().deferred.insert(registry().deferred.end(), due.begin(), due.end());
 }
 
 } // namespace ws::runtime

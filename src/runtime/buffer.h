@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/stream.h"
+#include "runtime/capture.h"
 #include "runtime/written_bytes.h"
 
 namespace ws::runtime {
@@ -25,9 +25,14 @@ public:
   void* device_address(void* host) const { return static_cast<char*>(host) + mapping_offset_; }
   const Stream& last_stream() const { return last_stream_; }
 
+  /// Whether a graph that is still being captured has used it.
+  bool is_in_capture() const { return capture_ && capture_->is_open(); }
+
   /// Call this before queueing work with it. Returns whether the caller must then keep it alive
-  /// until that work is done.
-  bool use_on(const Stream& stream);
+  /// until that work is done. Work whose stream the user did not give is put in order with the
+  /// buffer's last work, and with its next.
+  bool use_on(const Stream& stream, bool is_stream_given = true);
+  /// Nothing is freed during a capture, and what the graph itself has used is then kept for good.
   void release() noexcept;
 
   /// For the checker, which follows new device memory on the CPU. Whatever else may write to that
@@ -45,6 +50,7 @@ private:
   enum class Ownership : uint8_t { Allocated, Pinned, Borrowed, Released };
 
   void note_readiness();
+  void order_after_last_stream(const Stream& stream);
   void map();
   void add_written(uintptr_t first, size_t bytes);
 
@@ -56,6 +62,9 @@ private:
   size_t bytes_ = 0;
   ptrdiff_t mapping_offset_ = 0;
   std::unique_ptr<Event> ready_; ///< Null once no stream needs to wait for it.
+  Handle ready_stream_ = nullptr;
+  bool was_stream_implied_ = false; ///< The last work's, and it was not the default one.
+  std::shared_ptr<Capture> capture_;
   bool is_followed_ = false;
   /// Until a checked launch needs the bytes one by one, a few ranges stand for them.
   std::vector<std::pair<uintptr_t, size_t>> written_ranges_;
@@ -64,5 +73,7 @@ private:
 
 /// Between a call with true and one with false, buffers put off freeing. Calls nest.
 void defer_frees(bool defers);
+/// Frees what has been put off, if nothing stands in the way any longer.
+void free_deferred() noexcept;
 
 } // namespace ws::runtime

@@ -1,4 +1,4 @@
-// What a CPU or a GPU can do, in raw handles. resources.h wraps them in owners.
+// What a CPU or a GPU can do, in raw handles. stream.h and buffer.h wrap them in owners.
 #pragma once
 
 #include "types/cpu_abi.h"
@@ -88,7 +88,8 @@ public:
   virtual Handle create_stream() = 0;
   virtual void destroy_stream(Handle stream) noexcept = 0;
   virtual bool is_idle(Handle stream) = 0;
-  /// Whether what is queued on it goes into a graph instead.
+  /// Whether what is queued on it goes into a graph instead. For the default stream: whether it is
+  /// out of use, because a stream that takes turns with it is being captured.
   virtual bool is_capturing(Handle stream) = 0;
   virtual void synchronize_stream(Handle stream) = 0;
   virtual void synchronize() = 0;

@@ -2,15 +2,32 @@
 
 #include "runtime/cpu_device.h"
 #include "runtime/gpu/gpu_device.h"
+#include "types/architectures.h"
 #include "types/text.h"
 
+#include <atomic>
 #include <charconv>
+#include <memory>
 #include <utility>
 
 namespace ws::runtime {
 namespace {
 
 thread_local Device* selected = nullptr;
+bool (*default_device_test)(const Device&) = nullptr;
+std::atomic<bool> has_test_ruled_out_gpus = false;
+
+void add_device(Platform& found, const Driver& driver, int index) {
+  try {
+    auto device = std::make_unique<GpuDevice>(driver, index);
+    const std::string& architecture = device->properties().architecture;
+    if (nearest_architecture(architecture).empty())
+      throw DeviceError(unsupported_architecture_text(architecture));
+    found.devices.push_back(device.release());
+  } catch (const DeviceError& error) {
+    found.passed_over[index] = error.what();
+  }
+}
 
 /// Nothing here is ever destroyed: buffers may outlive static destructors.
 const Platform* discover(DeviceKind kind) {
@@ -18,14 +35,18 @@ const Platform* discover(DeviceKind kind) {
   try {
     const auto* driver = new Driver(kind);
     found.driver = concat(driver->path, ", version ", driver->version);
-    for (int index = 0; index < driver->device_count; ++index)
-      found.devices.push_back(new GpuDevice(*driver, index));
-  } catch (const ForkError&) {
-    throw;
+    for (int index = 0; index < driver->device_count; ++index) add_device(found, *driver, index);
+    if (found.devices.empty()) found.problem = found.passed_over.begin()->second;
   } catch (const DeviceError& error) {
-    found = {{}, "", error.what()};
+    found.problem = error.what();
+    found.is_lost_to_fork = dynamic_cast<const ForkError*>(&error) != nullptr;
   }
   return new Platform(std::move(found));
+}
+
+Device& first_device(DeviceKind kind) {
+  const std::vector<Device*>& devices = platform(kind).devices;
+  return devices.empty() ? find_device(kind, 0) : *devices.front();
 }
 
 template <DeviceKind kind> const Platform& discovered() {
@@ -42,8 +63,16 @@ Device& default_device() {
       throw std::invalid_argument(concat("WARPSMITH_DEVICE must name a device: ", error.what()));
     }
   }
-  for (const DeviceKind kind : {DeviceKind::Cuda, DeviceKind::Hip})
-    if (!platform(kind).devices.empty()) return *platform(kind).devices[0];
+  bool has_gpus = false;
+  for (const DeviceKind kind : {DeviceKind::Cuda, DeviceKind::Hip}) {
+    // The parent ran on this GPU, so running on the CPU instead would be a surprise.
+    if (platform(kind).is_lost_to_fork) throw ForkError();
+    for (Device* device : platform(kind).devices) {
+      if (!default_device_test || default_device_test(*device)) return *device;
+      has_gpus = true;
+    }
+  }
+  has_test_ruled_out_gpus = has_gpus;
   return cpu_device();
 }
 
@@ -57,7 +86,10 @@ const Platform& platform(DeviceKind kind) {
 
 Device& find_device(DeviceKind kind, int index) {
   const Platform& found = platform(kind);
-  if (index >= 0 && index < std::ssize(found.devices)) return *found.devices[index];
+  for (Device* device : found.devices)
+    if (device->properties().index == index) return *device;
+  if (const auto reason = found.passed_over.find(index); reason != found.passed_over.end())
+    throw DeviceError(concat(name_of(kind), ":", index, " cannot be used: ", reason->second));
   throw DeviceError(concat("there is no ", name_of(kind), ":", index, ": ",
                            found.devices.empty()
                                ? found.problem
@@ -71,7 +103,7 @@ Device& find_device(std::string_view label) {
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), index);
   for (const DeviceKind kind : {DeviceKind::Cpu, DeviceKind::Cuda, DeviceKind::Hip})
     if (label.substr(0, colon) == name_of(kind) && end == digits.end() && error == std::errc())
-      return find_device(kind, index);
+      return colon < label.size() ? find_device(kind, index) : first_device(kind);
   throw std::invalid_argument(
       concat("'", label, "' is not cpu, cuda or hip, with an optional index as in cuda:1"));
 }
@@ -79,15 +111,21 @@ Device& find_device(std::string_view label) {
 Device& cuda_device_of(void* address) {
   Device* asked = &current_device();
   // Asking another device would start a context on it.
-  if (asked->properties().kind != DeviceKind::Cuda) asked = &find_device(DeviceKind::Cuda, 0);
+  if (asked->properties().kind != DeviceKind::Cuda) asked = &first_device(DeviceKind::Cuda);
   if (!address) return *asked;
   return find_device(DeviceKind::Cuda, dynamic_cast<GpuDevice&>(*asked).index_of(address));
 }
 
+void set_default_device_test(bool (*test)(const Device&)) { default_device_test = test; }
+
+bool is_on_cpu_for_want_of_better() { return !selected && has_test_ruled_out_gpus; }
+
 Device& current_device() {
   if (selected) return *selected;
-  static Device& fallback = default_device();
-  return fallback;
+  // Not under a static's lock: the test may let go of Python's.
+  static std::atomic<Device*> fallback = nullptr;
+  if (!fallback) fallback = &default_device();
+  return *fallback;
 }
 
 Device* select_device(Device* device) { return std::exchange(selected, device); }

@@ -27,8 +27,11 @@ uintptr_t Stream::protocol_handle() const {
 }
 
 void Stream::follow(const Stream& other) const {
-  // A graph cannot depend on work outside it, nor the reverse.
-  if (!is_same_queue(other) && is_capturing() == other.is_capturing()) Event(other).hold_up(*this);
+  if (is_same_queue(other)) return;
+  // A graph cannot depend on work outside it, nor the reverse. The default stream is never in one.
+  const bool is_captured = is_capturing();
+  if (is_captured == other.is_capturing() && !(is_captured && (is_default() || other.is_default())))
+    Event(other).hold_up(*this);
 }
 
 void Event::record(const Stream& stream) {

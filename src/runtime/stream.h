@@ -20,6 +20,7 @@ public:
 
   Device& device() const { return *device_; }
   Handle handle() const { return handle_; }
+  bool is_default() const { return handle_ == nullptr; }
   /// As DLPack and the CUDA array interface spell it.
   uintptr_t protocol_handle() const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <stdexcept>
@@ -22,6 +23,16 @@ inline constexpr int64_t max_dynamic_shared_bytes = int64_t{227} * 1024;
 inline constexpr int64_t max_local_bytes = int64_t{512} * 1024;
 /// A gfx90a thread has 128 KiB, some of which spilled registers need.
 inline constexpr int64_t max_local_bytes_on_amd = int64_t{120} << 10;
+/// On a GPU. Beyond 4096, NVIDIA needs PTX 8.1, and so CUDA 12.1.
+inline constexpr int64_t max_parameter_bytes = 32764;
+
+/// The most registers that each thread can have on NVIDIA, if a block has so many threads. A
+/// multiprocessor has four parts of 16,384 registers, which hold whole warps in units of 8 a
+/// thread.
+constexpr int max_registers_for(int64_t threads) {
+  const int64_t warps_in_a_part = (threads + 4 * int64_t{warp_size} - 1) / (4 * int64_t{warp_size});
+  return static_cast<int>(std::min<int64_t>(255, 16384 / (warps_in_a_part * warp_size) / 8 * 8));
+}
 
 /// Which block shapes some code is for.
 enum class BlockFit : uint8_t {

@@ -1,11 +1,10 @@
-// A pretend GPU, as unhelpful as a real one may be: queued work runs only once something waits for
-// it, and the host crashes if it touches device memory.
+// The streams of a pretend GPU, which is as unhelpful as a real one may be: queued work runs only
+// once something waits for it.
 #pragma once
 
 #include <cstdint>
 #include <deque>
 #include <functional>
-#include <map>
 #include <vector>
 
 namespace mock {
@@ -37,36 +36,23 @@ struct Stream {
 class Gpu {
 public:
   static constexpr int devices = 2;
-  static constexpr size_t capacity = size_t{1} << 30;
 
   Gpu();
 
   Stream& default_stream(int device) { return streams_[device]; }
   Stream& new_stream(int device, bool follows_default);
+  /// Whether it is the default stream, and one that takes turns with it is being captured.
+  bool is_blocked_by_capture(const Stream& stream) const;
+
   void enqueue(Stream& stream, std::function<void()> run, Point after = {});
   void finish(Point point);
   void finish_all();
-
-  /// Null if there is no room. It cannot be used before `commit`.
-  void* reserve(size_t bytes, int device);
-  void commit(void* memory) { blocks_.at(memory).is_live = true; }
-  void free(void* memory);
-  size_t used() const { return used_; }
-  /// -1 for host memory.
-  int device_of(void* address) const;
+  /// Whether the work is done. Asking again and again counts as waiting.
+  bool poll(Point point);
 
 private:
-  struct Block {
-    size_t bytes;
-    int device;
-    bool is_live = false;
-  };
-
-  void protect(int access) const;
-
   std::deque<Stream> streams_;
-  std::map<void*, Block> blocks_;
-  size_t used_ = 0;
+  int polls_ = 0; ///< Since work was last queued.
 };
 
 } // namespace mock

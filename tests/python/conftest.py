@@ -1,3 +1,4 @@
+import importlib
 import os
 import shutil
 import subprocess
@@ -8,8 +9,10 @@ from pathlib import Path
 import pytest
 
 import warpsmith as ws
-from support import DEVICES, GPU, is_mock
+from support import DEVICES, ROOT, is_mock
 from warpsmith import cuda
+
+pytest_plugins = ["gpu_runs"]
 
 # Only a fixture puts a test on a GPU.
 os.environ["WARPSMITH_DEVICE"] = "cpu"
@@ -17,28 +20,6 @@ os.environ["WARPSMITH_CACHE"] = "0"
 # Otherwise JAX would take most of the GPU's memory, in each worker.
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 os.environ["JAX_NUM_CPU_DEVICES"] = "4"
-
-
-def pytest_addoption(parser):
-    parser.addoption("--gpu-only", action="store_true", help="run only the tests that use a GPU")
-
-
-def pytest_collection_modifyitems(config, items):
-    def uses_a_gpu(item):
-        chosen = item.callspec.params if hasattr(item, "callspec") else {}
-        return "gpu" in (chosen.get("device"), chosen.get("place"), *item.fixturenames)
-
-    if config.getoption("--gpu-only"):
-        items[:] = filter(uses_a_gpu, items)
-
-
-@pytest.fixture
-def gpu():
-    """Makes the first GPU the current device."""
-    if GPU is None:
-        pytest.skip("there is no GPU")
-    with GPU:
-        yield GPU
 
 
 @pytest.fixture(params=["cpu", "gpu"])
@@ -106,10 +87,18 @@ def torch(place):
     """PyTorch, making its tensors on `place`."""
     if is_mock(place):
         pytest.skip("PyTorch needs a real driver")
-    import torch
+    torch = pytest.importorskip("torch")
 
     with torch.device("cpu" if place.kind == "cpu" else f"cuda:{place.id}"):
         yield torch
+
+
+@pytest.fixture
+def mock(gpu):
+    """The mock driver, for what only it lets a test see or cause."""
+    if not is_mock(gpu):
+        pytest.skip("this needs scripts/emulate")
+    return importlib.import_module("mock_driver")
 
 
 @pytest.fixture
@@ -130,5 +119,17 @@ def python():
             text=True,
             timeout=200,
         )
+
+    return run
+
+
+@pytest.fixture
+def emulate():
+    """The same on an interpreted GPU. The variables overrule those that the script sets."""
+
+    def run(target, *arguments, **variables):
+        settings = [f"{name}={value}" for name, value in variables.items()]
+        command = [ROOT / "scripts/emulate", target, "env", *settings, sys.executable, *arguments]
+        return subprocess.run(command, capture_output=True, text=True, timeout=500)
 
     return run

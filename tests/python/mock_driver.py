@@ -1,38 +1,40 @@
-"""A pytest plugin that puts the mock driver of tests/drivers in the place of a GPU."""
+"""Controls the mock driver that scripts/emulate has put in the place of a GPU's."""
 
+import contextlib
 import ctypes
-import functools
-import os
-import subprocess
-import tempfile
-from pathlib import Path
 
 import warpsmith as ws
+from support import GPU
 
-# Loaded first, it is the one that Warpsmith finds under the driver's name.
-driver = ctypes.CDLL(os.environ["WARPSMITH_TEST_DRIVER"])
+driver = ctypes.CDLL("libcuda.so.1" if GPU.kind == "cuda" else "libamdhip64.so.7")
 driver.mock_foreign_stream.restype = ctypes.c_void_p
 
 
-@functools.cache
-def linked(code):
-    sleef = Path(ws._core.__file__).with_name("libwarpsmith_sleef.so")
-    ctypes.CDLL(sleef)
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "twin.o").write_bytes(code)
-        command = ["gcc", "-shared", "-o", "twin.so", "twin.o", sleef, "-lm"]
-        subprocess.run(command, cwd=folder, check=True)
-        return ctypes.CDLL(Path(folder, "twin.so")).warpsmith_entry
+def foreign_stream():
+    """Like PyTorch's side streams, it does not take turns with the default one."""
+    return ws.external_stream(driver.mock_foreign_stream())
 
 
-def configure_with_twin(kernel, config):
-    launch = ws._core.Kernel.__getitem__(kernel, config)
-
-    def run(*arguments):
-        driver.mock_set_twin(linked(ws.compile(kernel, arguments, "cpu", config[1]).binary))
-        launch(*arguments)
-
-    return run
+@contextlib.contextmanager
+def no_host_wait():
+    before = driver.mock_host_waits()
+    yield
+    assert driver.mock_host_waits() == before
 
 
-ws.Kernel.__getitem__ = configure_with_twin
+@contextlib.contextmanager
+def capturing(stream):
+    """Captures a graph, during which nothing may be freed."""
+    frees = driver.mock_frees()
+    driver.mock_capture(ctypes.c_void_p(stream.handle), True)
+    try:
+        yield
+    finally:
+        driver.mock_capture(ctypes.c_void_p(stream.handle), False)
+    assert driver.mock_frees() == frees
+
+
+def replay(stream, times):
+    for _ in range(times):
+        driver.mock_replay(ctypes.c_void_p(stream.handle))
+    ws.synchronize()

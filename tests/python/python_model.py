@@ -110,6 +110,7 @@ def _atomic(combine):
 
 _ATOMICS = SimpleNamespace(
     add=_atomic(operator.add),
+    exch=_atomic(lambda old, new: new),
     max=_atomic(max),
     min=_atomic(min),
     xor=_atomic(operator.xor),
@@ -128,8 +129,11 @@ def _warp_result(lane, name, operands, offered):
 
 
 def _run_block(threads):
-    """A thread yields None at a barrier, and the name and the arguments of a warp call."""
-    waiting, replies = {}, dict.fromkeys(range(len(threads)))
+    """A thread yields None at a barrier, and the name and the arguments of a warp call.
+
+    Returns whether every warp call found all the live lanes of its warp making one.
+    """
+    waiting, replies, is_defined = {}, dict.fromkeys(range(len(threads))), True
     while replies:
         for t, reply in replies.items():
             try:
@@ -139,14 +143,20 @@ def _run_block(threads):
         calls, offered = {t: call for t, call in waiting.items() if call}, {}
         for t, (_, _, value, *_) in calls.items():
             offered.setdefault(t // 32, {})[t % 32] = value
+        is_defined &= all(call or t // 32 not in offered for t, call in waiting.items())
         replies = {
             t: _warp_result(t % 32, name, operands, offered[t // 32])
             for t, (name, _, *operands) in calls.items()
         } or dict.fromkeys(waiting)
+    return is_defined
 
 
 def run_in_python(source, dialect, grid, block, arrays):
-    """Launches the kernel of `source` on NumPy arrays. Each thread is a generator."""
+    """Launches the kernel of `source` on NumPy arrays. Each thread is a generator.
+
+    Returns whether CUDA defines what it does. Our other targets also define a warp call that names
+    a lane which waits at a barrier.
+    """
     types = _integer_types(dialect)
     source = source.replace("cuda.syncthreads()", "yield") + "    yield\n"
     source = re.sub(r"cuda\.(\w+)_sync\(", r"yield ('\1', ", source)
@@ -170,14 +180,17 @@ def run_in_python(source, dialect, grid, block, arrays):
             grid=lambda _: position,
             gridsize=lambda _: grid[0] * block[0],
             atomic=_ATOMICS,
+            threadfence=lambda: None,
             shared=shared,
             local=allocator(new_array),
         )
 
+    is_defined = True
     for block_index in _positions(grid):
         shared = allocator(functools.cache(new_array))
         threads = [
             kernel(namespace(thread, block_index, shared), *arguments)
             for thread in _positions(block)
         ]
-        _run_block(threads)
+        is_defined &= _run_block(threads)
+    return is_defined

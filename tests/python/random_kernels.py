@@ -26,7 +26,9 @@ OUTPUTS = VARIABLES + 3
 LOCAL_SIZE = 4
 # Each has a row of the tally to itself, where the order of the threads makes no difference.
 TALLIES = ["add", "max", "min", "xor", "or_"]
-TALLY_SHAPE = (len(TALLIES), 6)
+# Two more rows hold locks, and the sums that they guard.
+LOCKS, GUARDED = len(TALLIES), len(TALLIES) + 1
+TALLY_SHAPE = (len(TALLIES) + 2, 6)
 KEEP = "  # Needed."
 
 
@@ -43,7 +45,8 @@ class RandomKernel:
 
 def generate(seed):
     dialect = "cuda" if seed % 2 else "ws"
-    return _Generator(random.Random(seed), dialect, seed % 4 >= 2, seed % 5 == 0).kernel()
+    rng = random.Random(seed)
+    return _Generator(rng, dialect, seed % 4 >= 2, seed % 5 == 0, seed % 7 == 0).kernel()
 
 
 def shrink(kernel, still_fails):
@@ -65,8 +68,8 @@ def shrink(kernel, still_fails):
 
 
 class _Generator:
-    def __init__(self, rng, dialect, barriers, votes):
-        self.rng, self.dialect, self.barriers = rng, dialect, barriers
+    def __init__(self, rng, dialect, barriers, votes, locks):
+        self.rng, self.dialect, self.barriers, self.locks = rng, dialect, barriers, locks
         # Lanes at different lines meet, so all warp calls of a kernel have to be of one kind.
         self.warp_call = rng.choice([self.vote, self.shuffle, self.match]) if votes else None
         self.warp_mode = rng.choice(["", "_up", "_down", "_xor"])
@@ -149,6 +152,7 @@ class _Generator:
         if not self.in_function:
             kinds += [self.store, self.store, self.atomic] + [self.exchange] * (3 * self.barriers)
             kinds += [self.warp_call] * 2 if self.warp_call else []
+            kinds += [self.locked_sum] * (3 * self.locks)
         if depth < 5 and self.budget > 0:
             kinds += [self.branch, self.branch, self.counted_loop, self.while_loop, self.jump]
             kinds += [self.jump] * in_loop
@@ -183,6 +187,19 @@ class _Generator:
         else:
             place = f"({TALLIES.index(kind)}, {self.index_below(TALLY_SHAPE[1], 0)})"
             self.emit(depth, f"cuda.atomic.{kind}(tally, {place}, {value})")
+
+    def locked_sum(self, depth, in_loop):
+        value = f"int64({self.expression(1)[0]})"
+        self.emit(depth, f"slot = {self.index_below(TALLY_SHAPE[1], 0)}{KEEP}")
+        lock = f"tally, ({LOCKS}, slot)"
+        guarded = f"tally[{GUARDED}, slot] += {value}; cuda.threadfence()"
+        section = f"cuda.threadfence(); {guarded}; cuda.atomic.exch({lock}, 0)"
+        if self.rng.random() < 0.5:
+            self.emit(depth, f"while cuda.atomic.exch({lock}, 1) != 0: pass{KEEP}")
+            self.emit(depth, section + KEEP)
+        else:
+            self.emit(depth, "while True:")
+            self.emit(depth + 1, f"if cuda.atomic.exch({lock}, 1) == 0: {section}; break{KEEP}")
 
     def store(self, depth, in_loop):
         row = f"out[{self.rng.randrange(OUTPUTS)}, i]"

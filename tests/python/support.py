@@ -5,6 +5,7 @@ import itertools
 import json
 import linecache
 import math
+import os
 import textwrap
 from pathlib import Path
 
@@ -13,20 +14,30 @@ import numpy as np
 
 import warpsmith as ws
 
+ROOT = Path(__file__).parents[2]
+
 INTEGERS = [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 FLOATS = ["float32", "float64"]
 HALVES = ["float16", "bfloat16"]
 COMPLEXES = ["complex64", "complex128"]
 FULL_MASK = 0xFFFFFFFF
 
-GPU = next((device for device in ws.devices() if device.kind != "cpu"), None)
+# WARPSMITH_DEVICE picks among several. conftest.py then changes it, so nothing here may fix it.
+_GPUS = [device for device in ws.devices() if device.kind != "cpu"]
+_WANTED = os.environ.get("WARPSMITH_DEVICE", "")
+GPU = min(_GPUS, key=lambda device: not str(device).startswith(_WANTED), default=None)
 DEVICES = ["cpu", "cpu-scalar", *(["gpu"] if GPU else [])]
 
 _file_numbers = itertools.count()
 
 
 def recorded(name):
-    return json.loads((Path(__file__).parents[1] / "data" / f"{name}.json").read_text())
+    return json.loads((ROOT / "tests" / "data" / f"{name}.json").read_text())
+
+
+def seeds(count):
+    """Those of a random test. WARPSMITH_TEST_SEEDS=FIRST:END asks for others."""
+    return range(*map(int, os.environ.get("WARPSMITH_TEST_SEEDS", f"0:{count}").split(":")))
 
 
 def define(source, name="kernel", **names):
@@ -77,16 +88,20 @@ def all_pairs(left, right):
     return np.repeat(left, len(right)), np.tile(right, len(left))
 
 
+def are_different(result, expected):
+    """Where the numbers or the signs of zero differ. NaNs need only be NaNs."""
+    with np.errstate(invalid="ignore"):
+        x, y = (np.asarray(values).astype(np.float64) for values in (result, expected))
+        return ~(
+            (result == expected) & (np.signbit(x) == np.signbit(y)) | np.isnan(x) & np.isnan(y)
+        )
+
+
 def assert_identical(result, expected, *arguments):
-    """The same numbers, with the same signs of zero. NaNs need only be NaNs."""
     if result.dtype.kind == "c":
         assert_identical(result.real, expected.real, *arguments)
         return assert_identical(result.imag, expected.imag, *arguments)
-    with np.errstate(invalid="ignore"):
-        x, y = (np.asarray(values).astype(np.float64) for values in (result, expected))
-        wrong = ~(
-            (result == expected) & (np.signbit(x) == np.signbit(y)) | np.isnan(x) & np.isnan(y)
-        )
+    wrong = are_different(result, expected)
     assert not wrong.any(), [values[wrong][:8] for values in (*arguments, result, expected)]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import warpsmith as ws
-from support import FLOATS, INTEGERS, define
+from support import FLOATS, INTEGERS, define, is_mock
 
 VIEWS = {
     "contiguous": lambda a: a,
@@ -180,8 +180,8 @@ def test_inactive_lanes_touch_nothing(device, dtype, boundscheck):
 
 def test_an_array_of_over_2_to_the_31_elements(jit):
     @jit
-    def mark(a):
-        i = ws.blockIdx.x * ws.blockDim.x + ws.threadIdx.x
+    def mark(a, first):
+        i = first + ws.blockIdx.x * ws.blockDim.x + ws.threadIdx.x
         if a.size - 100 <= i < a.size:
             a[i] = i % 251
 
@@ -193,7 +193,9 @@ def test_an_array_of_over_2_to_the_31_elements(jit):
     # Untouched pages of zeros take no memory.
     size = 2**31 + 1000
     a, out = np.zeros(size, np.uint8), np.zeros((2, 100), np.uint8)
-    mark[-(-size // 1024), 1024](a)
+    # An interpreter would take minutes over the threads before the last few.
+    first = size - 1024 if is_mock(ws.get_current_device()) else 0
+    mark[-(-(size - first) // 1024), 1024](a, np.int64(first))
     read[1, 100](a, a.reshape(2, -1), out)
     expected = np.arange(size - 100, size) % 251
     np.testing.assert_array_equal([a[-100:], *out], [expected] * 3)

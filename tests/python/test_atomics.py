@@ -45,6 +45,11 @@ def test_each_operation_in_global_and_shared_memory(device, name, dtype):
     with np.errstate(all="ignore"):
         expected = OPERATIONS[name][0](old, values)
     assert returned.tobytes() == old.tobytes() * 2
+    if device == "gpu" and dtype == "float32" and name in ("add", "sub"):
+        # A GPU may flush subnormals in these, in global memory.
+        is_subnormal = (abs(np.array([old, values])) == np.finfo(dtype).smallest_subnormal).any(0)
+        np.testing.assert_allclose(memory[0, is_subnormal], expected[is_subnormal], 0, 3e-45)
+        memory[0, is_subnormal] = expected[is_subnormal]
     np.testing.assert_array_equal(memory, [expected, expected])
     np.testing.assert_array_equal(
         np.signbit(memory[0, expected == 0]), np.signbit(expected[expected == 0])

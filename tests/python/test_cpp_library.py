@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 import warpsmith as ws
-from support import GPU
+from support import ROOT
 
-ROOT = Path(__file__).parents[2]
 PACKAGE = Path(ws._core.__file__).parent
 FILL = """import warpsmith as ws
 
@@ -63,7 +62,7 @@ def compile_file(python, tmp_path):
 def run_with(tmp_path):
     """Links MAIN with an object file, without CMake, and runs it."""
 
-    def run(folder, code, **variables):
+    def run(folder, code, *launcher):
         (tmp_path / "code.o").write_bytes(code)
         if not (tmp_path / "main.o").exists():
             (tmp_path / "main.cpp").write_text(MAIN)
@@ -83,17 +82,16 @@ def run_with(tmp_path):
             "-lwarpsmith_sleef",
         ]
         output_of("g++", "main.o", "code.o", *libraries, "-Wl,--fatal-warnings", folder=tmp_path)
-        return output_of(tmp_path / "a.out", **variables)
+        return output_of(*launcher, tmp_path / "a.out")
 
     return run
 
 
 def test_the_library(tmp_path):
     build_project(ROOT / "tests" / "library", tmp_path / "project", "Ninja")
+    program = tmp_path / "project/build/library_test"
     for level in ("x86-64", "x86-64-v3", ""):
-        output = output_of(
-            tmp_path / "project/build/library_test", WARPSMITH_CPU_LEVEL=level, WARPSMITH_DEVICE=""
-        )
+        output = output_of(program, WARPSMITH_CPU_LEVEL=level, WARPSMITH_DEVICE="")
         assert "PASSED  ] 7 tests" in output
 
 
@@ -123,6 +121,7 @@ def test_format_1_still_runs_and_bad_objects_are_named(run_with):
     folder = ROOT / "tests" / "data" / "object_v1"
     code = (folder / "stored.o").read_bytes()
     assert run_with(folder, code) == "57 on cpu"
+    assert run_with(folder, code, ROOT / "scripts/emulate", "sm_90") == "57 on cuda:0"
 
     table = (1).to_bytes(8, "little") + (7).to_bytes(8, "little") + bytes(8)
     assert code.count(table) == 1
@@ -132,24 +131,23 @@ def test_format_1_still_runs_and_bad_objects_are_named(run_with):
     assert damaged == "cannot launch fill: this is no Warpsmith module, or it is damaged"
 
 
-@pytest.mark.skipif(GPU is not None, reason="a real driver would be found before the mock")
 @pytest.mark.parametrize(
-    ("targets", "label"),
+    ("targets", "gpus", "label"),
     [
-        ("cpu,sm_75", "cuda:0"),
-        ("cpu,gfx90a,gfx942,gfx1100", "hip:0"),
-        ("cpu,sm_121", "cuda:1"),
-        ("cpu", "cpu"),
+        ("cpu,sm_75", "sm_90,sm_200", "cuda:0"),
+        ("cpu,gfx90a,gfx942,gfx1100", "gfx942", "hip:0"),
+        ("cpu,sm_121", "sm_90,sm_200", "cuda:1"),
+        ("cpu", "sm_90", "cpu"),
     ],
 )
 def test_it_takes_the_first_device_that_it_has_code_for(
-    compile_file, run_with, tmp_path, targets, label
+    compile_file, run_with, tmp_path, targets, gpus, label
 ):
     assert compile_file(FILL, "--target", targets).returncode == 0
-    mocks = {"LD_LIBRARY_PATH": str(ROOT / "build/dev/drivers"), "WARPSMITH_DEVICE": ""}
-    output = run_with(tmp_path / "out", (tmp_path / "out/stored.o").read_bytes(), **mocks)
-    # A mock loads a kernel and takes its launch, but cannot run it.
-    assert output == f"5{7 if label == 'cpu' else 5} on {label}"
+    launcher = [ROOT / "scripts/emulate", gpus.split(",")[0]]
+    launcher += ["env", "WARPSMITH_DEVICE=", f"MOCK_GPU_ARCHITECTURE={gpus}"]
+    output = run_with(tmp_path / "out", (tmp_path / "out/stored.o").read_bytes(), *launcher)
+    assert output == f"57 on {label}"
 
 
 def test_a_device_without_code_is_named(compile_file, run_with, tmp_path):

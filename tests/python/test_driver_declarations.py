@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from support import ROOT
+
 LINES = [
     (vendor, kind, [field.strip() for field in fields.split(",")])
     for vendor, kind, fields in re.findall(

@@ -145,21 +145,24 @@ def test_a_tensor_launches_on_pytorchs_stream_and_in_its_graphs(real_cuda):
     import torch
 
     tensor, side = torch.zeros(64, device="cuda"), torch.cuda.Stream()
+    # Compiling and loading come first: either could outlast the sleep, or wait for it.
+    add_one[1, 64](tensor.fill_(0))
     side.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(side):
-        torch.cuda._sleep(10**8)
+        torch.cuda._sleep(2 * 10**9)
         tensor.fill_(1)
         add_one[1, 64](tensor)
         assert not side.query()
     add_one[1, 64, side](tensor)
     side.synchronize()
 
-    graph = torch.cuda.CUDAGraph()
+    graph, counter = torch.cuda.CUDAGraph(), ws.to_device(np.zeros(1))
     with torch.cuda.graph(graph):
+        add_one[1, 1](counter)
         add_one[2, 32](tensor)
     for _ in range(3):
         graph.replay()
-    assert tensor.tolist() == [6] * 64
+    assert (tensor.tolist(), counter[0]) == ([6] * 64, 3)
 
 
 def test_cupy(real_cuda):

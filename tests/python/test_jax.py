@@ -11,13 +11,16 @@ from jax.sharding import PartitionSpec
 from jax.test_util import check_grads
 
 import warpsmith as ws
-from support import GPU, define
+import warpsmith.jax
+from support import GPU, define, is_mock
 
 X = np.linspace(-2, 2, 600, dtype=np.float32)
 
 
 @pytest.fixture(autouse=True)
 def on_each_device(place):
+    if is_mock(place):
+        pytest.skip("JAX needs a real driver")
     with jax.default_device(jax.devices("cpu" if place.kind == "cpu" else "gpu")[0]):
         yield
 
@@ -96,6 +99,8 @@ def test_an_aliased_input_is_updated_in_place(parameters):
     y = jnp.arange(8)
     assert bump(y).tolist() == [1, 2, 3, 4, 5, 6, 6, 7]
     assert y.tolist() == list(range(8))
+    # JAX 0.11 does not donate an array that the host has read.
+    y = jnp.arange(8)
     address = y.unsafe_buffer_pointer()
     assert jax.jit(bump, donate_argnums=0)(y).unsafe_buffer_pointer() == address
 
@@ -141,6 +146,26 @@ def test_an_export_has_symbolic_shapes_and_runs_in_a_fresh_process(place, tmp_pa
     """
     result = python("-c", script, tmp_path / "sine", JAX_PLATFORMS=platforms[0])
     assert result.stdout == "True\nTrue\n", result.stderr
+
+
+def test_the_grid_reaches_xla_as_an_array_without_rows():
+    """XLA's compiler loops over the rows of an empty constant, for seconds if it has millions."""
+    text = jax.jit(sine).lower(2.0, jax.ShapeDtypeStruct((2**28,), np.float32)).as_text()
+    assert f"tensor<0x{2**22}x1x1x0xui8>" in text
+
+
+def test_calls_that_were_exported_with_the_grid_first_still_run(place):
+    examples = (ws._core.NumberInMemory("float32", False), X, X)
+    code = ws._core.compile(scaled_sine, examples, place.architecture, 64).module()
+    call = jax.ffi.ffi_call("warpsmith_launch", jax.ShapeDtypeStruct(X.shape, X.dtype))
+    attributes = {"module": code, "digest": "grid first", "passed_outputs": np.array([0, -1])}
+    result = call(np.float32(2), X, jnp.zeros((10, 1, 1, 0), np.uint8), **attributes)
+    assert_close(result, 2 * np.sin(X))
+
+
+def test_differentiating_says_what_is_needed():
+    with pytest.raises(ValueError, match=r"scaled_sine cannot be differentiated.*custom_vjp"):
+        jax.grad(lambda x: sine(1.0, x).sum())(X)
 
 
 def test_a_write_to_an_input_is_refused():

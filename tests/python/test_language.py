@@ -162,6 +162,18 @@ PROGRAMS = {
             level = Level.LOW if i % 3 else Level.HIGH
             same = (colour is Colour.RED) + 2 * (planet == Planet.MARS) + 4 * (level is Level.HIGH)
             return colour.value * 100 + level * 10 + same + level.value + (colour != planet)""",
+    "recursions within and beside each other": """
+        def digits(n):
+            return 0 if n == 0 else n % 3 + digits(n // 3)
+        def tree(n, weight):
+            total = weight
+            for k in range(n % 4):
+                if k != 1 or n > 5:
+                    total += k * tree(n // 3 + k // 2, digits(n + k)) + n
+                    if total > 60: break
+            return total
+        def f(i, a, m):
+            return tree(i, 1) * 1000 + tree(digits(i), tree(i % 7, 2)) + digits(i)""",
     "what the standard modules offer": """
         def f(i, a, m):
             limits = np.iinfo(np.int16).max + int(np.finfo(np.float32).eps * 2**25) + TABLE["k"]

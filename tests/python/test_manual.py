@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 
 import warpsmith as ws
-from support import define
+from support import ROOT, define
 
-ROOT = Path(__file__).parents[2]
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
 
 

@@ -50,6 +50,9 @@ def test_within_nvidias_bound(device, name, dtype):
 def test_special_values(device, name, dtype):
     function = FUNCTIONS[name]
     arguments = [np.array([0.0, -0.0, np.inf, -np.inf, np.nan], dtype)]
+    if name == "j0" and device == "gpu":
+        # CUDA 13.0's libdevice gives a j0(0) that is one ULP from 1, which is within its bound.
+        arguments = [arguments[0][2:]]
     if function.arity == 2:
         x, y = all_pairs(arguments[0], edge_values(dtype))
         arguments = [np.append(x, y), np.append(y, x)]

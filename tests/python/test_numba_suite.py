@@ -1,6 +1,9 @@
 """Code that others wrote for numba.cuda, run from its installed packages."""
 
+import importlib.util
 from pathlib import Path
+
+import pytest
 
 
 def test_numbas_own_suite(python):
@@ -31,6 +34,7 @@ print("matches")
 """
 
 
+@pytest.mark.skipif(not importlib.util.find_spec("stumpy"), reason="STUMPY is not installed")
 def test_stumpy(python, place, tmp_path):
     (tmp_path / "profile_it.py").write_text(STUMPY)
     result = python(

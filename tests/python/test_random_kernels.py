@@ -4,8 +4,8 @@ For a longer run: WARPSMITH_TEST_SEEDS=1000:5000 pytest tests/python/test_random
 """
 
 import functools
+import itertools
 import math
-import os
 from dataclasses import astuple
 
 import numpy as np
@@ -14,9 +14,9 @@ import pytest
 import warpsmith as ws
 from python_model import run_in_python
 from random_kernels import INPUT_SHAPE, OUTPUTS, TALLY_SHAPE, generate, shrink
-from support import DEVICES, FLOATS, INTEGERS, define
+from support import DEVICES, FLOATS, INTEGERS, define, seeds
 
-SEEDS = range(*map(int, os.environ.get("WARPSMITH_TEST_SEEDS", "0:400").split(":")))
+SEEDS = seeds(400)
 GPUS = ["sm_75", "gfx942", "sm_120", "gfx1100", "sm_90", "gfx90a"]
 
 
@@ -29,8 +29,12 @@ def arguments_of(kernel, seed):
 @functools.lru_cache(1)
 def expected_of(kernel, seed):
     arguments = arguments_of(kernel, seed)
-    run_in_python(*astuple(kernel)[:4], arguments)
-    return arguments
+    return arguments, run_in_python(*astuple(kernel)[:4], arguments)
+
+
+def can_run_here(kernel, seed):
+    """A few would deadlock on NVIDIA."""
+    return ws.get_current_device().kind != "cuda" or expected_of(kernel, seed)[1]
 
 
 def jitted(kernel):
@@ -40,7 +44,9 @@ def jitted(kernel):
 
 
 def is_wrong(kernel, seed):
-    expected, arguments = expected_of(kernel, seed), arguments_of(kernel, seed)
+    if not can_run_here(kernel, seed):
+        return False
+    expected, arguments = expected_of(kernel, seed)[0], arguments_of(kernel, seed)
     jitted(kernel)[kernel.grid, kernel.block](*arguments)
     return not all(map(np.array_equal, arguments, expected))
 
@@ -58,7 +64,9 @@ def shrunk(kernel, fails):
 @pytest.mark.parametrize("device", DEVICES, indirect=True)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_kernel(seed, device):
-    kernel, fails = generate(seed), functools.partial(is_wrong, seed=seed)
+    candidates = map(generate, itertools.count(seed, 10**9))
+    kernel = next(each for each in candidates if can_run_here(each, seed))
+    fails = functools.partial(is_wrong, seed=seed)
     assert not fails(kernel), f"{kernel.grid}, {kernel.block}\n{shrunk(kernel, fails).source}"
 
 
@@ -70,9 +78,9 @@ def test_gpu_toolchains_accept(seed, build):
 
 def test_shrinking_keeps_only_what_the_failure_needs():
     def writes_a_tally(kernel):
-        return expected_of(kernel, 0)[2].any()
+        return expected_of(kernel, 0)[0][2].any()
 
-    kernel = next(filter(writes_a_tally, map(generate, range(100))))
+    kernel = next(filter(writes_a_tally, map(generate, range(1, 100, 7))))
     small = shrunk(kernel, writes_a_tally)
     assert small.source.count("(tally, ") == 1
     assert "out[0, i]" not in small.source

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import warpsmith as ws
-from support import define, is_mock
+from support import define
 
 
 class TooBig(Exception):
@@ -16,8 +16,6 @@ class TooBig(Exception):
 @pytest.fixture
 def checked(jit):
     """The decorator, such that a GPU too reports faults."""
-    if is_mock(ws.get_current_device()):
-        pytest.skip("the mock cannot run GPU code")
     return jit(debug=True)
 
 
@@ -113,8 +111,6 @@ def test_raising_in_a_callee_between_barriers(checked, capsys):
 
 
 def test_without_debug_a_gpu_thread_that_raises_only_returns(gpu):
-    if is_mock(gpu):
-        pytest.skip("the mock cannot run GPU code")
     x = ws.to_device(np.arange(3))
     ws.jit(define("def kernel(x):\n    assert x[ws.grid(1)] != 1\n    x[ws.grid(1)] = 9"))[1, 3](x)
     assert x.copy_to_host().tolist() == [9, 1, 9]

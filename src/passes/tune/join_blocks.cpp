@@ -2,6 +2,7 @@
 
 #include "ir/rewriter.h"
 #include "passes/fix_block_shape.h"
+#include "passes/yield_when_polling.h"
 
 namespace ws::passes {
 namespace {
@@ -50,7 +51,8 @@ int joinable_blocks(const Function& kernel, const Dim3& block) {
            (allocation && (allocation->space == Allocation::Space::DynamicShared ||
                            allocation->bytes() > max_shared_bytes));
   };
-  if (volume(block) != block[0] || block[0] % warp_size != 0 ||
+  // Joined blocks share their barriers, so one that waited for another would hold it up for good.
+  if (volume(block) != block[0] || block[0] % warp_size != 0 || polls(kernel) ||
       contains_if(kernel.root(), is_obstacle))
     return 1;
   return static_cast<int>(max_block_threads / block[0]);

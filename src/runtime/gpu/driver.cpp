@@ -9,12 +9,9 @@
 namespace ws::runtime {
 namespace {
 
-/// How many forks lie between this process and the one that first asked.
-int forks_so_far() {
-  static int count = 0;
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++count; });
-  return count;
-}
+/// How many forks lie between this process and the one that loaded Warpsmith.
+int forks_so_far = 0;
+[[maybe_unused]] const int counts_forks = pthread_atfork(nullptr, nullptr, [] { ++forks_so_far; });
 
 void* open_library(DeviceKind kind) {
   std::vector<const char*> names{"libcuda.so.1"};
@@ -38,7 +35,7 @@ template <typename Function> void find(void* library, const char* name, Function
 
 } // namespace
 
-Driver::Driver(DeviceKind kind) : kind(kind), fork_generation_(forks_so_far()) {
+Driver::Driver(DeviceKind kind) : kind(kind), fork_generation_(forks_so_far) {
   void* library = open_library(kind);
 #define WS_DRIVER_FUNCTION(member, cuda, hip, ...) find(library, is_cuda() ? #cuda : #hip, member);
 #define WS_CUDA_FUNCTION(member, symbol, ...) is_cuda() ? find(library, #symbol, member) : void();
@@ -54,8 +51,12 @@ Driver::Driver(DeviceKind kind) : kind(kind), fork_generation_(forks_so_far()) {
   path = file.dli_fname;
 
   const int status = init(0);
-  // Another library initialised it in our parent.
-  if (is_cuda() && status == not_initialized) throw ForkError();
+  if (is_cuda() && status == not_initialized) {
+    // Another library initialised it in our parent; or else the driver is broken.
+    if (forks_so_far > 0) throw ForkError();
+    fail(status, "initialising " + path,
+         ". If this process was forked from one that used a GPU, use \"spawn\" instead");
+  }
   check(status, "initialising " + path);
   int number = 0;
   check(get_version(&number), "reading the driver's version");
@@ -67,13 +68,9 @@ Driver::Driver(DeviceKind kind) : kind(kind), fork_generation_(forks_so_far()) {
 
 void Driver::fail(int status, std::string_view operation, std::string_view details) const {
   const char* name = nullptr;
-  if (is_cuda()) {
-    get_error_name(status, &name);
-  } else {
-    name = hip_error_name_(status);
-    // Otherwise the next library to ask would take the error for its own.
-    take_last_error();
-  }
+  if (is_cuda()) get_error_name(status, &name);
+  else name = hip_error_name_(status);
+  forget_last_error();
   if (status == illegal_address)
     details = ". A kernel went outside its arrays, and the process must restart to use the GPU "
               "again. Decorate with debug=True to find the line";
@@ -83,6 +80,6 @@ void Driver::fail(int status, std::string_view operation, std::string_view detai
   throw DeviceError(message);
 }
 
-bool Driver::is_inherited() const { return fork_generation_ != forks_so_far(); }
+bool Driver::is_inherited() const { return fork_generation_ != forks_so_far; }
 
 } // namespace ws::runtime

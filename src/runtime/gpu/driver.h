@@ -30,6 +30,11 @@ struct Driver {
   [[noreturn]] void fail(int status, std::string_view operation,
                          std::string_view details = "") const;
 
+  /// HIP remembers any status but 0, which the next library to ask would take for its own error.
+  void forget_last_error() const {
+    if (!is_cuda()) take_last_error();
+  }
+
   /// A driver cannot be used in a child of the process that initialised it.
   bool is_inherited() const;
 

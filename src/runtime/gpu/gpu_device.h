@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/gpu/driver.h"
+#include "runtime/gpu/memory_cache.h"
 
 #include <deque>
 #include <mutex>
@@ -53,10 +54,23 @@ private:
 
   struct Function {
     Handle handle = nullptr;
+    std::string entry = {};
     int64_t max_dynamic_shared_bytes = 0;
+    int64_t local_bytes = 0;
+    int64_t max_threads = max_block_threads;
+    /// PTX for any block may take too many registers for a large one. It is then compiled again.
+    std::string image = {};
+    std::map<int, const Function*> with_fewer_registers = {};
   };
 
-  void start();
+  /// 0 leaves the number of registers to the driver.
+  Function load_function(const std::string& image, const std::string& entry, int max_registers);
+  const Function& function_for(Handle handle, int64_t threads);
+  template <typename Start>
+  void start_kernel(const Function& function, Handle stream, const Start& start);
+  /// Gives unused memory back to the driver, outside a capture. Returns whether there was any.
+  bool empty_cache(Handle stream);
+  void* allocate_on_device(size_t bytes, Handle stream);
   /// Checks a launch, and points at each of its words.
   void** parameters(const Function& function, const LaunchShape& shape,
                     std::span<uint64_t> words) const;
@@ -72,7 +86,7 @@ private:
 
   const Driver& driver_;
   int handle_ = 0;
-  bool has_pool_;
+  MemoryCache cache_;
   std::once_flag started_;
   void* context_ = nullptr;
   std::mutex functions_mutex_;

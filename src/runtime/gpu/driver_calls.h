@@ -1,0 +1,37 @@
+// How the two halves of GpuDevice call the driver.
+#pragma once
+
+#include "runtime/gpu/gpu_device.h"
+#include "types/text.h"
+
+namespace ws::runtime {
+
+/// Makes the device current. It also lets the thread allocate, load and poll while a graph is being
+/// captured, which by default would spoil the capture.
+class GpuDevice::Scope {
+public:
+  explicit Scope(GpuDevice& device);
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  ~Scope();
+
+private:
+  const Driver& driver_;
+  int capture_mode_;
+  int previous_index_ = 0;
+  bool has_switched_ = false;
+};
+
+template <typename Call, typename... Arguments>
+int GpuDevice::attempt(Call function, Arguments... arguments) {
+  const Scope scope(*this);
+  return function(arguments...);
+}
+
+template <typename Call, typename... Arguments>
+void GpuDevice::call(std::string_view operation, Call function, Arguments... arguments) {
+  if (const int status = attempt(function, arguments...))
+    driver_.fail(status, concat(operation, " on ", label()));
+}
+
+} // namespace ws::runtime
