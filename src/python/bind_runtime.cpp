@@ -18,7 +18,7 @@ namespace ws::python {
 namespace {
 
 using namespace runtime;
-using Unlocked = nb::call_guard<nb::gil_scoped_release>;
+using Unlocked = nb::call_guard<ReleasedGil>;
 
 constexpr auto by_reference = nb::rv_policy::reference;
 
@@ -29,7 +29,7 @@ void* pointer(uintptr_t address) {
 /// Without libdevice, a program that runs on the CPU would stop at its first call of `math.exp`.
 bool has_math_library(const Device& device) {
   if (device.properties().kind != DeviceKind::Cuda) return true;
-  const nb::gil_scoped_acquire acquire;
+  const HeldGil held;
   return !libdevice_for(device.properties().architecture).empty();
 }
 

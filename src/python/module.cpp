@@ -58,7 +58,8 @@ std::unique_ptr<Compilation> compile_kernel(nb::handle self, const nb::tuple& ar
                                             const std::string& target, nb::handle block) {
   const std::optional<Dim3> shape =
       block.is_none() ? std::nullopt : std::optional(parse_block(block));
-  return nb::cast<Kernel&>(self).compilation(self, arguments, {target, shape});
+  return unless_python_exits(
+      [&] { return nb::cast<Kernel&>(self).compilation(self, arguments, {target, shape}); });
 }
 
 void bind_kernels(nb::module_& module) {
@@ -86,7 +87,8 @@ void bind_kernels(nb::module_& module) {
       .def("__call__",
            [](const Launcher& launcher, const nb::args& arguments, const nb::kwargs& named) {
              if (!named.empty()) throw nb::type_error("a kernel takes its arguments by position");
-             launcher.kernel->launch(launcher.self, launcher.config, arguments);
+             unless_python_exits(
+                 [&] { launcher.kernel->launch(launcher.self, launcher.config, arguments); });
            });
 
   nb::class_<Kernel>(module, "Kernel")
@@ -177,6 +179,7 @@ NB_MODULE(_core, module) { // NOLINT
   nb::set_leak_warnings(false);
   // Now, rather than under a static's lock while another thread holds the GIL.
   numpy();
+  prepare_for_exit();
   translate_exceptions();
   bind_runtime(module);
   bind_types(module);

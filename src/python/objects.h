@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontend/captured.h"
+#include "python/gil.h"
 
 #include <nanobind/nanobind.h>
 
@@ -30,13 +31,8 @@ bool is_masked_array(nb::handle array);
 /// ended.
 template <typename Holder> void delete_with_gil(Holder* holder) {
   if (!nb::is_alive()) return;
-  const nb::gil_scoped_acquire acquire;
+  const HeldGil held;
   delete holder;
-}
-
-template <typename Work> auto without_gil(const Work& work) {
-  const nb::gil_scoped_release release;
-  return work();
 }
 
 /// A reference that code without Python can hold.

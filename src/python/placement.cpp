@@ -28,7 +28,7 @@ using runtime::Stream;
 /// Runs Python's signal handlers. If one raises, its exception stays set.
 bool is_interrupted() {
   if (gettid() != getpid()) return false;
-  const nb::gil_scoped_acquire acquire;
+  const HeldGil held;
   return PyErr_CheckSignals() != 0;
 }
 
@@ -95,7 +95,7 @@ void launch_and_print(const loader::LoadedKernel& kernel, LaunchShape shape,
   std::string printed;
   std::exception_ptr failure;
   try {
-    const nb::gil_scoped_release release;
+    const ReleasedGil released;
     if (!staging.empty()) staging.upload(stream);
     kernel.launch(shape, words, stream, printed);
     if (!staging.empty()) staging.download(stream);
