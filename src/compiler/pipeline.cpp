@@ -211,7 +211,7 @@ CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, con
 
   ScheduledKernel scheduled = schedule(phases, layout, convergence);
   code = stages.after("schedule", simplify(*scheduled.entry));
-  scheduled.entry = stages.after("allow_interruption", allow_interruption(*code));
+  scheduled.entry = stages.after("allow_interruption", allow_interruption(*code, polls(kernel)));
   return {layout.of_one_block(), std::move(scheduled), std::move(reports), options.optimize,
           options.cpu};
 }

@@ -23,8 +23,8 @@ int64_t fuel_of(const Op& op) {
 
 class FuelMeter final : public Rewriter {
 public:
-  FuelMeter(const Function& source, Builder& builder)
-      : Rewriter(source, builder), charges_(source.op_count()) {
+  FuelMeter(const Function& source, Builder& builder, bool polls)
+      : Rewriter(source, builder), polls_(polls), charges_(source.op_count()) {
     measure(source.root());
   }
 
@@ -59,6 +59,7 @@ private:
     Value* left = b.sub(fuel.get(), amount);
     fuel.set(left);
     const auto refuel = [&] {
+      if (polls_) b.store(field(offsetof(CpuContext, fuel)), b.int64(fuel_of_polling_kernel));
       b.append(Opcode::HostCall, {field(0)}, Attributes::of(Hint::Unlikely));
       Value* fresh = stored_fuel();
       b.exit_if(b.eq(fresh, 0), b.function().root(), {b.constant(DType::Int32, cpu_entry_stopped)});
@@ -67,6 +68,7 @@ private:
     b.when(b.lt(left, 0), refuel, Hint::Unlikely);
   }
 
+  bool polls_;
   std::vector<int64_t> charges_;
   std::optional<Variable> fuel_;
   int straight_ops_ = 0;
@@ -74,6 +76,8 @@ private:
 
 } // namespace
 
-FunctionPtr allow_interruption(const Function& entry) { return rewritten<FuelMeter>(entry); }
+FunctionPtr allow_interruption(const Function& entry, bool polls) {
+  return rewritten<FuelMeter>(entry, polls);
+}
 
 } // namespace ws::passes

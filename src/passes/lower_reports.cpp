@@ -2,6 +2,7 @@
 
 #include "ir/rewriter.h"
 #include "ir/warps.h"
+#include "passes/yield_when_polling.h"
 #include "types/report_abi.h"
 
 #include <cstddef>
@@ -16,10 +17,13 @@ constexpr int64_t word_bytes = 8;
 class ReportLowering final : public Rewriter {
 public:
   ReportLowering(const Function& source, Builder& builder, Reports& reports)
-      : Rewriter(source, builder), reports_(reports) {}
+      : Rewriter(source, builder), reports_(reports), uses_(count_uses(source)),
+        may_fault_(contains(source.root(), Opcode::Fault)) {}
 
 private:
   void rewrite(const Op& op) override {
+    if (may_fault_ && op.opcode == Opcode::Repeat && is_polling_loop(*op.enclosing(), uses_))
+      return_after_any_fault();
     if (op.opcode == Opcode::Print) print(op, lookup_all(op.operands));
     else if (op.opcode == Opcode::Fault) fault(op, lookup_all(op.operands));
     else copy(op);
@@ -33,6 +37,13 @@ private:
   Value* count_up(size_t offset, size_t amount) {
     return b.atomic(AtomicKind::Add,
                     b.access(field(offset), {}, b.constant(DType::UInt64, amount)));
+  }
+
+  /// The thread that this one waits for may be the one that failed.
+  void return_after_any_fault() {
+    Value* has_fault = b.atomic(
+        AtomicKind::Add, b.access(field(offsetof(ReportHeader, has_fault)), {}, b.uint32(0)));
+    b.exit_if(b.ne(has_fault, 0), b.function().root());
   }
 
   void store_words(Value* first, const Values& values) {
@@ -74,6 +85,8 @@ private:
   }
 
   Reports& reports_;
+  std::vector<int> uses_;
+  bool may_fault_;
   Value* header_ = nullptr;
 };
 

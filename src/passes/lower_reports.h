@@ -17,7 +17,7 @@ struct Reports {
 };
 
 /// Turns each Print and Fault into writes to the memory of types/report_abi.h, whose address
-/// becomes the last parameter. A thread that faults then returns.
+/// becomes the last parameter. A thread that faults then returns, as do those that are polling.
 ir::FunctionPtr lower_reports(const ir::Function& kernel, Reports& reports);
 
 } // namespace ws::passes

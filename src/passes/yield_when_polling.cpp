@@ -16,14 +16,6 @@ bool steers(const Op& branch) {
   return !branch.results.empty() || contains_if(branch, jumps_out);
 }
 
-bool is_polling_loop(const Op& loop, const std::vector<int>& uses) {
-  if (!contains_if(loop, [&](const Op& op) { return sees_other_threads(op, uses); })) return false;
-  const std::set<const Value*> read = loaded_values(loop);
-  return contains_if(loop, [&](const Op& op) {
-    return op.opcode == Opcode::If && read.contains(op.operands[0]) && steers(op);
-  });
-}
-
 class PollingYielder final : public Rewriter {
 public:
   PollingYielder(const Function& source, Builder& builder)
@@ -44,6 +36,14 @@ private:
 bool sees_other_threads(const Op& op, const std::vector<int>& uses) {
   return op.opcode == Opcode::Fence || op.opcode == Opcode::Sleep ||
          (op.opcode == Opcode::Atomic && uses[op.result()->id] > 0);
+}
+
+bool is_polling_loop(const Op& loop, const std::vector<int>& uses) {
+  if (!contains_if(loop, [&](const Op& op) { return sees_other_threads(op, uses); })) return false;
+  const std::set<const Value*> read = loaded_values(loop);
+  return contains_if(loop, [&](const Op& op) {
+    return op.opcode == Opcode::If && read.contains(op.operands[0]) && steers(op);
+  });
 }
 
 bool polls(const Function& kernel) {

@@ -7,6 +7,9 @@ namespace ws::passes {
 /// Whether a loop with this op may be waiting for another thread. `uses` is from `count_uses`.
 bool sees_other_threads(const ir::Op& op, const std::vector<int>& uses);
 
+/// Whether `yield_when_polling` would change this loop.
+bool is_polling_loop(const ir::Op& loop, const std::vector<int>& uses);
+
 /// Whether it has a loop that `yield_when_polling` would change.
 bool polls(const ir::Function& kernel);
 

@@ -26,12 +26,17 @@ public:
   }
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
-  ~Scratch() { spare() = std::move(memory_); }
+  ~Scratch() {
+    if (memory_.bytes <= max_spare_bytes) spare() = std::move(memory_);
+  }
 
   /// Null if there was not enough.
   void* get() const { return memory_.first.get(); }
 
 private:
+  /// Keeping memory saves the next launch its page faults, but each thread keeps its own.
+  static constexpr int64_t max_spare_bytes = int64_t{16} << 20;
+
   struct Free {
     void operator()(void* first) const { std::free(first); }
   };
@@ -69,6 +74,8 @@ public:
   }
 
   bool is_wanted(uint64_t block) const { return block < end_.load(std::memory_order_relaxed); }
+
+  bool is_ending_early() const { return !is_wanted(blocks - 1); }
 
   void report(const Fault& fault, uint64_t block) {
     const std::scoped_lock lock(mutex_);
@@ -155,7 +162,11 @@ private:
   static void give_fuel(CpuContext* context) {
     auto& self = *static_cast<Runner*>(context);
     if (self.on_refuel_) self.on_refuel_();
-    self.fuel = self.launch_.is_wanted(self.current_) ? full_fuel : 0;
+    // Earlier blocks go on after a fault, so that the first one is reported. But a kernel that
+    // polls may be waiting for the thread that failed.
+    const bool stops = self.fuel == fuel_of_polling_kernel ? self.launch_.is_ending_early()
+                                                           : !self.launch_.is_wanted(self.current_);
+    self.fuel = stops ? 0 : full_fuel;
   }
 
   Launch& launch_;

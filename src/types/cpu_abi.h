@@ -25,6 +25,8 @@ struct CpuContext {
 };
 
 inline constexpr int64_t full_fuel = int64_t{1} << 22;
+/// What a kernel that may wait for other threads sets the fuel to before it asks for more.
+inline constexpr int64_t fuel_of_polling_kernel = -1;
 inline constexpr int32_t cpu_entry_faulted = 1;
 inline constexpr int32_t cpu_entry_stopped = 2;
 

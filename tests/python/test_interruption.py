@@ -81,3 +81,18 @@ def test_a_fault_stops_later_blocks_that_wait_for_it():
 
     with pytest.raises(IndexError):
         kernel[8, 32](np.zeros(1, np.int32))
+
+
+def test_a_fault_stops_earlier_blocks_that_wait_for_it(python):
+    program = """import numpy as np, warpsmith as ws
+@ws.jit
+def kernel(flag):
+    if ws.blockIdx.x == 1:
+        flag[1] = 1
+    while ws.atomic.add(flag, 0, 0) == 0:
+        pass
+kernel[2, 32](np.zeros(1, np.int32))
+"""
+    errors = python("-c", program, WARPSMITH_THREADS="2").stderr
+    assert "IndexError" in errors
+    assert "line 5" in errors

@@ -147,3 +147,17 @@ def test_lineinfo_takes_any_file_name(build, tmp_path):
     assert (
         "? ?quoted???.entry.py" in build(ws.jit(names["kernel"], lineinfo=True), (np.zeros(1),)).asm
     )
+
+
+@pytest.mark.parametrize("threads", [1, 64])
+def test_a_fault_inside_a_lock_stops_those_who_wait_for_it(checked, threads):
+    @checked
+    def kernel(lock, total):
+        while ws.atomic.cas(lock, 0, 0, 1) != 0:
+            pass
+        total[int(ws.atomic.add(lock, 1, 1) == 2)] += 1
+        ws.threadfence()
+        ws.atomic.exch(lock, 0, 0)
+
+    with pytest.raises(IndexError, match=r"total\[int\(ws.atomic"):
+        kernel[4, threads](np.zeros(2, np.int32), np.zeros(1))
