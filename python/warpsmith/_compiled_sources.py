@@ -9,6 +9,7 @@ import ast
 import collections
 import functools
 import importlib.util
+import io
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
@@ -52,20 +53,25 @@ def start_recording() -> None:
     sys.addaudithook(_record)
 
 
-def _fingerprint(value: object) -> object:
+def lines_of(text: str) -> list[str]:
+    """`str.splitlines` would also break at U+2028 and form feeds, where Python does not."""
+    return io.StringIO(text).readlines()
+
+
+def fingerprint(value: object) -> object:
     """What a code object does, wherever it stands."""
     if not isinstance(value, CodeType):
         return frozenset(map(repr, value)) if isinstance(value, frozenset) else repr(value)
     names = (value.co_name, value.co_names, value.co_varnames, value.co_freevars)
     counts = (value.co_argcount, value.co_kwonlyargcount)
-    return value.co_code, names, counts, tuple(map(_fingerprint, value.co_consts))
+    return value.co_code, names, counts, tuple(map(fingerprint, value.co_consts))
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
+def nested(code: CodeType) -> Iterator[CodeType]:
     yield code
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _nested(constant)
+            yield from nested(constant)
 
 
 def _covers(node: ast.expr, code: CodeType) -> bool:
@@ -116,10 +122,10 @@ def _search(candidates: Iterable[bytes | str | ast.AST], code: CodeType) -> Foun
                 )
         except (SyntaxError, ValueError, TypeError):
             continue
-        twins = [x for x in _nested(again) if _fingerprint(x) == _fingerprint(code)]
+        twins = [x for x in nested(again) if fingerprint(x) == fingerprint(code)]
         twins.sort(key=lambda twin: twin.co_firstlineno != code.co_firstlineno)
         if twins and (definition := find_definition(tree, twins[0])):
-            return definition, text.splitlines(keepends=True) if isinstance(text, str) else []
+            return definition, lines_of(text) if isinstance(text, str) else []
     return None
 
 

@@ -1,14 +1,21 @@
 """Finds and parses the source of a function."""
 
 import ast
+import importlib.util
 import inspect
+import tokenize
+import zipimport
 from dataclasses import dataclass
 from types import CodeType, FunctionType
 from typing import cast
 
-from . import _compiled_sources
+from . import _compiled_sources, _stale_sources
 from ._compiled_sources import Definition
 from ._errors import compile_error
+
+
+class _StaleFileError(Exception):
+    """The function's file does not hold the text that it was compiled from."""
 
 
 @dataclass(frozen=True)
@@ -40,19 +47,47 @@ def parse_lines(path: str, first_line: int, lines: list[str]) -> ParsedFunction:
     return ParsedFunction(definition, path, first_line, lines, first_line - 1 - header.count("\n"))
 
 
-def _from_file(code: CodeType) -> ParsedFunction | None:
+def _file_lines(function: FunctionType) -> list[str]:
+    code, loader = function.__code__, function.__globals__.get("__loader__")
+    # `inspect` splits a zipped file into other lines than Python did.
+    if isinstance(loader, zipimport.zipimporter) and code.co_filename.startswith(loader.archive):
+        data = loader.get_data(code.co_filename)
+        return _compiled_sources.lines_of(importlib.util.decode_source(data))
+    return inspect.findsource(code)[0]
+
+
+def _find_in_lines(lines: list[str], code: CodeType) -> ParsedFunction | None:
+    path, first_line = code.co_filename, code.co_firstlineno
+    if code.co_name == "<lambda>":
+        definition = _compiled_sources.find_definition(ast.parse("".join(lines)), code)
+        return ParsedFunction(definition, path, 1, lines, 0, False) if definition else None
+    block = inspect.getblock(lines[first_line - 1 :])
+    return parse_lines(path, first_line, block) if block else None
+
+
+def _from_file(function: FunctionType) -> ParsedFunction | None:
+    code = function.__code__
     # All exec() calls share this name, and Python 3.13 may answer for it with another's text.
     if code.co_filename == "<string>":
         return None
     try:
-        if code.co_name != "<lambda>":
-            lines, first_line = inspect.getsourcelines(code)
-            return parse_lines(code.co_filename, first_line, lines)
-        lines = inspect.findsource(code)[0]
-        definition = _compiled_sources.find_definition(ast.parse("".join(lines)), code)
-    except (OSError, SyntaxError):
+        lines = _file_lines(function)
+    except OSError:
         return None
-    return ParsedFunction(definition, code.co_filename, 1, lines, 0, False) if definition else None
+    try:
+        parsed = _find_in_lines(lines, code)
+    except (SyntaxError, IndexError, tokenize.TokenError):
+        parsed = None
+    if (
+        parsed is None
+        or not isinstance(parsed.definition, Definition)
+        or getattr(parsed.definition, "name", "<lambda>") != code.co_name
+        or not _stale_sources.is_source_of(
+            function, "".join(lines), parsed.definition, parsed.line_offset
+        )
+    ):
+        raise _StaleFileError
+    return parsed
 
 
 def _from_memory(
@@ -76,22 +111,20 @@ def parse(function: FunctionType) -> ParsedFunction:
     if inspect.iscoroutinefunction(function):
         raise refuse("a coroutine cannot be compiled", "Define it with a plain `def`.")
     # Code that a program rewrote may still bear the name of the file that it started from.
-    parsed = (
-        _from_memory(_compiled_sources.find_recorded(code), code)
-        or _from_file(code)
-        or _from_memory(_compiled_sources.find_typed(code), code)
-    )
-    if parsed is None:
-        raise refuse(
-            f"the source of {code.co_name} cannot be read",
-            "Define it in a file or a notebook, or call install_as_numba_cuda() before exec().",
-        )
-    is_function = isinstance(parsed.definition, ast.FunctionDef | ast.Lambda)
-    if not is_function or (
-        code.co_name != "<lambda>" and getattr(parsed.definition, "name", "") != code.co_name
-    ):
+    parsed, is_stale = _from_memory(_compiled_sources.find_recorded(code), code), False
+    try:
+        parsed = parsed or _from_file(function)
+    except _StaleFileError:
+        is_stale = True
+    if parsed := parsed or _from_memory(_compiled_sources.find_typed(code), code):
+        return parsed
+    if is_stale:
         raise refuse(
             f"the file that defines {code.co_name} has changed since it was imported",
-            "Reload the module, or restart Python.",
+            "Reload the module, or restart Python. If a program rewrites the function, call "
+            "install_as_numba_cuda() first.",
         )
-    return parsed
+    raise refuse(
+        f"the source of {code.co_name} cannot be read",
+        "Define it in a file or a notebook, or call install_as_numba_cuda() before exec().",
+    )

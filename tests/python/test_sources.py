@@ -1,7 +1,11 @@
 """Finding a kernel's source, in files as people save them."""
 
+import ast
 import importlib.util
+import linecache
 import pickle
+import zipfile
+import zipimport
 
 import numpy as np
 import pytest
@@ -101,3 +105,78 @@ def test_lambdas_on_one_line_are_told_apart():
     for function in functions:
         kernel[1, 1](a, pickle.loads(pickle.dumps(ws.jit(function))))
     assert a[0] == 123
+
+
+MAKER = """import warpsmith as ws
+def make():
+    @ws.jit
+    def kernel(a, b):
+        for i in range(3):
+            a[0] += i - b
+            a[1] = 2
+    return kernel
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("= 2", "= 222"),
+        ("i - b", "b  - i"),
+        ("i - b", "i"),
+        ("(a, b)", "(b,  a)"),
+        ("    a[1]", "a[1]"),
+        ("            a[1] = 2\n", ""),
+        ("def make", "\n\n\ndef make"),
+        ("a[1] = 2", "a[1] = ("),
+    ],
+)
+def test_an_edit_is_refused(tmp_path, old, new):
+    path = tmp_path / "edited.py"
+    path.write_text(MAKER)
+    make = load(path).make
+    path.write_text(MAKER.replace(old, new))
+    with pytest.raises(ws.CompileError, match=r"has changed since it was imported\n.*line 3"):
+        make()
+
+
+def test_an_edit_elsewhere_in_the_file_is_harmless(tmp_path):
+    path, a = tmp_path / "edited.py", np.zeros(2)
+    path.write_text(MAKER)
+    make = load(path).make
+    path.write_text(MAKER.replace("= 2", "= 2  # two") + "more = 1\n")
+    make()[1, 1](a, 5)
+    assert a.tolist() == [-12, 2]
+
+
+def test_a_function_that_pytest_rewrote():
+    @ws.jit
+    def kernel(a):
+        assert a[0] == 0, "it is not zero"
+        a[0] = 7
+
+    assert "@pytest_ar" in kernel.py_func.__code__.co_names
+    kernel[1, 1](a := np.zeros(1))
+    assert a[0] == 7
+
+
+def test_a_cell_that_is_run_one_statement_at_a_time(monkeypatch):
+    """As in IPython, where `math.sqrt` then compiles to other bytecode than in a file."""
+    cell, scope = "import math\ndef kernel(a):\n    a[0] = math.sqrt(49)\n", {}
+    monkeypatch.setitem(linecache.cache, "<cell>", (0, None, cell.splitlines(True), "<cell>"))
+    for statement in ast.parse(cell).body:
+        exec(compile(ast.Module([statement], []), "<cell>", "exec"), scope)
+    ws.jit(scope["kernel"])[1, 1](a := np.zeros(1))
+    assert a[0] == 7
+
+
+@pytest.mark.parametrize("separator", ["\u2028", "\x0c", "\x85"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_zipped_comment_with_an_unusual_line_break(tmp_path, separator, encoding):
+    with zipfile.ZipFile(tmp_path / "kernels.zip", "w") as archive:
+        text = MAKER.replace("- b", f"- b  # pasted{separator}text").replace("\n", "\r\n")
+        archive.writestr("zipped.py", text.encode(encoding))
+    spec = zipimport.zipimporter(str(tmp_path / "kernels.zip")).find_spec("zipped")
+    spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
+    module.make()[1, 1](a := np.zeros(2), 5)
+    assert a.tolist() == [-12, 2]
