@@ -1,5 +1,6 @@
 """The C++ header that goes with an object file of kernels."""
 
+import ctypes
 import hashlib
 import re
 from collections.abc import Sequence
@@ -30,6 +31,12 @@ _RESERVED = re.compile(
     |while|xor|xor_eq
     # Macros, and names of our own.
     |assert|errno|linux|unix|NULL|main|std|warpsmith|best_device|launch_config""",
+    re.VERBOSE,
+)
+# The global types that warpsmith.h brings in.
+_C_TYPES = re.compile(
+    r"""tm|timespec|timeval|timex|itimerspec|lconv|FILE|fd_set|va_list|random_data|drand48_data
+    |sched_param|u_?(int|long|short)|u_char|(u?int(8|16|32|64|max|ptr)|s?size|time|float|double)_t""",
     re.VERBOSE,
 )
 
@@ -86,23 +93,43 @@ inline void {name}(
 """
 
 
+def _in_namespace(namespace: str, body: str) -> str:
+    """A namespace cannot stand beside a global of the same name, such as C's `random`."""
+    text = f"namespace {namespace} {{\n{body}\n}} // namespace {namespace}\n"
+    outermost = namespace.partition("::")[0]
+    if _C_TYPES.fullmatch(outermost):
+        raise ValueError(f"C++ has a type named {outermost}. Choose another --namespace")
+    if any(hasattr(ctypes.CDLL(library), outermost) for library in ("libc.so.6", "libm.so.6")):
+        # Lookup of a name before `::` ignores functions and variables, so callers see no change.
+        return f"inline namespace warpsmith_kernels {{\n{text}}}\n"
+    return text
+
+
+def _without_macros(names: set[str], text: str) -> str:
+    """Any of the user's names may be a macro, as `M_PI` is."""
+    macros = sorted(name for name in names - {"defined"} if name.isascii())
+    hidden = "".join(f'#pragma push_macro("{name}")\n#undef {name}\n' for name in macros)
+    restored = "".join(f'#pragma pop_macro("{name}")\n' for name in macros)
+    return f"{hidden}\n{text}\n{restored}"
+
+
 def header(functions: Sequence[Function]) -> str:
     first = functions[0]
     symbols = "".join(
         f'extern "C" const warpsmith::detail::LinkedKernel {each.symbol};\n' for each in functions
     )
+    body = f"""
+/// The first GPU that these kernels were compiled for, or else the CPU.
+inline ::warpsmith::Device best_device() {{
+  return ::warpsmith::detail::best_device(::{first.symbol}, "{identifier(first.name)}");
+}}
+{"".join(function.definition() for function in functions)}"""
+    names = {identifier(x.name) for function in functions for x in (function, *function.parameters)}
+    names.update(first.namespace.split("::"))
     return f"""// Written by `python -m warpsmith compile`.
 #pragma once
 
 #include <warpsmith/warpsmith.h>
 
 {symbols}
-namespace {first.namespace} {{
-
-/// The first GPU that these kernels were compiled for, or else the CPU.
-inline ::warpsmith::Device best_device() {{
-  return ::warpsmith::detail::best_device(::{first.symbol}, "{identifier(first.name)}");
-}}
-{"".join(function.definition() for function in functions)}
-}} // namespace {first.namespace}
-"""
+{_without_macros(names, _in_namespace(first.namespace, body))}"""

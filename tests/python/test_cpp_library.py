@@ -173,6 +173,19 @@ def test_files_as_people_save_them(compile_file, tmp_path, saved):
 
 
 @pytest.mark.parametrize(
+    ("stem", "parameter"), [("random", "M_PI"), ("exp", "EOF"), ("kernels", "stdout")]
+)
+def test_names_that_the_c_library_also_uses(compile_file, tmp_path, stem, parameter):
+    result = compile_file(FILL.replace("out", parameter), name=f"{stem}.py")
+    assert result.returncode == 0, result.stderr
+    (tmp_path / "main.cpp").write_text(
+        f'#include "out/{stem}.h"\nauto* fill = {stem}::fill;\nauto macro = {parameter};\n'
+    )
+    flags = ["-std=c++20", "-fsyntax-only", "-Wall", "-Werror", "-I", PACKAGE / "include"]
+    assert output_of("g++", *flags, "main.cpp", folder=tmp_path) == ""
+
+
+@pytest.mark.parametrize(
     ("stage", "expected"),
     [("ir", "Store %"), ("llvm", "define ptx_kernel"), ("asm", ".entry ws_fill")],
 )
@@ -196,6 +209,7 @@ def test_emit(compile_file, tmp_path, stage, expected):
         (FILL.replace("= 7", "= seven"), [], "line 5, in fill"),
         (FILL + "1 / 0", [], "line 6: ZeroDivisionError"),
         (FILL + "def (", [], "line 6"),
+        (FILL, ["--namespace", "tm"], "C++ has a type named tm"),
         ("", [], "has no kernel with a signature"),
     ],
 )
