@@ -44,6 +44,7 @@ Value* warp_start(LlvmBuilder& b) {
 /// The hardware's barriers order no memory by themselves.
 Value* fenced_barrier(LlvmBuilder& b, const char* name, llvm::StringRef scope) {
   const llvm::SyncScope::ID id = b.getContext().getOrInsertSyncScopeID(scope);
+  keep_loads_above(b);
   b.CreateFence(llvm::AtomicOrdering::Release, id);
   amdgcn(b, name);
   return b.CreateFence(llvm::AtomicOrdering::Acquire, id);

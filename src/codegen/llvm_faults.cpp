@@ -93,6 +93,13 @@ llvm::Value* safe_extremum(llvm::IRBuilderBase& b, Extremum which, llvm::Value* 
   return b.CreateSelect(b.CreateFCmpOEQ(x, y), b.CreateBitCast(merged, type), ignoring_zeros);
 }
 
+void keep_loads_above(llvm::IRBuilderBase& b) {
+  llvm::CallInst* store = b.CreateCall(
+      llvm::InlineAsm::get(llvm::FunctionType::get(b.getVoidTy(), false), "", "~{memory}", true));
+  // Only the machine passes then see a store, so uniform loads after it can still be scalar.
+  store->setOnlyAccessesInaccessibleMemory();
+}
+
 void avoid_nvptx_faults(const llvm::Module& module, const llvm::TargetMachine& machine) {
   // 201165: `n < 64 ? x << n : 0` becomes a bare shift, which reads only 32 bits of `n`.
   switch_off_combine(llvm::ISD::SELECT, module, machine);

@@ -16,6 +16,9 @@ enum class Extremum : uint8_t { Min, Max };
 /// Of two floats. It ignores one NaN, and takes -0 to be less than 0.
 llvm::Value* safe_extremum(llvm::IRBuilderBase& b, Extremum which, llvm::Value* x, llvm::Value* y);
 
+/// For AMD, whose barriers do not count as stores, so that a load can sink below them to its use.
+void keep_loads_above(llvm::IRBuilderBase& b);
+
 // Call these on an optimised module, just before its code is generated.
 void avoid_nvptx_faults(const llvm::Module& module, const llvm::TargetMachine& machine);
 void avoid_amdgpu_faults(llvm::Module& module, const llvm::TargetMachine& machine);

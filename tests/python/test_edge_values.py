@@ -75,6 +75,25 @@ def test_a_nan_is_ignored_beside_what_cannot_be_one(jit, function, dtype):
         assert elementwise(jit, f"{function}({operands})", dtype, a, b).tolist() == [7, -3, 1]
 
 
+def test_a_load_stays_above_a_barrier_though_it_is_used_after_a_loop(jit):
+    @jit
+    def kernel(out, rounds):
+        t, shared = ws.threadIdx.x, ws.shared.array(128, np.int32)
+        shared[t] = t
+        ws.syncthreads()
+        seen = shared[127 - t]
+        ws.syncthreads()
+        last = t
+        for i in range(ws.blockIdx.x, rounds, ws.gridDim.x):
+            last = i * i
+        shared[t] = -1
+        ws.syncthreads()
+        out[0, t], out[1, t], out[2, t] = seen, last, shared[0]
+
+    kernel[1, 128](out := np.zeros((3, 128), np.int64), 9)
+    assert out.tolist() == [list(range(127, -1, -1)), [64] * 128, [-1] * 128]
+
+
 def test_a_16_bit_copysign_beside_other_work(jit):
     kernel = define("""
         def kernel(wide, narrow):
