@@ -124,7 +124,8 @@ inline ::warpsmith::Device best_device() {{
   return ::warpsmith::detail::best_device(::{first.symbol}, "{identifier(first.name)}");
 }}
 {"".join(function.definition() for function in functions)}"""
-    names = {identifier(x.name) for function in functions for x in (function, *function.parameters)}
+    names = {identifier(function.name) for function in functions}
+    names.update(identifier(x.name) for function in functions for x in function.parameters)
     names.update(first.namespace.split("::"))
     return f"""// Written by `python -m warpsmith compile`.
 #pragma once

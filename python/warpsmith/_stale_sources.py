@@ -8,15 +8,16 @@ import __future__
 import ast
 import dis
 import functools
-import importlib.machinery
 import warnings
 import zipimport
+from importlib.machinery import SourceFileLoader
 from types import CodeType, FunctionType
+from typing import cast
 
 from ._compiled_sources import Definition, fingerprint, nested
 
 # Any other loader may rewrite what it reads, as pytest's does.
-_PLAIN_LOADERS = (importlib.machinery.SourceFileLoader, zipimport.zipimporter)
+_PLAIN_LOADERS = (SourceFileLoader, zipimport.zipimporter)
 _NAMING_OPCODES = {*dis.hasname, *dis.haslocal, *dis.hasfree}
 _OPERATORS = ("BINARY_OP", "COMPARE_OP")
 
@@ -24,7 +25,7 @@ _OPERATORS = ("BINARY_OP", "COMPARE_OP")
 def _compiled(source: str | ast.Module, flags: int = 0) -> CodeType | None:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return compile(source, "<again>", "exec", flags, dont_inherit=True)
+            return cast(CodeType, compile(source, "<again>", "exec", flags, dont_inherit=True))
     except (SyntaxError, ValueError):
         return None
 
@@ -93,6 +94,8 @@ def is_source_of(
         return _may_be_rewritten_from(definition, line_offset, code)
     # The file's cached bytecode may come from another patch release of Python.
     try:
-        return type(loader) is _PLAIN_LOADERS[0] and _has_twin(loader.get_code(None), code)
+        return isinstance(loader, SourceFileLoader) and _has_twin(
+            loader.get_code(loader.name), code
+        )
     except (ImportError, OSError, SyntaxError):
         return False
