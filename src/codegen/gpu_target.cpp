@@ -4,7 +4,6 @@
 #include "types/text.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/IRReader/IRReader.h>
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/SourceMgr.h>
@@ -55,11 +54,6 @@ llvm::Value* GpuTarget::word_by_word(LlvmBuilder& b, llvm::Value* value,
   for (uint64_t at = 0; at < count; ++at)
     words = b.CreateInsertElement(words, move(b.CreateExtractElement(words, at)), at);
   return b.CreateBitCast(words, value->getType());
-}
-
-void GpuTarget::forget_memory(LlvmBuilder& b) {
-  b.CreateCall(
-      llvm::InlineAsm::get(llvm::FunctionType::get(b.getVoidTy(), false), "", "~{memory}", true));
 }
 
 llvm::Value* GpuTarget::shared_address(LlvmBuilder& b, const ir::Allocation& allocation) {

@@ -37,9 +37,6 @@ protected:
   static llvm::Value* word_by_word(LlvmBuilder& b, llvm::Value* value,
                                    llvm::function_ref<llvm::Value*(llvm::Value*)> move);
 
-  /// Makes LLVM assume that memory has changed, so that a polling loop reads it again.
-  static void forget_memory(LlvmBuilder& b);
-
   llvm::Value* shared_address(LlvmBuilder& b, const ir::Allocation& allocation);
 
   const GpuOptions& options;

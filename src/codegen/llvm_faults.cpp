@@ -93,11 +93,14 @@ llvm::Value* safe_extremum(llvm::IRBuilderBase& b, Extremum which, llvm::Value* 
   return b.CreateSelect(b.CreateFCmpOEQ(x, y), b.CreateBitCast(merged, type), ignoring_zeros);
 }
 
-void keep_loads_above(llvm::IRBuilderBase& b) {
-  llvm::CallInst* store = b.CreateCall(
+llvm::CallInst* forget_memory(llvm::IRBuilderBase& b) {
+  return b.CreateCall(
       llvm::InlineAsm::get(llvm::FunctionType::get(b.getVoidTy(), false), "", "~{memory}", true));
+}
+
+void keep_loads_above(llvm::IRBuilderBase& b) {
   // Only the machine passes then see a store, so uniform loads after it can still be scalar.
-  store->setOnlyAccessesInaccessibleMemory();
+  forget_memory(b)->setOnlyAccessesInaccessibleMemory();
 }
 
 void avoid_nvptx_faults(const llvm::Module& module, const llvm::TargetMachine& machine) {

@@ -16,6 +16,9 @@ enum class Extremum : uint8_t { Min, Max };
 /// Of two floats. It ignores one NaN, and takes -0 to be less than 0.
 llvm::Value* safe_extremum(llvm::IRBuilderBase& b, Extremum which, llvm::Value* x, llvm::Value* y);
 
+/// Makes LLVM assume that memory has changed, so that a polling loop reads it again.
+llvm::CallInst* forget_memory(llvm::IRBuilderBase& b);
+
 /// For AMD, whose barriers do not count as stores, so that a load can sink below them to its use.
 void keep_loads_above(llvm::IRBuilderBase& b);
 
