@@ -10,19 +10,21 @@ CXX_FILES = $(filter-out tests/data/%,$(shell find src include tests examples -n
 OUTSIDE := examples/% tests/library/% tests/fuzz/%
 TIDY := xargs -r -P $$(nproc) -I{} clang-tidy-22 --quiet {}
 
-.PHONY: demo test test-gpus sanitize bench lint reference format wheel check-wheel build clean
+.PHONY: demo test test-cpp test-gpus sanitize bench lint reference format wheel check-wheel build clean
 
 demo: build
 	$(BIN)/python examples/demo.py
 
-test: build .venv/has-test
-	cmake --build $(BUILD) --target warpsmith_tests -j $$(nproc)
-	$(BUILD)/warpsmith_tests --gtest_brief=1
+test: test-cpp .venv/has-test
 	$(PYTEST)
 	scripts/emulate sm_90 $(PYTEST) --gpu-only
 	scripts/emulate gfx942 $(PYTEST) --gpu-only --part=1/9
 	scripts/emulate gfx90a $(PYTEST) --gpu-only --part=2/9
 	scripts/emulate gfx1100 $(PYTEST) --gpu-only --part=3/9
+
+test-cpp: build
+	cmake --build $(BUILD) --target warpsmith_tests -j $$(nproc)
+	$(BUILD)/warpsmith_tests --gtest_brief=1
 
 # Every test that uses a GPU, on each of four interpreted ones.
 test-gpus: build .venv/has-test

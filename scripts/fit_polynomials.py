@@ -6,7 +6,7 @@ from pathlib import Path
 
 import mpmath as mp
 
-HEADER = Path(__file__).parents[1] / "src/passes/math/polynomials.h"
+HEADER = Path(__file__).parents[1] / "src/cpu/math/polynomials.h"
 # An eighth of a unit in the last place, or less.
 TOLERANCES = {"float32": mp.mpf(2) ** -28, "float64": mp.mpf(2) ** -57}
 

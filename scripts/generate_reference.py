@@ -70,7 +70,7 @@ def main() -> None:
     table = builtin_table()
     for name, text in (
         ("docs/reference.md", reference_page(table)),
-        ("python/warpsmith/_intrinsic_names.pyi", stubs(table)),
+        ("python/warpsmith/_kernels/_intrinsic_names.pyi", stubs(table)),
     ):
         if "--check" not in sys.argv:
             (ROOT / name).write_text(text, "utf-8")

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <warpsmith/packing.h>
 #include <warpsmith/view.h>
 
 #include <complex>
@@ -47,7 +48,7 @@ public:
   std::vector<Array> arrays;
 
   template <typename T> Arguments& number(T value) {
-    std::memcpy(&words.emplace_back(), &value, sizeof value);
+    pack_number(words, value);
     return *this;
   }
   template <typename T> Arguments& number(std::complex<T> value) {
@@ -63,9 +64,7 @@ public:
       is_dense = view.strides()[axis] == 1 || view.shape()[axis] <= 1;
     }
     arrays.push_back({name, view.device(), is_dense, layout != 'A'});
-    number(view.data());
-    for (const int64_t extent : view.shape()) number(extent);
-    for (const int64_t stride : view.strides()) number(stride * int64_t{sizeof(T)});
+    pack_array(words, view.data(), view.shape(), view.strides(), sizeof(T));
     return *this;
   }
 };

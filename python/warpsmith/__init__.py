@@ -4,9 +4,15 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from . import _host, _intrinsics, cuda
+from . import _callbacks, _former_modules, _pickling, cuda  # noqa: F401
 from ._as_numba import install_as_numba_cuda
-from ._avals import (
+from ._checking._findings import CheckError, CheckWarning, Finding
+from ._checking._profile import LineProfile, Profile
+from ._checking._watching import Checker, checking, profiling
+from ._config import config, enable_x64
+from ._errors import CompileError, LaunchError, TypePromotionError
+from ._kernels import _intrinsics
+from ._kernels._avals import (
     AbstractToken,
     ShapedArray,
     Token,
@@ -19,21 +25,17 @@ from ._avals import (
     register_argument_type,
     result_type,
 )
-from ._compile import CompiledKernel, compile
-from ._config import config, enable_x64
-from ._errors import CompileError, LaunchError, TypePromotionError
-from ._findings import CheckError, CheckWarning, Finding
-from ._host import *  # noqa: F403
-from ._kernel import Decorator as _Decorator
-from ._kernel import Kernel
-from ._profile import LineProfile, Profile
-from ._watching import Checker, checking, profiling
+from ._kernels._compile import CompiledKernel, compile
+from ._kernels._kernel import Decorator as _Decorator
+from ._kernels._kernel import Kernel
+from ._runtime import _host
+from ._runtime._host import *  # noqa: F403
 
 if TYPE_CHECKING:
     from . import jax as jax
     from . import random as random
     from . import torch as torch
-    from ._intrinsic_names import *  # noqa: F403
+    from ._kernels._intrinsic_names import *  # noqa: F403
 
 __version__ = "0.1.0"
 

@@ -6,8 +6,11 @@ import runpy
 import sys
 from pathlib import Path
 
-from . import __version__, _ahead_of_time, _core, _info, _watching, install_as_numba_cuda
+from . import __version__, _core, install_as_numba_cuda
+from ._checking import _watching
 from ._errors import CompileError
+from ._export import _ahead_of_time
+from ._runtime import _info
 
 
 def _run(options: argparse.Namespace) -> int:

@@ -8,7 +8,8 @@ from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-from . import _compiled_sources, _signatures, cuda
+from . import cuda
+from ._kernels import _compiled_sources, _signatures
 from .cuda import _submodules
 
 _PACKAGE = "numba.cuda"

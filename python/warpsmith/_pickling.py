@@ -10,13 +10,13 @@ import importlib
 import pickle
 import sys
 from types import CodeType, FunctionType, ModuleType
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
-from . import _signatures, _source
-from ._signatures import Signature
+import numpy as np
 
-if TYPE_CHECKING:
-    from ._kernel import Kernel
+from ._kernels import _signatures, _source
+from ._kernels._kernel import Kernel
+from ._kernels._signatures import Signature, Type
 
 FORMAT_VERSION = 1
 
@@ -37,7 +37,19 @@ def _storable(value: Any) -> Any:
     return _Module(value) if isinstance(value, ModuleType) else value
 
 
-def _captured(kernel: "Kernel", definition: Any) -> dict[str, Any]:
+def _example(type: Type) -> Any:
+    """The format stores a type as a value of it. An array that need not be contiguous is not."""
+    if type.elements is not None:
+        return tuple(map(_example, type.elements))
+    if type.dtype is None or type.ndim is None:
+        return None if type.dtype is None else np.zeros(1, type.dtype)[0]
+    shape = (2,) * min(type.ndim, 1) + (1,) * (type.ndim - 2) + (2,) * (type.ndim > 1)
+    if type.layout == "A":
+        return np.zeros((*shape, 2), type.dtype)[..., 0]
+    return np.zeros(shape, type.dtype, "F" if type.layout == "F" else "C")
+
+
+def _captured(kernel: Kernel, definition: Any) -> dict[str, Any]:
     function, code = kernel.py_func, kernel.py_func.__code__
     visible = dict(function.__globals__)
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
@@ -60,7 +72,7 @@ def _captured(kernel: "Kernel", definition: Any) -> dict[str, Any]:
     }
 
 
-def reduce(kernel: "Kernel") -> str | tuple[Any, ...]:
+def reduce(kernel: Kernel) -> str | tuple[Any, ...]:
     module, name = kernel.py_func.__module__ or "", kernel.py_func.__qualname__
     if module.startswith("warpsmith.") and getattr(sys.modules[module], name, None) is kernel:
         return name
@@ -78,16 +90,14 @@ def reduce(kernel: "Kernel") -> str | tuple[Any, ...]:
         "defaults": _storable(kernel.py_func.__defaults__),
         "keyword_defaults": kernel.py_func.__kwdefaults__,
         "signatures": [
-            (x.examples(), (x.return_type.example(),) if x.return_type else ())
+            (tuple(map(_example, x.args)), (_example(x.return_type),) if x.return_type else ())
             for x in kernel._declared
         ],
     }
     return restore, (FORMAT_VERSION, description), state
 
 
-def restore(version: int, description: dict[str, Any]) -> "Kernel":
-    from ._kernel import Kernel
-
+def restore(version: int, description: dict[str, Any]) -> Kernel:
     if version > FORMAT_VERSION:
         raise pickle.UnpicklingError(
             f"this kernel was pickled in format {version}, and this Warpsmith reads up to "
@@ -107,7 +117,7 @@ def restore(version: int, description: dict[str, Any]) -> "Kernel":
     return Kernel(function, description["numba_rules"], description["options"], parsed)
 
 
-def set_state(kernel: "Kernel", state: dict[str, Any]) -> None:
+def set_state(kernel: Kernel, state: dict[str, Any]) -> None:
     kernel.py_func.__globals__.update(state["captured"])
     kernel.py_func.__defaults__ = state["defaults"]
     kernel.py_func.__kwdefaults__ = state["keyword_defaults"]
@@ -115,3 +125,8 @@ def set_state(kernel: "Kernel", state: dict[str, Any]) -> None:
     kernel._declare(
         [Signature(tuple(types_of(x)), *types_of(result)) for x, result in state["signatures"]]
     )
+
+
+# They are set from here so that the whole format is in one file, which `restore` pins to this path.
+Kernel.__reduce__ = reduce  # type: ignore[assignment]
+Kernel.__setstate__ = set_state  # type: ignore[attr-defined]

@@ -4,7 +4,7 @@ import contextlib
 from typing import Any
 
 from ._as_numba import install_as_numba_cuda
-from ._watching import check_everything
+from ._checking._watching import check_everything
 
 
 def pytest_addoption(parser: Any) -> None:

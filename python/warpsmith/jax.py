@@ -18,7 +18,7 @@ import numpy as np
 from . import _core, random
 from ._config import config
 from ._errors import CompileError, DeviceError
-from ._kernel import Kernel
+from ._kernels._kernel import Kernel
 
 __all__ = ["SAFETY_CHECKS", "call", "threefry2x32"]
 
@@ -45,17 +45,27 @@ def _as_array(value: Any) -> jax.Array:
     return jnp.asarray(_core.unwrap_jax_key(value))
 
 
-def _example(array: Any, is_output: bool) -> object:
-    """Something of the type that the kernel is to see. An input of shape () is a number."""
+def _type_of(array: Any, is_output: bool) -> _core.ArgumentType:
+    """The type that the kernel is to see. An input of shape () is a number."""
     if jax.dtypes.itemsize_bits(array.dtype) % 8 and array.dtype != bool:
         raise TypeError(
             f"XLA packs arrays of {array.dtype}; convert this one to a wider dtype first"
         )
     if not array.shape and not is_output:
-        return _core.NumberInMemory(array.dtype.name, array.weak_type)
-    example = np.empty((1,) * len(array.shape), array.dtype)
-    example.flags.writeable = is_output
-    return example
+        return _core.ArgumentType.scalar(array.dtype, array.weak_type, is_in_memory=True)
+    return _core.ArgumentType.array(array.dtype, len(array.shape), "C", is_output)
+
+
+def _typed(kernel: Kernel, types: tuple[object, ...], x64: bool) -> _core.Specialization:
+    try:
+        with config.override(enable_x64=x64):
+            return kernel._typed_for(types)
+    except CompileError as error:
+        if "read-only" in str(error):
+            error.add_note(
+                "JAX's inputs are immutable. Write to an output, or alias the input to one."
+            )
+        raise
 
 
 def _covering_grid(shape: Sequence[Any], block: tuple[int, ...]) -> tuple[Any, ...]:
@@ -77,28 +87,16 @@ def _extents(given: Any) -> tuple[Any, ...]:
 class _Launch:
     """A typed call of a kernel. It is compiled only when JAX lowers it, for that platform."""
 
-    kernel: Kernel
-    examples: tuple[object, ...]
+    name: str
+    typed: _core.Specialization
     results: tuple[jax.ShapeDtypeStruct, ...]
     passed_outputs: list[int]
     aliases: dict[int, int]
     grid: tuple[Any, ...]
     block: tuple[int, ...]
-    x64: bool
 
     def __repr__(self) -> str:
-        return self.kernel.__name__
-
-    def compilation(self, target: str) -> _core.Compilation:
-        try:
-            with config.override(enable_x64=self.x64):
-                return _core.compile(self.kernel, self.examples, target, self.block)
-        except CompileError as error:
-            if "read-only" in str(error):
-                error.add_note(
-                    "JAX's inputs are immutable. Write to an output, or alias the input to one."
-                )
-            raise
+        return self.name
 
     def custom_call(self, *arrays: jax.Array, **attributes: Any) -> Any:
         # The grid travels as the shape of an empty array, which may be symbolic.
@@ -116,7 +114,7 @@ def _lower(name: str, context: Any, *operands: Any, launch: _Launch) -> Any:
     platform = _core.platform(_PLATFORMS[name])
     if not platform.devices:
         raise DeviceError(f"a kernel cannot run on {name}: {platform.problem}")
-    code = launch.compilation(platform.devices[0].properties.architecture).module()
+    code = launch.typed.compile(platform.devices[0].properties.architecture, launch.block).module()
     digest = hashlib.sha256(code).hexdigest()
     call = functools.partial(launch.custom_call, module=code, digest=digest)
     return jax.interpreters.mlir.lower_fun(call)(context, *operands)
@@ -168,12 +166,10 @@ def _launcher(
         passed = [at for at in passed if at not in aliased.values()]
 
     def launch(*arrays: jax.Array) -> Any:
-        inputs = structure.unflatten(_example(x, at in aliased) for at, x in enumerate(arrays))
-        examples = (*inputs, *(_example(results[at], True) for at in passed))
-        typed = _Launch(kernel, examples, results, passed, aliased, grid, block, x64)
-        # This only types it, so that the kernel's errors come while it is traced.
-        typed.compilation("cpu")
-        return _launch_p.bind(*arrays, launch=typed)
+        inputs = structure.unflatten(_type_of(x, at in aliased) for at, x in enumerate(arrays))
+        typed = _typed(kernel, (*inputs, *(_type_of(results[at], True) for at in passed)), x64)
+        call = _Launch(kernel.__name__, typed, results, passed, aliased, grid, block)
+        return _launch_p.bind(*arrays, launch=call)
 
     launch.__name__ = kernel.__name__
     return jax.jit(launch)

@@ -11,12 +11,14 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _allocation, _avals, _core, _devices, _filling, _intrinsics, _samplers, _streams
+from . import _core
 from ._config import config
-from ._devices import Device
-from ._kernel import Decorator, Kernel
-from ._memory import Array, Shape
-from ._samplers import bernoulli_at, bits_at, normal_at, randint_at, split_at, uniform_at
+from ._kernels import _avals, _intrinsics, _samplers
+from ._kernels._kernel import Decorator, Kernel
+from ._kernels._samplers import bernoulli_at, bits_at, normal_at, randint_at, split_at, uniform_at
+from ._runtime import _allocation, _devices, _filling, _streams
+from ._runtime._devices import Device
+from ._runtime._memory import Array, Shape
 
 __all__ = [
     "bernoulli",

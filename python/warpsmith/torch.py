@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from . import _core
-from ._kernel import Kernel
+from ._kernels._kernel import Kernel
 
 __all__ = ["custom_op"]
 

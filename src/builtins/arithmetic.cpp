@@ -2,7 +2,7 @@
 
 #include "builtins/math/real_functions.h"
 #include "builtins/times.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <cmath>
 

@@ -5,8 +5,8 @@
 #include "builtins/comparisons.h"
 #include "builtins/subscripts.h"
 #include "builtins/views.h"
+#include "support/text.h"
 #include "types/argument_type.h"
-#include "types/text.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "builtins/builtin.h"
 #include "builtins/elements.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::builtins {
 namespace {

@@ -4,8 +4,8 @@
 #include "builtins/composites.h"
 #include "builtins/subscripts.h"
 #include "builtins/views.h"
+#include "support/text.h"
 #include "types/argument_type.h"
-#include "types/text.h"
 
 namespace ws::builtins {
 namespace {
@@ -18,6 +18,14 @@ Tuple extent_values(const Context& context, const ir::Values& extents) {
   Tuple all;
   for (ir::Value* extent : extents) all.elements.emplace_back(extent_value(context, extent));
   return all;
+}
+
+/// A local array's strides depend on a layout that is chosen later, and has to allow for this.
+ir::Values shown_strides(ir::Builder& b, const Array& array) {
+  ir::Values strides = array.strides;
+  for (ir::Value*& stride : strides)
+    if (!stride->is_constant()) stride = b.emit(ir::Opcode::ShowStride, stride->type, {stride});
+  return strides;
 }
 
 Value conjugate(const Context& context, Scalar number, const Arguments& /*arguments*/) {
@@ -66,7 +74,7 @@ std::optional<Value> plain_array_attribute(const Context& context, const Array& 
   if (name == "ndim") return context.python_int(std::ssize(array.extents));
   if (name == "dtype") return array.composite ? Static{array.composite} : Static{array.dtype};
   if (name == "shape") return extent_values(context, array.extents);
-  if (name == "strides") return extent_values(context, array.strides);
+  if (name == "strides") return extent_values(context, shown_strides(b, array));
   if (name == "size") return extent_value(context, element_count(b, array));
   if (name == "itemsize") return context.python_int(array.element().bytes());
   if (name == "nbytes")

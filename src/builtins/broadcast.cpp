@@ -1,7 +1,7 @@
 #include "builtins/broadcast.h"
 
 #include "builtins/subscripts.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::builtins {
 namespace {

@@ -6,7 +6,7 @@
 #include "builtins/comparisons.h"
 #include "builtins/subscripts.h"
 #include "ir/warps.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 

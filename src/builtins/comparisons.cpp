@@ -2,7 +2,7 @@
 
 #include "builtins/composites.h"
 #include "builtins/times.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::builtins {
 namespace {

@@ -3,7 +3,7 @@
 #include "builtins/builtin.h"
 #include "builtins/narrow_types.h"
 #include "ir/errors.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 

@@ -5,7 +5,7 @@
 #include "builtins/subscripts.h"
 #include "builtins/times.h"
 #include "builtins/views.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::builtins {
 namespace {

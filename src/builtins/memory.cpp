@@ -1,9 +1,9 @@
 // Shared, local and constant arrays.
 
 #include "builtins/builtin.h"
+#include "support/text.h"
 #include "types/argument_type.h"
 #include "types/launch_shape.h"
-#include "types/text.h"
 
 namespace ws::builtins {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "builtins/messages.h"
 
+#include "abi/cpu_entry.h"
 #include "builtins/builtin.h"
-#include "types/cpu_abi.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::builtins {
 namespace {

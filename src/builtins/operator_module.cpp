@@ -4,7 +4,7 @@
 #include "builtins/builtin.h"
 #include "builtins/comparisons.h"
 #include "builtins/subscripts.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::builtins {
 

@@ -2,8 +2,8 @@
 
 #include "builtins/builtin.h"
 #include "ir/warps.h"
+#include "support/text.h"
 #include "types/launch_shape.h"
-#include "types/text.h"
 
 namespace ws::builtins {
 namespace {

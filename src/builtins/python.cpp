@@ -7,7 +7,7 @@
 #include "builtins/comparisons.h"
 #include "builtins/ranges.h"
 #include "builtins/times.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::builtins {
 namespace {

@@ -1,7 +1,7 @@
 #include "builtins/ranges.h"
 
 #include "ir/term.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::builtins {
 

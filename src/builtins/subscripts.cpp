@@ -3,7 +3,7 @@
 #include "builtins/broadcast.h"
 #include "builtins/elements.h"
 #include "builtins/views.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::builtins {
 namespace {

@@ -10,7 +10,7 @@ using ir::FenceScope;
 using ir::Opcode;
 
 Value syncthreads(const Context& context, const Arguments& /*arguments*/) {
-  context.b.append(Opcode::Barrier, {}, ir::Attributes::of(ir::WaitKind::Block));
+  context.b.append(Opcode::Barrier);
   return None{};
 }
 

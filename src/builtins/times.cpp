@@ -2,7 +2,7 @@
 
 #include "builtins/composites.h"
 #include "ir/term.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 

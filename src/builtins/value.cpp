@@ -1,7 +1,7 @@
 #include "builtins/value.h"
 
 #include "builtins/builtin.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 

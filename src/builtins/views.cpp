@@ -2,8 +2,8 @@
 
 #include "builtins/subscripts.h"
 #include "ir/term.h"
+#include "support/text.h"
 #include "types/argument_type.h"
-#include "types/text.h"
 
 #include <algorithm>
 

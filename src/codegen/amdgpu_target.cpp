@@ -5,8 +5,8 @@
 #include "codegen/lld.h"
 #include "codegen/llvm_faults.h"
 #include "ir/errors.h"
+#include "support/text.h"
 #include "types/architectures.h"
-#include "types/text.h"
 
 #include <llvm/TargetParser/TargetParser.h>
 

@@ -1,7 +1,7 @@
+#include "abi/linked_kernel.h"
 #include "codegen/backend.h"
 #include "ir/errors.h"
-#include "types/linked_abi.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/VectorUtils.h>

@@ -167,7 +167,7 @@ Value* emit_calculation(LlvmBuilder& b, const Target& target, const ir::Op& op,
 
 Value* emit_arithmetic(LlvmBuilder& b, const Target& target, const ir::Op& op,
                        llvm::ArrayRef<Value*> operands) {
-  if (operands.empty() || op.effect() != ir::Effect::Pure) return nullptr;
+  if (operands.empty() || !op.is_pure()) return nullptr;
   switch (op.opcode) {
   case Opcode::Assume: return operands[0];
   case Opcode::Select: return b.CreateSelect(operands[0], operands[1], operands[2]);

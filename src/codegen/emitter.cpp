@@ -4,7 +4,7 @@
 
 #include "codegen/line_info.h"
 #include "ir/access.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <llvm/IR/MDBuilder.h>
 
@@ -84,9 +84,9 @@ private:
       if (op->location && target_.wants_line_info()) note_line(op->location);
       llvm::SmallVector<Value*> operands;
       for (const ir::Value* operand : op->operands) operands.push_back(get(operand));
-      if (op->effect() == ir::Effect::Structured) {
+      if (op->is_structured()) {
         emit_structured(*op, operands);
-      } else if (op->effect() == ir::Effect::Terminator) {
+      } else if (op->is_terminator()) {
         emit_terminator(*op, operands);
       } else {
         Value* result = emit_arithmetic(b_, target_, *op, operands);

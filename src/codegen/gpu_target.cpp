@@ -1,7 +1,7 @@
 #include "codegen/gpu_target.h"
 
+#include "support/text.h"
 #include "types/architectures.h"
-#include "types/text.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IRReader/IRReader.h>

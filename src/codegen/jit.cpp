@@ -3,7 +3,7 @@
 #include "codegen/backend.h"
 #include "codegen/bundled_files.h"
 #include "ir/errors.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <llvm/ExecutionEngine/Orc/AbsoluteSymbols.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "types/cpu_abi.h"
+#include "abi/cpu_entry.h"
 
 #include <string>
 

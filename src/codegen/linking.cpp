@@ -1,8 +1,8 @@
 #include "codegen/linking.h"
 
+#include "abi/linked_kernel.h"
 #include "codegen/backend.h"
 #include "codegen/lld.h"
-#include "types/linked_abi.h"
 
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/TargetParser/Host.h>

@@ -1,8 +1,8 @@
 #include "codegen/gpu_target.h"
 #include "codegen/llvm_faults.h"
 #include "ir/errors.h"
+#include "support/text.h"
 #include "types/architectures.h"
-#include "types/text.h"
 
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/ValueTracking.h>

@@ -1,16 +1,18 @@
 #include "compiler/ahead_of_time.h"
 
+#include "abi/linked_kernel.h"
 #include "compiler/build_module.h"
-#include "types/linked_abi.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::compiler {
 
-void ObjectBuilder::add(const std::string& symbol, const ir::Function& kernel, Options options,
-                        bool is_dense, std::vector<Dim3> blocks, const std::string& architecture,
-                        const std::string& libdevice_path) {
+void ObjectBuilder::add(const std::string& symbol, const Compilation& code, bool is_dense,
+                        std::vector<Dim3> blocks) {
+  const TypedCode& kernel = code.kernel->code;
+  Options options = code.kernel->options;
+  const std::string& architecture = code.target.architecture;
   const bool is_cpu = architecture == "cpu";
-  const std::optional<int64_t> threads = needed_threads(kernel);
+  const std::optional<int64_t> threads = kernel.facts.needed_threads;
   if (threads) std::erase_if(blocks, [&](const Dim3& block) { return volume(block) != threads; });
   if (threads && blocks.empty()) blocks.push_back({*threads, 1, 1});
 
@@ -24,7 +26,8 @@ void ObjectBuilder::add(const std::string& symbol, const ir::Function& kernel, O
   for (const std::string_view level : std::span(cpu_levels).first(is_cpu ? cpu_levels.size() : 1)) {
     for (const Blocks& fit : fits) {
       options.cpu = {std::string(level), concat(symbol, "_", variants.size())};
-      KernelModule module = build_module(kernel, options, fit, architecture, libdevice_path);
+      KernelModule module =
+          build_module(kernel, options, fit, architecture, code.target.libdevice_path);
       if (is_cpu) objects_.push_back(std::exchange(module.code, {}));
       variants.push_back({write_module(module), is_cpu ? module.entry : "", is_dense});
     }

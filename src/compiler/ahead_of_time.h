@@ -1,17 +1,16 @@
 #pragma once
 
 #include "codegen/linking.h"
-#include "compiler/pipeline.h"
+#include "compiler/compilation.h"
 
 namespace ws::compiler {
 
-/// Builds an object file of kernels, in the form of types/linked_abi.h.
+/// Builds an object file of kernels, in the form of abi/linked_kernel.h.
 class ObjectBuilder {
 public:
   /// Adds variants to the kernel with this symbol: for each of `blocks`, and then for any block.
-  void add(const std::string& symbol, const ir::Function& kernel, Options options, bool is_dense,
-           std::vector<Dim3> blocks, const std::string& architecture,
-           const std::string& libdevice_path);
+  void add(const std::string& symbol, const Compilation& code, bool is_dense,
+           std::vector<Dim3> blocks);
 
   std::string link() const { return codegen::link_kernels(kernels_, objects_); }
 

@@ -6,11 +6,9 @@
 namespace ws::compiler {
 namespace {
 
-bool is_cooperative(const ir::Function& kernel) {
-  return contains(kernel.root(), ir::Opcode::GridSync);
-}
+bool is_cooperative(const TypedCode& kernel) { return kernel.facts.has(ir::trait::waits_for_grid); }
 
-KernelModule cpu_module(const ir::Function& kernel, const CpuProgram& program) {
+KernelModule cpu_module(const TypedCode& kernel, const CpuProgram& program) {
   return {.cpu_features = program.cpu.level.empty() ? codegen::cpu_features() : program.cpu.level,
           .entry = program.cpu.entry,
           .code = generate_for_cpu(program, codegen::Output::Object),
@@ -24,13 +22,13 @@ KernelModule cpu_module(const ir::Function& kernel, const CpuProgram& program) {
 
 } // namespace
 
-KernelModule build_watched_module(const ir::Function& kernel, Options options, const Dim3& block,
-                                  passes::Instrumentation& instrumentation) {
+KernelModule build_watched_module(const TypedCode& kernel, Options options, const Dim3& block,
+                                  cpu::Instrumentation& instrumentation) {
   options.boundscheck = true;
   return cpu_module(kernel, lower_for_cpu(kernel, options, {block}, &instrumentation));
 }
 
-KernelModule build_module(const ir::Function& kernel, const Options& options, const Blocks& blocks,
+KernelModule build_module(const TypedCode& kernel, const Options& options, const Blocks& blocks,
                           const std::string& architecture, const std::string& libdevice_path) {
   if (architecture == "cpu") return cpu_module(kernel, lower_for_cpu(kernel, options, blocks));
   const bool is_exact = blocks.fit == BlockFit::Exact;
@@ -39,10 +37,10 @@ KernelModule build_module(const ir::Function& kernel, const Options& options, co
                     {codegen::architecture_for(architecture),
                      is_exact ? std::optional(blocks.shape) : std::nullopt, libdevice_path});
   return {.architecture = program.target.architecture,
-          .entry = codegen::gpu_entry_name(kernel.name()),
+          .entry = codegen::gpu_entry_name(kernel.function->name()),
           .code = generate_for_gpu(program, codegen::Output::Object),
-          .layout = is_exact ? passes::GangLayout::choose(blocks.shape, false, 1)
-                             : passes::GangLayout::for_many_blocks(blocks.fit, 1),
+          .layout = is_exact ? cpu::GangLayout::choose(blocks.shape, false, 1)
+                             : cpu::GangLayout::for_many_blocks(blocks.fit, 1),
           .takes_report_memory = program.reports.is_needed(),
           .is_cooperative = is_cooperative(kernel),
           .prints = program.reports.prints,

@@ -6,8 +6,8 @@
 
 #include "compiler/cache_key.h"
 #include "compiler/stages.h"
-#include "runtime/settings.h"
-#include "types/text.h"
+#include "support/settings.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -27,16 +27,14 @@ constexpr std::string_view entry_prefix = "kernel-";
 
 /// Empty if there is to be no cache.
 fs::path cache_root() {
-  const std::string_view wanted = runtime::text_from_environment("WARPSMITH_CACHE");
+  const std::string_view wanted = text_from_environment("WARPSMITH_CACHE");
   if (!wanted.empty() && wanted != "0" && wanted != "1")
     throw std::invalid_argument("WARPSMITH_CACHE must be 0 or 1");
-  if (wanted == "0" || Stages().is_dumping()) return {};
-  if (const fs::path own = runtime::text_from_environment("WARPSMITH_CACHE_DIR"); !own.empty())
-    return own;
-  if (const fs::path common = runtime::text_from_environment("XDG_CACHE_HOME");
-      common.is_absolute())
+  if (wanted == "0" || Stages::is_dump_wanted()) return {};
+  if (const fs::path own = text_from_environment("WARPSMITH_CACHE_DIR"); !own.empty()) return own;
+  if (const fs::path common = text_from_environment("XDG_CACHE_HOME"); common.is_absolute())
     return common / "warpsmith";
-  const fs::path home = runtime::text_from_environment("HOME");
+  const fs::path home = text_from_environment("HOME");
   return home.empty() ? home : home / ".cache/warpsmith";
 }
 
@@ -53,8 +51,8 @@ public:
       : key_(std::move(key)), folder_(root / concat("kernels-", key_[0])),
         path_(folder_ / concat(entry_prefix, key_)),
         budget_((uintmax_t{1} << 20) / folders *
-                runtime::count_from_environment("WARPSMITH_CACHE_MB", 1 << 20)
-                    .value_or(default_megabytes)) {}
+                count_from_environment("WARPSMITH_CACHE_MB", 1 << 20).value_or(default_megabytes)) {
+  }
 
   std::optional<KernelModule> read() const {
     std::error_code ignored;
@@ -117,11 +115,12 @@ private:
 
 } // namespace
 
-KernelModule cached_module(const ir::Function& kernel, const Options& options, const Blocks& blocks,
+KernelModule cached_module(const TypedCode& kernel, const Options& options, const Blocks& blocks,
                            const std::string& architecture, const std::string& libdevice_path) {
   const fs::path root = cache_root();
   if (root.empty()) return build_module(kernel, options, blocks, architecture, libdevice_path);
-  const Entry entry(root, cache_key(kernel, options, blocks, architecture, libdevice_path));
+  const Entry entry(root,
+                    cache_key(*kernel.function, options, blocks, architecture, libdevice_path));
   if (std::optional<KernelModule> found = entry.read()) return std::move(*found);
   KernelModule module = build_module(kernel, options, blocks, architecture, libdevice_path);
   entry.write(module);

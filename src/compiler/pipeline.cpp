@@ -1,58 +1,85 @@
-// The whole compiler, top to bottom.
+// The whole compiler, top to bottom. docs/architecture.md follows a kernel through it.
 
 #include "compiler/pipeline.h"
 
+#include "analysis/convergence.h"
 #include "compiler/stages.h"
-#include "ir/warps.h"
-#include "passes/allow_interruption.h"
-#include "passes/assign_gangs.h"
-#include "passes/exchange_warp_calls.h"
+#include "cpu/gangs/assign_gangs.h"
+#include "cpu/gangs/exchange_warp_calls.h"
+#include "cpu/math/complete_cpu_math.h"
+#include "cpu/phases/allow_interruption.h"
+#include "cpu/tune/choose_layout.h"
+#include "cpu/tune/grid_stride.h"
+#include "cpu/tune/idle_gangs.h"
+#include "cpu/tune/interior.h"
+#include "cpu/tune/join_blocks.h"
+#include "cpu/tune/prefetch.h"
+#include "cpu/tune/rotate_barriers.h"
+#include "cpu/tune/streaming.h"
+#include "cpu/vectorize/vectorize.h"
+#include "gpu/calling_conventions.h"
+#include "gpu/complete_amd_math.h"
+#include "gpu/expand_warp_calls.h"
+#include "gpu/pin_loops.h"
+#include "gpu/progress.h"
+#include "gpu/schedule_wavefronts.h"
+#include "ir/verifier.h"
+#include "optimize/simplify.h"
+#include "passes/drop_ops.h"
 #include "passes/expand_atomics.h"
 #include "passes/expand_barrier_counts.h"
 #include "passes/expand_grid_syncs.h"
-#include "passes/expand_warp_calls.h"
 #include "passes/fix_block_shape.h"
 #include "passes/fuse_multiply_add.h"
 #include "passes/inline_calls.h"
 #include "passes/local_atomics.h"
 #include "passes/lower_accesses.h"
-#include "passes/math/complete_amd_math.h"
-#include "passes/math/complete_cpu_math.h"
 #include "passes/memory_limits.h"
 #include "passes/resolve_libdevice.h"
-#include "passes/simplify.h"
-#include "passes/tune/cost.h"
-#include "passes/tune/grid_stride.h"
-#include "passes/tune/idle_gangs.h"
-#include "passes/tune/interior.h"
-#include "passes/tune/join_blocks.h"
-#include "passes/tune/rotate_barriers.h"
-#include "passes/tune/streaming.h"
-#include "passes/vectorize/vectorize.h"
-#include "passes/wavefronts/pin_loops.h"
-#include "passes/wavefronts/progress.h"
-#include "passes/wavefronts/schedule_wavefronts.h"
+#include "passes/settle_local_layout.h"
 #include "passes/widen_halves.h"
 #include "passes/yield_when_polling.h"
 #include "types/architectures.h"
 
 namespace ws::compiler {
 
+using namespace cpu;
+using namespace gpu;
 using namespace passes;
+using analysis::KernelFacts;
 using ir::FunctionPtr;
+using ir::Opcode;
+using ir::Stage;
+using optimize::simplify;
+namespace trait = ir::trait;
 
 namespace {
 
 FunctionPtr prepare(Stages& stages, const ir::Function& kernel, bool fuse, HalfSupport halves,
                     const std::string& architecture, Instrumentation* instrumentation = nullptr) {
-  FunctionPtr code =
-      fuse ? stages.after("fuse_multiply_add", fuse_multiply_add(kernel)) : simplify(kernel);
+  FunctionPtr code = fuse ? stages.after("fuse_multiply_add", fuse_multiply_add(kernel))
+                          : stages.after("simplify", simplify(kernel));
   if (instrumentation) code = stages.after("instrument", instrument(*code, *instrumentation));
-  else if (contains(code->root(), ir::Opcode::ClaimStorage))
-    code = stages.after("drop_storage_claims", simplify(*drop_storage_claims(*code)));
-  if (contains(code->root(), ir::Opcode::Libdevice))
+  else if (contains(code->root(), Opcode::ClaimStorage))
+    code = stages.after("drop_ops", simplify(*drop_ops(*code, Opcode::ClaimStorage)));
+  if (contains(code->root(), Opcode::Libdevice))
     code = stages.after("resolve_libdevice", simplify(*resolve_libdevice(*code, architecture)));
   return stages.after("widen_halves", widen_halves(*code, halves));
+}
+
+/// For targets on which threads have to take turns, and cannot count at a barrier.
+FunctionPtr spell_out_waits(Stages& stages, FunctionPtr code, const KernelFacts& facts) {
+  if (facts.has(trait::sees_block))
+    code = stages.after("expand_barrier_counts", expand_barrier_counts(*code));
+  if (facts.has(trait::polls)) code = stages.after("yield_when_polling", yield_when_polling(*code));
+  return code;
+}
+
+Phases into_phases(Stages& stages, const ir::Function& kernel) {
+  Phases phases = split_into_phases(kernel);
+  for (Phase& phase : phases)
+    phase.function = stages.after("split_into_phases", simplify(*phase.function));
+  return phases;
 }
 
 Checks checks_of(const Options& options) {
@@ -63,41 +90,52 @@ FunctionPtr lower_memory(Stages& stages, const ir::Function& function, Checks ch
                          bool is_wrapping_rare = false) {
   FunctionPtr code =
       stages.after("lower_accesses", lower_accesses(function, checks, is_wrapping_rare));
-  if (!contains(code->root(), ir::Opcode::Atomic)) return code;
+  if (!contains(code->root(), Opcode::Atomic)) return code;
   return stages.after("expand_atomics", expand_atomics(*code));
 }
 
-GangLayout usual_layout(const Blocks& blocks, bool has_warp_ops, int max_lanes) {
-  return blocks.fit == BlockFit::Exact ? GangLayout::choose(blocks.shape, has_warp_ops, max_lanes)
-                                       : GangLayout::for_many_blocks(blocks.fit, max_lanes);
+// The CPU.
+
+GangLayout usual_layout(const Blocks& blocks, const KernelFacts& facts, int max_lanes) {
+  return blocks.fit == BlockFit::Exact
+             ? GangLayout::choose(blocks.shape, facts.has(trait::sees_warp), max_lanes)
+             : GangLayout::for_many_blocks(blocks.fit, max_lanes);
 }
 
 /// It may join blocks, which changes the layout.
-FunctionPtr tune_loops(Stages& stages, FunctionPtr code, GangLayout& layout) {
-  if (contains(code->root(), ir::Opcode::Barrier))
-    code = stages.after("rotate_barriers", rotate_barriers(*code));
-  mark_final_stores(*code);
-  if (!has_grid_stride_loop(*code)) return code;
-  if (const int count = layout.fit == BlockFit::Exact ? joinable_blocks(*code, layout.block) : 1;
-      count > 1) {
-    code = stages.after("join_blocks", join_blocks(*code, layout.block, count));
-    layout = layout.joined(count);
-  }
-  return stages.after("step_grid_stride_loops", simplify(*step_grid_stride_loops(*code)));
+void tune_loops(Stages& stages, FunctionPtr& code, const KernelFacts& facts, GangLayout& layout) {
+  stages.tune("rotate_barriers", code, rotate_barriers(*code));
+  stages.tune("mark_final_stores", code, mark_final_stores(*code, facts));
+  if (!facts.strides_over_grid) return;
+  if (layout.fit == BlockFit::Exact)
+    stages.tune("join_blocks", code, join_blocks(*code, facts, layout));
+  if (const FunctionPtr stepped = step_grid_stride_loops(*code))
+    stages.tune("step_grid_stride_loops", code, simplify(*stepped));
 }
 
-void tune_phases(Phases& phases, const GangLayout& layout, const BlockConvergence& convergence) {
-  for (Phase& phase : phases) {
-    if (convergence.is_lockstep) skip_idle_gangs(phase, layout, convergence.uniform_slots);
-    add_interior_path(phase, convergence.uniform_slots);
+void tune_layout(Stages& stages, FunctionPtr& code, const KernelFacts& facts, GangLayout& layout,
+                 int max_lanes) {
+  if (layout.fit != BlockFit::Exact) return;
+  if (const std::optional<GangLayout> cheaper = cheaper_layout(*code, facts, layout, max_lanes)) {
+    layout = *cheaper;
+    const std::string_view choice = layout.is_along_y ? "gangs_along_y" : "no_vectors";
+    stages.after_text(choice, "");
+    stages.note_tuning(choice);
   }
+  stages.tune("prefetch_for_later_blocks", code, prefetch_for_later_blocks(*code, layout));
 }
 
-Phases into_phases(Stages& stages, const ir::Function& kernel) {
-  Phases phases = split_into_phases(kernel);
-  for (Phase& phase : phases)
-    phase.function = stages.after("split_into_phases", simplify(*phase.function));
-  return phases;
+void tune_phase(Stages& stages, Phase& phase, const GangLayout& layout,
+                const BlockConvergence& convergence) {
+  if (convergence.is_lockstep && skip_idle_gangs(phase, layout, convergence.uniform_slots)) {
+    stages.check("skip_idle_gangs", *phase.busy_gangs);
+    stages.note_tuning("skip_idle_gangs");
+  }
+  if (add_interior_path(phase, convergence.uniform_slots)) {
+    stages.check("add_interior_path", *phase.interior_test);
+    stages.check("add_interior_path", *phase.function);
+    stages.note_tuning("add_interior_path");
+  }
 }
 
 void vectorize_phases(Stages& stages, Phases& phases, const GangLayout& layout) {
@@ -108,40 +146,48 @@ void vectorize_phases(Stages& stages, Phases& phases, const GangLayout& layout) 
   }
 }
 
-/// The part of the GPUs' pipeline that both vendors need. It may add parameters.
+// GPUs.
+
+/// The part of their pipeline that both vendors need. It may add parameters.
 FunctionPtr lower_memory_and_reports(Stages& stages, const ir::Function& kernel,
                                      const Options& options, Reports& reports) {
   FunctionPtr code =
-      simplify(*lower_memory(stages, kernel, options.debug ? checks_of(options) : Checks::None));
-  code = stages.after("lower_reports", lower_reports(*code, reports));
-  if (!contains(kernel.root(), ir::Opcode::GridSync)) return code;
+      lower_memory(stages, kernel, options.debug ? checks_of(options) : Checks::None);
+  code = stages.after("lower_reports", lower_reports(*simplify(*code), reports));
+  if (!contains(code->root(), Opcode::GridSync)) return code;
   return stages.after("expand_grid_syncs", expand_grid_syncs(*code, GridWait::OnCounter));
 }
 
-FunctionPtr lower_for_amd(Stages& stages, FunctionPtr code, const Options& options,
-                          const codegen::GpuOptions& target, Reports& reports) {
+FunctionPtr lower_for_amd(Stages& stages, FunctionPtr code, const KernelFacts& facts,
+                          const Options& options, const codegen::GpuOptions& target,
+                          Reports& reports) {
   code = stages.after("complete_amd_math", complete_amd_math(*code));
-  code = stages.after("expand_barrier_counts", expand_barrier_counts(*code));
-  code = stages.after("yield_when_polling", yield_when_polling(*code));
+  code = spell_out_waits(stages, std::move(code), facts);
   const Progress progress =
       progress_on_wavefronts(*code, target.block, wavefront_lanes(target.architecture));
   code = stages.after("expand_warp_calls", expand_warp_calls(*code));
-  if (target.block) code = fix_block_shape(*code, *target.block);
-  if (progress == Progress::Converges)
-    return lower_memory_and_reports(stages, *drop_warp_waits(*code), options, reports);
+  // Again, since a lane's number is made from the block's shape.
+  if (target.block) code = stages.after("fix_block_shape", fix_block_shape(*code, *target.block));
+  if (progress == Progress::Converges) {
+    if (facts.has(trait::polls)) code = stages.after("drop_ops", drop_ops(*code, Opcode::Yield));
+    return lower_memory_and_reports(stages, *code, options, reports);
+  }
 
   const Mailbox mailbox;
   const bool posts = progress == Progress::NeedsPostedCalls;
   if (posts) code = stages.after("post_warp_calls", post_warp_calls(*code, mailbox));
-  const Phases phases =
-      into_phases(stages, *lower_memory_and_reports(stages, *code, options, reports));
+  code = lower_memory_and_reports(stages, *code, options, reports);
+  stages.enter(Stage::WavefrontPhase);
+  const Phases phases = into_phases(stages, *code);
+  stages.enter(Stage::GpuEntry);
   return stages.after("schedule_wavefronts",
                       simplify(*schedule_wavefronts(phases, posts ? &mailbox : nullptr)));
 }
 
 template <typename Compile> std::string generate(codegen::Output output, const Compile& compile) {
-  Stages stages;
-  if (stages.is_dumping()) stages.after_text("LLVM's optimiser", compile(codegen::Output::Llvm));
+  Stages stages(Stage::Source);
+  if (Stages::is_dump_wanted())
+    stages.after_text("LLVM's optimiser", compile(codegen::Output::Llvm));
   std::string code = compile(output);
   stages.after_text("LLVM's optimiser and code generator", "");
   return code;
@@ -149,71 +195,70 @@ template <typename Compile> std::string generate(codegen::Output output, const C
 
 } // namespace
 
-ir::Module specialize(const frontend::SourceFunction& kernel, const frontend::Request& request) {
-  Stages stages;
-  ir::Module module = frontend::lower_kernel(kernel, request);
-  for (FunctionPtr& callee : module.callees) callee = stages.after("frontend", std::move(callee));
-  FunctionPtr code = stages.after("frontend", std::move(module.kernel));
-  code = stages.after("inline_calls", inline_calls(*code));
+TypedCode type_kernel(const frontend::SourceFunction& kernel, const frontend::Request& request) {
+  Stages stages(Stage::Source);
+  const ir::Module module = frontend::lower_kernel(kernel, request);
+  for (const FunctionPtr& callee : module.callees) stages.check("frontend", *callee);
+  stages.check("frontend", *module.kernel);
+
+  stages.enter(Stage::Thread);
+  FunctionPtr code = stages.after("inline_calls", inline_calls(*module.kernel));
   code = stages.after("simplify", simplify(*code));
+  if (const FunctionPtr settled = settle_local_layout(*code))
+    code = stages.after("settle_local_layout", simplify(*settled));
   check_memory_limits(*code, max_local_bytes);
   refuse_local_atomics(*code);
-  return {std::move(code), {}, module.result};
+  return TypedCode(std::move(code), module.result);
 }
 
-std::optional<int64_t> needed_threads(const ir::Function& kernel) {
-  std::optional<int64_t> threads;
-  walk(kernel.root(), [&](const ir::Op& op) {
-    if (op.opcode == ir::Opcode::Check && op.imm<FaultKind>() == FaultKind::BlockSize)
-      threads = static_cast<int64_t>(op.operands.back()->integer());
-  });
-  return threads;
-}
-
-CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Blocks& blocks,
+CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const Blocks& blocks,
                          Instrumentation* instrumentation) {
-  Stages stages;
-  const auto has = [&](ir::Opcode opcode) { return contains(kernel.root(), opcode); };
-  const bool has_warp_ops = contains_if(kernel.root(), ir::is_warp_op);
-  const bool is_exact = blocks.fit == BlockFit::Exact;
+  const KernelFacts& facts = kernel.facts;
   GangLayout layout = instrumentation ? GangLayout::of_warps(blocks.shape)
-                                      : usual_layout(blocks, has_warp_ops, options.max_lanes);
+                                      : usual_layout(blocks, facts, options.max_lanes);
   const bool tunes = options.optimize && layout.lanes > 1 && !instrumentation;
 
-  FunctionPtr code = prepare(stages, kernel, options.fuse && options.cpu.has_fma(),
+  Stages stages(Stage::Thread);
+  FunctionPtr code = prepare(stages, *kernel.function, options.fuse && options.cpu.has_fma(),
                              HalfSupport::Conversions, "cpu", instrumentation);
   code = stages.after("complete_cpu_math", complete_cpu_math(*code, options.cpu.has_fma()));
   Reports reports;
-  code = stages.after("lower_reports", lower_reports(*code, reports));
-  if (tunes) code = tune_loops(stages, std::move(code), layout);
-  if (has(ir::Opcode::GridSync))
+  if (facts.has(trait::reports))
+    code = stages.after("lower_reports", lower_reports(*code, reports));
+  if (tunes) tune_loops(stages, code, facts, layout);
+  if (facts.has(trait::waits_for_grid))
     code = stages.after("expand_grid_syncs", expand_grid_syncs(*code, GridWait::OnHost));
-  if (is_exact) code = stages.after("fix_block_shape", fix_block_shape(*code, layout.block));
-  if (has(ir::Opcode::BarrierCount))
-    code = stages.after("expand_barrier_counts", expand_barrier_counts(*code));
-  code = stages.after("yield_when_polling", yield_when_polling(*code));
-  if (tunes && is_exact && !has_warp_ops)
-    layout = cheapest_layout(*code, layout, options.max_lanes);
+  if (blocks.fit == BlockFit::Exact)
+    code = stages.after("fix_block_shape", fix_block_shape(*code, layout.block));
+  code = spell_out_waits(stages, std::move(code), facts);
+  if (tunes) tune_layout(stages, code, facts, layout, options.max_lanes);
   const bool vectorizes = layout.lanes > 1;
-  if (tunes && vectorizes && layout.row_length < volume(layout.block))
-    code = stages.after("prefetch_for_later_blocks", prefetch_for_later_blocks(*code, layout));
+
+  stages.enter(Stage::Gang);
   code = stages.after("assign_gangs", simplify(*assign_gangs(*code, layout)));
-  if (has_warp_ops && !(vectorizes && warp_calls_converge(*code, layout.lanes)))
+  if (facts.has(trait::sees_warp) &&
+      !(vectorizes && analysis::warp_calls_converge(*code, layout.lanes)))
     code = stages.after("exchange_warp_calls", simplify(*exchange_warp_calls(*code, layout)));
 
+  stages.enter(Stage::Phase);
   Phases phases = into_phases(stages, *code);
   const BlockConvergence convergence(phases);
-  if (tunes && vectorizes) tune_phases(phases, layout, convergence);
+  if (tunes && vectorizes)
+    for (Phase& phase : phases) tune_phase(stages, phase, layout, convergence);
+
+  stages.enter(Stage::Vector);
   if (vectorizes) vectorize_phases(stages, phases, layout);
   for (Phase& phase : phases)
     phase.function =
         lower_memory(stages, *phase.function, checks_of(options), tunes && !vectorizes);
 
+  stages.enter(Stage::CpuEntry);
   ScheduledKernel scheduled = schedule(phases, layout, convergence);
   code = stages.after("schedule", simplify(*scheduled.entry));
-  scheduled.entry = stages.after("allow_interruption", allow_interruption(*code, polls(kernel)));
-  return {layout.of_one_block(), std::move(scheduled), std::move(reports), options.optimize,
-          options.cpu};
+  scheduled.entry =
+      stages.after("allow_interruption", allow_interruption(*code, facts.has(trait::polls)));
+  return {layout.of_one_block(), std::move(scheduled), std::move(reports),
+          options.optimize,      options.cpu,          stages.tunings()};
 }
 
 std::string generate_for_cpu(const CpuProgram& program, codegen::Output output) {
@@ -222,26 +267,45 @@ std::string generate_for_cpu(const CpuProgram& program, codegen::Output output) 
   });
 }
 
-GpuProgram lower_for_gpu(const ir::Function& kernel, const Options& options,
+GpuProgram lower_for_gpu(const TypedCode& kernel, const Options& options,
                          codegen::GpuOptions target) {
   target.optimize = options.optimize;
   target.line_info = options.line_info;
   target.max_registers = options.max_registers;
   target.flush_subnormals = options.fastmath;
-  Stages stages;
+
+  Stages stages(Stage::Thread);
   FunctionPtr code =
-      prepare(stages, kernel, options.fuse, HalfSupport::Arithmetic, target.architecture);
+      prepare(stages, *kernel.function, options.fuse, HalfSupport::Arithmetic, target.architecture);
   if (target.block) code = stages.after("fix_block_shape", fix_block_shape(*code, *target.block));
   Reports reports;
   if (codegen::vendor_of(target.architecture) == codegen::Vendor::Amd) {
-    check_memory_limits(kernel, max_local_bytes_on_amd);
-    code = lower_for_amd(stages, std::move(code), options, target, reports);
+    check_memory_limits(*kernel.function, max_local_bytes_on_amd);
+    code = lower_for_amd(stages, std::move(code), kernel.facts, options, target, reports);
+    stages.enter(Stage::GpuEntry);
     code = stages.after("pin_loops", pin_loops(*code));
   } else {
     code = lower_memory_and_reports(stages, *code, options, reports);
+    ir::verify(*code, Stage::GpuEntry);
   }
-  check_parameter_limit(*code, kernel);
+  check_parameter_limit(*code, *kernel.function);
   return {std::move(code), std::move(reports), std::move(target)};
+}
+
+GpuProgram lower_function_for_gpu(const TypedCode& function, Options options,
+                                  codegen::GpuOptions target, Convention convention) {
+  // Its caller passes no memory for reports, or for a grid to meet in.
+  if (function.facts.has(trait::reports | trait::waits_for_grid))
+    throw std::invalid_argument(
+        "a device function that prints or syncs its grid cannot be compiled alone");
+  options.line_info |= std::exchange(options.debug, false);
+  GpuProgram program = lower_for_gpu(function, options, std::move(target));
+  program.kernel = Stages(Stage::GpuEntry)
+                       .after("calling_conventions",
+                              convention == Convention::C
+                                  ? with_c_convention(*program.kernel, find_dtype(function.result))
+                                  : with_numba_convention(*program.kernel));
+  return program;
 }
 
 std::string generate_for_gpu(const GpuProgram& program, codegen::Output output) {

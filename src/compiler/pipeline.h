@@ -1,9 +1,10 @@
 #pragma once
 
+#include "analysis/kernel_facts.h"
 #include "codegen/codegen.h"
+#include "cpu/phases/schedule.h"
+#include "cpu/watch/instrument.h"
 #include "frontend/frontend.h"
-#include "passes/schedule.h"
-#include "passes/watch/instrument.h"
 
 namespace ws::compiler {
 
@@ -21,7 +22,16 @@ struct Options {
 
 /// A kernel typed for one signature, with its captured names frozen and its calls inlined: one
 /// thread's view, the same for every target.
-ir::Module specialize(const frontend::SourceFunction& kernel, const frontend::Request& request);
+struct TypedCode {
+  explicit TypedCode(ir::FunctionPtr inlined, std::string result = {})
+      : function(std::move(inlined)), facts(*function), result(std::move(result)) {}
+
+  ir::FunctionPtr function;
+  analysis::KernelFacts facts;
+  std::string result; ///< See ir::Module.
+};
+
+TypedCode type_kernel(const frontend::SourceFunction& kernel, const frontend::Request& request);
 
 /// The block shapes to compile for. Unless the fit is exact, `shape` is only one of them.
 struct Blocks {
@@ -29,19 +39,17 @@ struct Blocks {
   BlockFit fit = BlockFit::Exact;
 };
 
-/// How many threads its collectives are for. If it has any, it needs an exact fit.
-std::optional<int64_t> needed_threads(const ir::Function& kernel);
-
 struct CpuProgram {
-  passes::GangLayout layout;
-  passes::ScheduledKernel kernel;
+  cpu::GangLayout layout;
+  cpu::ScheduledKernel kernel;
   passes::Reports reports;
   bool optimize;
   codegen::CpuOptions cpu;
+  std::vector<std::string> tunings; ///< The tuning passes that fired.
 };
 
-CpuProgram lower_for_cpu(const ir::Function& kernel, const Options& options, const Blocks& blocks,
-                         passes::Instrumentation* instrumentation = nullptr);
+CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const Blocks& blocks,
+                         cpu::Instrumentation* instrumentation = nullptr);
 std::string generate_for_cpu(const CpuProgram& program, codegen::Output output);
 
 struct GpuProgram {
@@ -50,8 +58,14 @@ struct GpuProgram {
   codegen::GpuOptions target;
 };
 
-GpuProgram lower_for_gpu(const ir::Function& kernel, const Options& options,
+GpuProgram lower_for_gpu(const TypedCode& kernel, const Options& options,
                          codegen::GpuOptions target);
+
+/// How other code calls a device function. See gpu/calling_conventions.h.
+enum class Convention : uint8_t { C, Numba };
+
+GpuProgram lower_function_for_gpu(const TypedCode& function, Options options,
+                                  codegen::GpuOptions target, Convention convention);
 std::string generate_for_gpu(const GpuProgram& program, codegen::Output output);
 
 } // namespace ws::compiler

@@ -2,29 +2,38 @@
 
 #include "ir/printer.h"
 #include "ir/verifier.h"
-#include "types/text.h"
+#include "support/settings.h"
+#include "support/text.h"
 
 #include <cstdio>
-#include <cstdlib>
 
 namespace ws::compiler {
 
-Stages::Stages() {
-  const char* setting = std::getenv("WARPSMITH_DUMP");
-  is_dumping_ = setting && *setting != '\0' && std::string_view(setting) != "0";
+bool Stages::is_dump_wanted() {
+  const std::string_view setting = text_from_environment("WARPSMITH_DUMP");
+  return !setting.empty() && setting != "0";
 }
 
-ir::FunctionPtr Stages::after(std::string_view stage, ir::FunctionPtr function) {
-  if (is_dumping_) after_text(stage, ir::print(*function));
-  ir::verify(*function);
-  return function;
+void Stages::check(std::string_view pass, const ir::Function& function) {
+  if (is_dumping_) after_text(pass, ir::print(function));
+  ir::verify(function, stage_);
 }
 
-void Stages::after_text(std::string_view stage, std::string_view text) {
+void Stages::after_text(std::string_view pass, std::string_view text) {
   if (!is_dumping_) return;
   const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start_;
-  std::fputs(concat("// after ", stage, " (", taken.count(), " ms)\n", text, "\n").c_str(), stderr);
+  std::fputs(concat("// after ", pass, " (", taken.count(), " ms)\n", text, "\n").c_str(), stderr);
   start_ = std::chrono::steady_clock::now();
+}
+
+void Stages::tune(std::string_view pass, ir::FunctionPtr& code, ir::FunctionPtr result) {
+  if (!result) return;
+  code = after(pass, std::move(result));
+  note_tuning(pass);
+}
+
+void Stages::note_tuning(std::string_view pass) {
+  if (std::ranges::find(tunings_, pass) == tunings_.end()) tunings_.emplace_back(pass);
 }
 
 } // namespace ws::compiler

@@ -1,6 +1,6 @@
 #include "builtins/composites.h"
 #include "frontend/function_lowering.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 

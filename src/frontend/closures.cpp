@@ -3,7 +3,7 @@
 // it cannot assign to them, it sees what it would in Python.
 
 #include "frontend/function_lowering.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 

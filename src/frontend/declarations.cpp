@@ -1,7 +1,7 @@
 #include "frontend/declarations.h"
 
 #include "builtins/composites.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::frontend {
 namespace {

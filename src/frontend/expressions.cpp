@@ -5,7 +5,7 @@
 #include "builtins/subscripts.h"
 #include "builtins/views.h"
 #include "frontend/function_lowering.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::frontend {
 namespace {

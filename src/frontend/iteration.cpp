@@ -3,7 +3,7 @@
 #include "builtins/arithmetic.h"
 #include "builtins/attributes.h"
 #include "builtins/subscripts.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::frontend {
 

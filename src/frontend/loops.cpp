@@ -3,7 +3,7 @@
 
 #include "frontend/function_lowering.h"
 #include "frontend/iteration.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,7 +1,7 @@
 #include "frontend/patterns.h"
 
 #include "builtins/arithmetic.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "frontend/declarations.h"
 #include "frontend/function_lowering.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "builtins/messages.h"
 #include "frontend/declarations.h"
 #include "frontend/function_lowering.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::frontend {
 

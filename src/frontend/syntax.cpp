@@ -1,6 +1,6 @@
 #include "frontend/syntax.h"
 
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::frontend::syntax {
 namespace {

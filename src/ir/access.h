@@ -27,6 +27,7 @@ struct Access {
     for (size_t at = 2; at + 3 <= operands.size(); at += 3)
       access.axes.push_back({operands[at], operands[at + 1], operands[at + 2]});
     if (opcode != Opcode::Load) access.value = operands.back();
+    // Two operands come first, three for each axis, and then a value. One more is `expected`.
     if (operands.size() % 3 == 1) access.expected = operands[operands.size() - 2];
     return access;
   }
@@ -40,11 +41,17 @@ struct Access {
   }
 };
 
-inline bool is_access(const Op& op) {
-  return op.opcode == Opcode::Load || op.opcode == Opcode::Store || op.opcode == Opcode::Atomic;
+inline bool is_access_opcode(Opcode opcode) {
+  return opcode == Opcode::Load || opcode == Opcode::Store || opcode == Opcode::Atomic;
 }
 
+inline bool is_access(const Op& op) { return is_access_opcode(op.opcode); }
+
 inline bool is_indexed_access(const Op& op) { return is_access(op) && op.operands.size() >= 5; }
+
+/// Whether it has to run even if nothing uses its result. An indexed load does, since it has to
+/// fault if it is out of bounds.
+inline bool must_run(const Op& op) { return op.has_effect() || is_indexed_access(op); }
 
 /// Whether it is one of its function's parameters.
 inline bool is_parameter(const Value* value) {

@@ -33,7 +33,7 @@ Builder::InsertionGuard::~InsertionGuard() {
   const Region* left = std::exchange(builder_.region_, outer_);
   if (builder_.order_ != Order::Program) return;
   for (const Op* op : left->ops) {
-    if (op->effect() != Effect::Pure) continue;
+    if (!op->is_pure()) continue;
     auto [at, end] =
         builder_.shared_.equal_range(hash_of(op->opcode, op->operands, op->attributes));
     at = std::find_if(at, end, [op](const auto& entry) { return entry.second == op; });
@@ -51,7 +51,7 @@ Value* Builder::real(Type type, double number) {
 }
 
 Value* Builder::emit(Opcode opcode, Type type, Values operands, Attributes attributes) {
-  if (info(opcode).effect != Effect::Pure)
+  if (!info(opcode).traits.within(trait::pure))
     return function_.add_result(*append(opcode, std::move(operands), std::move(attributes)), type);
 
   if (Value* folded = fold(*this, opcode, type, operands, attributes)) return folded;

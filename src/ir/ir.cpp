@@ -4,14 +4,6 @@
 
 namespace ws::ir {
 
-const OpcodeInfo& info(Opcode opcode) {
-  static constexpr auto table = std::to_array<OpcodeInfo>({
-#define WS_OPCODE(name, effect, operands) {#name, Effect::effect, operands},
-#include "ir/opcodes.def"
-  });
-  return table[static_cast<size_t>(opcode)];
-}
-
 Op* Op::enclosing() const { return parent ? parent->owner : nullptr; }
 
 bool Region::contains(const Region* inner) const {
@@ -25,7 +17,7 @@ Op* Function::new_op(Opcode opcode) {
   Op& op = ops_.emplace_back();
   op.opcode = opcode;
   op.id = static_cast<int>(ops_.size()) - 1;
-  if (op.effect() == Effect::Structured) {
+  if (op.is_structured()) {
     op.regions.resize(opcode == Opcode::If ? 2 : 1);
     for (Region*& region : op.regions) {
       region = &regions_.emplace_back();

@@ -6,8 +6,9 @@
 // is visible in the rest of its region, and nowhere outside it.
 #pragma once
 
+#include "abi/report_site.h"
 #include "ir/location.h"
-#include "types/report_site.h"
+#include "ir/opcode.h"
 
 #include <deque>
 #include <map>
@@ -77,22 +78,8 @@ struct Value {
 
 using Values = std::vector<Value*>;
 
-enum class Opcode : uint8_t {
-#define WS_OPCODE(name, effect, operands) name,
-#include "ir/opcodes.def"
-};
-
-enum class Effect : uint8_t { Pure, Reads, Writes, Structured, Terminator };
-
-struct OpcodeInfo {
-  std::string_view name;
-  Effect effect;
-  int operands;
-};
-
-const OpcodeInfo& info(Opcode opcode);
-
-/// Advice to the code generator on an If or a Loop. One over the lanes of a gang is kept rolled.
+/// Advice to the code generator on an If or a Loop. OverLanes marks a loop that visits the lanes of
+/// a gang, which is short and is not unrolled.
 enum class Hint : uint8_t { None, Likely, Unlikely, KeepRolled, Unroll, OverLanes };
 
 /// ir/atomics.h says what each stores.
@@ -111,18 +98,14 @@ enum class AtomicKind : uint8_t {
   NanMin
 };
 
-/// A load of Bytes is part of a copy, which takes padding too.
+/// A load of Bytes is part of copying a record, so the checker lets it read unwritten padding.
 enum class LoadKind : uint8_t { Number, Bytes };
 
-/// The kernel does not come back to what a Final store writes. A Streaming one bypasses the cache.
+/// The kernel never touches again what a Final store writes. A Streaming one bypasses the cache.
 enum class StoreKind : uint8_t { Plain, Final, Streaming };
 
 enum class FenceScope : uint8_t { Block, Device, System };
 enum class ShuffleMode : uint8_t { Index, Up, Down, Xor };
-
-/// A block barrier ends once no thread can run. A warp wait ends as soon as every thread has
-/// stopped somewhere, so it goes before any block barrier.
-enum class WaitKind : uint8_t { Block, Warp };
 
 /// Memory that a kernel owns. Its identity is that of this object.
 struct Allocation {
@@ -176,7 +159,14 @@ struct Op {
   Region* parent = nullptr;
   Location location;
 
-  Effect effect() const { return info(opcode).effect; }
+  Traits traits() const { return info(opcode).traits; }
+  bool has(Traits any_of) const { return traits().has_any(any_of); }
+  bool is_pure() const { return traits().within(trait::pure); }
+  bool is_structured() const { return has(trait::branches); }
+  bool is_terminator() const { return has(trait::jumps); }
+  /// Whether it matters that it ran, even if nothing uses its result.
+  bool has_effect() const { return !traits().within(trait::harmless); }
+
   template <typename Enum = int64_t> Enum imm() const { return static_cast<Enum>(attributes.imm); }
   Value* result() const { return results.front(); }
   Region& body() const { return *regions.front(); }
@@ -189,7 +179,7 @@ struct Region {
   Values parameters;
   std::vector<Op*> ops;
 
-  bool is_terminated() const { return !ops.empty() && ops.back()->effect() == Effect::Terminator; }
+  bool is_terminated() const { return !ops.empty() && ops.back()->is_terminator(); }
   /// Whether `inner` is this region or lies inside it.
   bool contains(const Region* inner) const;
 };
@@ -234,8 +224,8 @@ using FunctionPtr = std::unique_ptr<Function>;
 struct Module {
   FunctionPtr kernel;
   std::vector<FunctionPtr> callees;
-  std::string result =
-      {}; ///< Of a device function that is compiled alone: its dtype, or a description.
+  /// What a device function that is compiled alone returns: a dtype, or a description.
+  std::string result = {};
 };
 
 /// Calls `visit` on `op` and then on every op inside it, in program order.
@@ -258,13 +248,21 @@ inline bool contains(const Op& op, Opcode opcode) {
   return contains_if(op, [opcode](const Op& candidate) { return candidate.opcode == opcode; });
 }
 
+/// Those of `op` and of all the ops inside it.
+inline Traits traits_within(const Op& op) {
+  Traits all = trait::none;
+  walk(op, [&](const Op& inner) { all |= inner.traits(); });
+  return all;
+}
+
 /// How many times each value is an operand, by id.
 std::vector<int> count_uses(const Function& function);
 
 /// What its parameters take on a GPU, where each is aligned to its size.
 int64_t parameter_bytes(const Function& function);
 
-/// Whether an Exit can run more than once before its target ends, for different threads.
+/// Whether an Exit is inside a loop within its target, so that threads may take it in different
+/// rounds.
 bool may_run_repeatedly(const Op& exit);
 
 /// The op that defines `value`, if it has the given opcode.

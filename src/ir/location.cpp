@@ -1,6 +1,6 @@
 #include "ir/location.h"
 
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 

@@ -63,14 +63,14 @@ void Rewriter::rewrite_ops(const Region& region, size_t first) {
 }
 
 void Rewriter::copy(const Op& op) {
-  if (op.effect() == Effect::Structured) copy_structured(op);
+  if (op.is_structured()) copy_structured(op);
   else copy_with(op, lookup_all(op.operands));
 }
 
 void Rewriter::copy_with(const Op& op, Values operands) {
   if (op.opcode == Opcode::Exit) {
     b.exit(*replacement(*op.target), std::move(operands));
-  } else if (op.effect() == Effect::Pure) {
+  } else if (op.is_pure()) {
     bind(op.result(), b.emit(op.opcode, op.result()->type, std::move(operands), op.attributes));
   } else {
     Op* twin = b.append(op.opcode, std::move(operands), op.attributes);

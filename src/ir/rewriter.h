@@ -18,6 +18,9 @@ public:
   /// The replacement for a source value.
   virtual Value* lookup(const Value* value);
 
+  /// A pass that may decline sets this when it does more than copy.
+  bool has_changed = false;
+
 protected:
   /// Emits the replacement for `op` and binds its results.
   virtual void rewrite(const Op& op) { copy(op); }
@@ -60,6 +63,16 @@ FunctionPtr rewritten(const Function& source, Arguments&&... arguments) {
   Builder builder(*result);
   Pass(source, builder, std::forward<Arguments>(arguments)...).rewrite_function();
   return result;
+}
+
+/// The same, but null unless the pass set `has_changed`.
+template <typename Pass, typename... Arguments>
+FunctionPtr rewritten_if_changed(const Function& source, Arguments&&... arguments) {
+  auto result = std::make_unique<Function>(source.name());
+  Builder builder(*result);
+  Pass pass(source, builder, std::forward<Arguments>(arguments)...);
+  pass.rewrite_function();
+  return pass.has_changed ? std::move(result) : nullptr;
 }
 
 } // namespace ws::ir

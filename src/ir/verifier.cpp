@@ -3,7 +3,7 @@
 #include "ir/access.h"
 #include "ir/errors.h"
 #include "ir/math_functions.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 
@@ -101,10 +101,32 @@ bool is_well_typed(const Op& op) {
   }
 }
 
+StageSet stages_of(Allocation::Space space) {
+  using namespace stages;
+  if (space == Allocation::Space::Local) return early | on_gpus;
+  if (space == Allocation::Space::Constant || space == Allocation::Space::Stack) return always;
+  return until_vectors | vector | on_gpus;
+}
+
+/// Empty if the op is legal at this stage.
+std::string_view problem_at(Stage stage, const Op& op) {
+  using namespace stages;
+  if (!info(op.opcode).legal.contains(stage)) return "is not legal";
+  if (is_indexed_access(op) && !(until_vectors | vector).contains(stage))
+    return "still has indices";
+  if (op.attributes.allocation && !stages_of(op.attributes.allocation->space).contains(stage))
+    return "names memory that should have been placed";
+  const auto is_vector = [](const Value* value) { return value->type.is_vector(); };
+  if (!with_vectors.contains(stage) && std::ranges::any_of(op.results, is_vector))
+    return "gives a vector";
+  return {};
+}
+
 class Verifier {
 public:
-  explicit Verifier(const Function& function)
-      : function_(function), visible_(function.value_count()), open_(function.op_count()) {}
+  Verifier(const Function& function, Stage stage)
+      : function_(function), stage_(stage), visible_(function.value_count()),
+        open_(function.op_count()) {}
 
   void verify_regions(const Op& op) {
     open_[op.id] = true;
@@ -144,23 +166,28 @@ private:
     require(expected < 0 || std::ssize(op.operands) == expected, op, "has the wrong operand count");
     for (const Value* operand : op.operands)
       require(operand && is_visible(operand), op, "uses a value that is not visible");
-    require(op.effect() != Effect::Terminator || op.parent->ops.back() == &op, op,
+    require(!op.is_terminator() || op.parent->ops.back() == &op, op,
             "is not the last op of its region");
     require(op.opcode != Opcode::Exit || open_[op.target->id], op,
             "names an op that does not enclose it");
     require(op.opcode != Opcode::Repeat || op.enclosing()->opcode == Opcode::Loop, op,
             "does not end a loop's body");
     require(is_well_typed(op), op, "has operands or results of the wrong type");
+    if (const std::string_view problem = problem_at(stage_, op); !problem.empty())
+      require(false, op, concat(problem, " at the stage ", name_of(stage_)));
     verify_regions(op);
   }
 
   const Function& function_;
+  Stage stage_;
   std::vector<const Value*> visible_;
   std::vector<bool> open_;
 };
 
 } // namespace
 
-void verify(const Function& function) { Verifier(function).verify_regions(function.root()); }
+void verify(const Function& function, Stage stage) {
+  Verifier(function, stage).verify_regions(function.root());
+}
 
 } // namespace ws::ir

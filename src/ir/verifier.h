@@ -4,7 +4,8 @@
 
 namespace ws::ir {
 
-/// Throws an InternalError unless the function is well formed and well typed.
-void verify(const Function& function);
+/// Throws an InternalError unless the function is well formed, well typed, and holds only what is
+/// legal at this stage.
+void verify(const Function& function, Stage stage);
 
 } // namespace ws::ir

@@ -32,13 +32,10 @@ inline Value* whole_words(Builder& b, Value* value) {
 
 inline Value* lane_in_warp(Builder& b) { return b.bit_and(linear_thread(b), warp_size - 1); }
 
-inline bool is_warp_call(const Op& op) {
-  return op.opcode == Opcode::SyncWarp || op.opcode == Opcode::Shuffle ||
-         op.opcode == Opcode::Ballot || op.opcode == Opcode::Match;
-}
+inline bool is_warp_call(const Op& op) { return op.has(trait::waits_for_warp); }
 
-/// Whether `op` depends on which threads form a warp.
-inline bool is_warp_op(const Op& op) { return is_warp_call(op) || op.opcode == Opcode::ActiveMask; }
+/// Whether the thread stops here and lets the rest of its block run, as at a barrier.
+inline bool suspends(const Op& op) { return op.has(trait::waits_for_block | trait::yields); }
 
 /// The mask of the int32 lanes for which `test` holds, made in a loop.
 inline Value* lanes_where(Builder& b, const std::function<Value*(Value*)>& test) {

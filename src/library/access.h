@@ -2,7 +2,7 @@
 #pragma once
 
 #include "loader/loaded_kernel.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <warpsmith/device.h>
 

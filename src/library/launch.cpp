@@ -1,7 +1,7 @@
 #include "library/access.h"
 #include "library/variants.h"
 #include "runtime/devices.h"
-#include "runtime/settings.h"
+#include "support/settings.h"
 
 #include <warpsmith/launch.h>
 
@@ -30,7 +30,7 @@ template <typename Work> auto for_kernel(const char* name, const Work& work) {
 }
 
 Device first_device_for(const LinkedKernel& kernel) {
-  if (!ws::runtime::text_from_environment("WARPSMITH_DEVICE").empty())
+  if (!ws::text_from_environment("WARPSMITH_DEVICE").empty())
     return Access::wrap(ws::runtime::current_device());
   for (const Device device : Device::all())
     if (variants_of(kernel).runs_on(Access::unwrap(device))) return device;

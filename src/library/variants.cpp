@@ -1,8 +1,8 @@
 #include "library/variants.h"
 
-#include "runtime/settings.h"
+#include "support/settings.h"
+#include "support/text.h"
 #include "types/architectures.h"
-#include "types/text.h"
 
 #include <algorithm>
 #include <set>
@@ -16,7 +16,7 @@ const std::string& target_of(const loader::KernelModule& module) {
 
 /// The levels that this machine has, up to WARPSMITH_CPU_LEVEL.
 std::span<const std::string_view> usable_levels() {
-  const std::string_view setting = runtime::text_from_environment("WARPSMITH_CPU_LEVEL");
+  const std::string_view setting = text_from_environment("WARPSMITH_CPU_LEVEL");
   const auto* cap = std::ranges::find(cpu_levels, setting.empty() ? cpu_levels[0] : setting);
   if (cap == cpu_levels.end())
     throw std::invalid_argument("WARPSMITH_CPU_LEVEL must be one of " +
@@ -70,8 +70,8 @@ std::string Variants::target_for(const runtime::Device& device) const {
 
 bool Variants::runs_on(const runtime::Device& device) const { return !target_for(device).empty(); }
 
-const loader::LoadedKernel& Variants::choose(runtime::Device& device, const Dim3& block,
-                                             bool is_dense) {
+const Variants::Variant& Variants::fastest(const runtime::Device& device, const Dim3& block,
+                                           bool is_dense) {
   const std::scoped_lock lock(mutex_);
   std::string& target = targets_[&device];
   if (target.empty()) target = target_for(device);
@@ -86,11 +86,16 @@ const loader::LoadedKernel& Variants::choose(runtime::Device& device, const Dim3
     throw std::invalid_argument(
         concat("its reduction needs a block that it was compiled for, such as ",
                position_text(variants_[0].module.layout.block), ", not ", position_text(block)));
-  std::unique_ptr<loader::LoadedKernel>& loaded = found->loaded[&device];
-  if (!loaded)
-    loaded = std::make_unique<loader::LoadedKernel>(found->module, device,
-                                                    loader::CpuCode{found->entry});
-  return *loaded;
+  return *found;
+}
+
+const loader::LoadedKernel& Variants::choose(runtime::Device& device, const Dim3& block,
+                                             bool is_dense) {
+  const Variant& variant = fastest(device, block, is_dense);
+  return loaded_.get({&device, block, variant.module.layout.fit, variant.is_dense ? 1U : 0U}, [&] {
+    return std::make_unique<loader::LoadedKernel>(variant.module, device,
+                                                  loader::CpuCode{variant.entry});
+  });
 }
 
 } // namespace ws::library

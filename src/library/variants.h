@@ -1,7 +1,8 @@
 #pragma once
 
+#include "abi/linked_kernel.h"
 #include "loader/loaded_kernel.h"
-#include "types/linked_abi.h"
+#include "loader/variant_cache.h"
 
 #include <map>
 #include <mutex>
@@ -22,14 +23,15 @@ private:
     loader::KernelModule module;
     CpuEntry entry;
     bool is_dense;
-    std::map<const runtime::Device*, std::unique_ptr<loader::LoadedKernel>> loaded = {};
   };
 
   explicit Variants(const LinkedKernel& kernel);
   /// The architecture, or the CPU's level, whose code suits the device best; empty if none does.
   std::string target_for(const runtime::Device& device) const;
+  const Variant& fastest(const runtime::Device& device, const Dim3& block, bool is_dense);
 
   std::vector<Variant> variants_;
+  loader::VariantCache<loader::LoadedKernel> loaded_;
   std::mutex mutex_;
   std::map<const runtime::Device*, std::string> targets_;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "types/report_site.h"
-#include "types/thread_order.h"
+#include "abi/report_site.h"
+#include "abi/thread_order.h"
 
 namespace ws::loader {
 

@@ -1,10 +1,10 @@
 #include "loader/loaded_kernel.h"
 
+#include "abi/reports.h"
 #include "loader/report_text.h"
 #include "runtime/buffer.h"
 #include "runtime/gpu/gpu_device.h"
-#include "types/report_abi.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <utility>
 
@@ -28,17 +28,19 @@ std::string KernelFault::exception_name() const {
 }
 
 LoadedKernel::LoadedKernel(KernelModule module, runtime::Device& device, CpuCode cpu_code)
-    : device_(device), module_(std::move(module)), cpu_code_(std::move(cpu_code)) {
+    : device_(device), module_(std::move(module)), code_owner_(std::move(cpu_code.owner)) {
   const std::string code = std::exchange(module_.code, {});
   if (auto* gpu = dynamic_cast<runtime::GpuDevice*>(&device)) {
-    function_ = gpu->load(code, module_.entry);
+    code_owner_ = gpu->load(code, module_.entry);
+    function_ = code_owner_.get();
     return;
   }
-  if (!cpu_code_.entry)
+  if (!cpu_code.entry)
     throw std::invalid_argument(
         concat("a kernel for ", module_.architecture, " cannot run on the CPU"));
-  cpu_function_.entry = cpu_code_.entry;
+  cpu_function_.entry = cpu_code.entry;
   cpu_function_.scratch_bytes = module_.scratch_bytes;
+  cpu_function_.order = module_.layout;
   function_ = &cpu_function_;
 }
 
@@ -53,8 +55,7 @@ void LoadedKernel::launch(const LaunchShape& shape, std::span<uint64_t> words,
   throw KernelFault(
       site, concat(problem, problem.empty() ? "" : ", ", "in thread ",
                    position_text(module_.layout.thread_at(fault->record.position, shape.block)),
-                   " of block ", position_text(module_.layout.block_at(fault->block, shape.grid)),
-                   site.where));
+                   " of block ", position_text(fault->block), site.where));
 }
 
 int64_t LoadedKernel::max_resident_blocks(const Dim3& block, int64_t dynamic_shared_bytes) const {

@@ -56,7 +56,7 @@ private:
   runtime::Device& device_;
   KernelModule module_; ///< Without its code.
   runtime::Handle function_ = nullptr;
-  CpuCode cpu_code_;
+  std::shared_ptr<void> code_owner_;
   runtime::CpuFunction cpu_function_ = {};
 };
 

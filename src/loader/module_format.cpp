@@ -1,10 +1,10 @@
 // A module is "warpsmith module", its version, its fields, and an FNV-1a hash of all that. A number
 // is 8 bytes, little-endian; text and lists follow their lengths. Dtypes and faults go by name.
-// types/cpu_abi.h and types/report_abi.h are part of the format.
+// abi/cpu_entry.h and abi/reports.h are part of the format.
 
 #include "loader/kernel_module.h"
 #include "loader/report_text.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <cstring>

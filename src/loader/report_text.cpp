@@ -1,7 +1,7 @@
 #include "loader/report_text.h"
 
-#include "types/cpu_abi.h"
-#include "types/text.h"
+#include "abi/cpu_entry.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <charconv>

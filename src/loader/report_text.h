@@ -1,7 +1,7 @@
 // Turning what a kernel reported into text.
 #pragma once
 
-#include "types/report_site.h"
+#include "abi/report_site.h"
 
 #include <span>
 

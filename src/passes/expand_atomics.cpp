@@ -1,3 +1,12 @@
+// Turns the float atomics that no hardware does our way into compare-and-swap loops:
+//
+//                                guess = bits of *p
+//   old = atomic.max(p, x)  =>   loop: found = cas(p, guess, bits of max(guess, x))
+//                                      if found == guess: break, else guess = found
+//
+// The swap succeeds only if the element still holds what the new value was made from, so the whole
+// update takes effect at that one moment. A failed swap means that another thread's succeeded.
+
 #include "passes/expand_atomics.h"
 
 #include "ir/atomics.h"

@@ -1,3 +1,12 @@
+// Spells a counting barrier with plain ones, for the CPU and AMD:
+//
+//                                    counter = 0;                   barrier
+//   n = syncthreads_count(c)   =>    if c: atomic.add(counter, 1);  barrier
+//                                    n = counter;                   barrier
+//
+// The counter is in shared memory. The three barriers keep clearing, counting and reading apart, so
+// one counter serves every such call.
+
 #include "passes/expand_barrier_counts.h"
 
 #include "ir/rewriter.h"

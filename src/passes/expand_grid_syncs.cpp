@@ -1,3 +1,12 @@
+// Spells a grid sync as a wait by one thread of each block, between two barriers:
+//
+//                       barrier
+//   grid.sync()   =>    if this thread is the first: wait for the other blocks
+//                       barrier
+//
+// The first barrier makes that thread stand for all its block has done, and the second holds the
+// block until it is back. It ends because the launch runs all blocks at once, or is refused.
+
 #include "passes/expand_grid_syncs.h"
 
 #include "ir/rewriter.h"

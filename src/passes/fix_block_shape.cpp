@@ -1,7 +1,14 @@
+// Makes the block's shape a constant, so that index arithmetic and bounds fold:
+//
+//   i = blockIdx.x * blockDim.x + threadIdx.x   =>   i = blockIdx.x * 64 + threadIdx.x
+//   if threadIdx.x < 64: work()                      work()
+//
+// It is legal because such code is only ever launched with that shape.
+
 #include "passes/fix_block_shape.h"
 
 #include "ir/rewriter.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::passes {
 namespace {

@@ -1,3 +1,11 @@
+// Fuses a float product whose only use is a sum or a difference:
+//
+//   t = a * b
+//   y = t - c      =>   y = fma(a, b, -c)
+//
+// This changes the rounding, which the `fuse` option allows. A product with another use is left, so
+// that no value is seen both rounded and unrounded.
+
 #include "passes/fuse_multiply_add.h"
 
 #include "ir/rewriter.h"

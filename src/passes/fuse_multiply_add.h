@@ -4,8 +4,8 @@
 
 namespace ws::passes {
 
-/// Fuses each float product whose only use is a sum or a difference. This runs before anything
-/// that depends on the target, and no back end fuses by itself, so every target rounds alike.
+/// This runs before anything that depends on the target, and no back end fuses by itself, so every
+/// target rounds alike.
 ir::FunctionPtr fuse_multiply_add(const ir::Function& function);
 
 } // namespace ws::passes

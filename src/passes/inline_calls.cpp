@@ -1,9 +1,19 @@
+// Puts a copy of each callee's body in place of its call:
+//
+//   y = f(x)                      y = Scope:
+//   def f(a):                =>       if x < 0: Exit 0
+//       if a < 0: return 0            Exit x * 2
+//       return a * 2
+//
+// A return is an Exit from the callee's outermost Scope, so it means the same inside the caller. A
+// recursive callee is first made a loop, by recursion.cpp.
+
 #include "passes/inline_calls.h"
 
 #include "ir/errors.h"
 #include "ir/rewriter.h"
 #include "passes/recursion.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::passes {
 namespace {

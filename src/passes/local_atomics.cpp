@@ -1,6 +1,6 @@
 #include "passes/local_atomics.h"
 
-#include "ir/dependence.h"
+#include "analysis/dependence.h"
 #include "ir/errors.h"
 
 namespace ws::passes {
@@ -15,7 +15,7 @@ void refuse_local_atomics(const Function& kernel) {
   };
   const auto gives_pointer = [](const Op& op) { return op.result()->type.is_pointer; };
   const std::set<const Value*> local =
-      dependent_values(kernel.root(), is_local_array, gives_pointer);
+      analysis::dependent_values(kernel.root(), is_local_array, gives_pointer);
   walk(kernel.root(), [&](const Op& op) {
     if (op.opcode == Opcode::Atomic && local.contains(op.operands[0]))
       throw CompileError(op.location, "atomics are not defined for local arrays",

@@ -1,3 +1,12 @@
+// Turns indices into addresses, and checks into branches:
+//
+//                     j = i + n if i < 0 else i
+//   x = a[i]    =>    if not 0 <= j < n: Fault
+//                     x = *(a + j * stride)
+//
+// This is the one definition of what an access means, for GPUs, for scalar code, and for the lanes
+// of a vector that go one by one. Tests that ranges decide fold away as they are built.
+
 #include "passes/lower_accesses.h"
 
 #include "ir/rewriter.h"

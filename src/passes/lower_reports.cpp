@@ -1,9 +1,20 @@
+// Turns printing and faults into stores to a buffer that the host reads after the launch:
+//
+//                     at = atomic.add(claimed_words, 2)
+//   print(x)    =>    if it fits: buffer[at], buffer[at + 1] = this line's number, x
+//
+//   Fault       =>    if atomic.exch(has_fault, 1) == 0: record it
+//                     return
+//
+// Each thread claims its words atomically, so lines never mix, and only one fault is recorded. The
+// CPU's faults arise later than this, and the scheduler records them.
+
 #include "passes/lower_reports.h"
 
+#include "abi/reports.h"
+#include "analysis/polling.h"
 #include "ir/rewriter.h"
 #include "ir/warps.h"
-#include "passes/yield_when_polling.h"
-#include "types/report_abi.h"
 
 #include <cstddef>
 
@@ -22,7 +33,8 @@ public:
 
 private:
   void rewrite(const Op& op) override {
-    if (may_fault_ && op.opcode == Opcode::Repeat && is_polling_loop(*op.enclosing(), uses_))
+    if (may_fault_ && op.opcode == Opcode::Repeat &&
+        analysis::is_polling_loop(*op.enclosing(), uses_))
       return_after_any_fault();
     if (op.opcode == Opcode::Print) print(op, lookup_all(op.operands));
     else if (op.opcode == Opcode::Fault) fault(op, lookup_all(op.operands));

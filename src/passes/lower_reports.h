@@ -16,7 +16,7 @@ struct Reports {
   bool is_needed() const { return !prints.empty() || !faults.empty(); }
 };
 
-/// Turns each Print and Fault into writes to the memory of types/report_abi.h, whose address
+/// Turns each Print and Fault into writes to the memory of abi/reports.h, whose address
 /// becomes the last parameter. A thread that faults then returns, as do those that are polling.
 ir::FunctionPtr lower_reports(const ir::Function& kernel, Reports& reports);
 

@@ -1,8 +1,8 @@
 #include "passes/memory_limits.h"
 
 #include "ir/errors.h"
+#include "support/text.h"
 #include "types/launch_shape.h"
-#include "types/text.h"
 
 #include <set>
 

@@ -1,3 +1,10 @@
+// Turns recursion into a loop over a stack in local memory:
+//
+//   def f(n):                          loop:
+//       if n < 2: return n                 piece 0: if n < 2: result = n; pop; go to the caller's
+//       piece return f(n - 1) + n      =>                 else: push n; n -= 1; go to piece 0
+//                                          piece 1: result += n; pop; go to the caller's piece
+//
 // The functions that call each other are cut into pieces: at each such call, and at each structured
 // op around one. A loop runs one piece at a time, and each piece names the next. A value that one
 // piece makes and another uses has a register, which all depths share. A call pushes the registers
@@ -6,8 +13,8 @@
 
 #include "passes/recursion.h"
 
+#include "analysis/needed_after.h"
 #include "ir/rewriter.h"
-#include "passes/needed_after.h"
 
 #include <algorithm>
 
@@ -51,7 +58,7 @@ public:
   bool is_cut(const Op& op) const { return !op.parent || afters.contains(&op); }
   /// It is made again wherever it is used.
   static bool is_position(const Value* value) {
-    return value->op && value->op->effect() == Effect::Pure && value->op->operands.empty();
+    return value->op && value->op->is_pure() && value->op->operands.empty();
   }
 
   /// The type of a piece's number in a frame. One more than the last ends the loop.
@@ -100,7 +107,7 @@ private:
 
   void choose_pushed(const Op& call) {
     std::map<int64_t, int64_t> counts{{size_of(return_type()), 1}};
-    std::vector<const Value*>& values = pushed[&call] = needed_after(call);
+    std::vector<const Value*>& values = pushed[&call] = analysis::needed_after(call);
     std::erase_if(values, [&](const Value* value) { return !registers.contains(value); });
     for (const Value* value : values) ++counts[value->type.bytes()];
     for (const auto& [bytes, count] : counts) frame[bytes] = std::max(frame[bytes], count);
@@ -257,7 +264,7 @@ private:
     if (op.opcode == Opcode::Repeat && plan_.is_cut(*op.enclosing()))
       return enter(*op.parent, op.operands);
     if (op.opcode == Opcode::Exit && plan_.is_cut(*op.target)) return leave(op);
-    if (op.effect() == Effect::Pure && Plan::is_position(op.result())) return;
+    if (op.is_pure() && Plan::is_position(op.result())) return;
     copy(op);
     if (op.parent == piece_.region && !b.is_terminated())
       stack_.store(op.results, lookup_all(op.results));

@@ -1,8 +1,16 @@
+// A Libdevice op carries both a call of NVIDIA's function and a portable way to the same result.
+// This keeps the one for the target:
+//
+//   y = Libdevice "erff" x, portable   =>   y = Libdevice "erff" x     on NVIDIA
+//                                           y = portable               elsewhere
+//
+// Neither has any effect, so the other is simply dead code.
+
 #include "passes/resolve_libdevice.h"
 
 #include "ir/errors.h"
 #include "ir/rewriter.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::passes {
 namespace {

@@ -1,3 +1,7 @@
+// Does arithmetic on 16-bit floats in float32, where the target lacks it:
+//
+//   z = x / y      =>   z = float16(float32(x) / float32(y))
+//
 // float32 has over twice the digits of either 16-bit float, so one operation in it, rounded again,
 // is still correctly rounded. Anything that starts with more digits is first rounded to odd: an
 // inexact result gets its last bit set, which keeps it on the right side of every later tie.
@@ -64,9 +68,7 @@ public:
 
 private:
   void rewrite(const Op& op) override {
-    const bool calculates = op.effect() == Effect::Pure && !op.operands.empty() &&
-                            op.opcode != Opcode::Select && op.opcode != Opcode::Bitcast;
-    if (!calculates) return copy(op);
+    if (!op.has(trait::computes) || op.operands.empty()) return copy(op);
     const DType dtype = op.result()->type.dtype;
     if ((!is_half(dtype) && !is_half(op.operands[0]->type.dtype)) ||
         (is_gpu_ && is_native_to_gpus(op)))

@@ -1,20 +1,21 @@
+// Lets other threads run while one waits for them. On the CPU, and within an AMD wavefront, a
+// thread that spins would keep the holder of its lock from ever running:
+//
+//   while atomic.cas(lock, 0, 1) != 0:   =>   while atomic.cas(lock, 0, 1) != 0:
+//       pass                                      Yield
+//
+// A Yield waits for nothing, and only changes the order in which threads run, which no kernel may
+// rely on.
+
 #include "passes/yield_when_polling.h"
 
-#include "ir/dependence.h"
+#include "analysis/polling.h"
 #include "ir/rewriter.h"
 
 namespace ws::passes {
 namespace {
 
 using namespace ir;
-
-/// Whether a branch decides more than which stores are made.
-bool steers(const Op& branch) {
-  const auto jumps_out = [&](const Op& op) {
-    return op.target && op.target != &branch && op.target->body().contains(branch.parent);
-  };
-  return !branch.results.empty() || contains_if(branch, jumps_out);
-}
 
 class PollingYielder final : public Rewriter {
 public:
@@ -23,8 +24,8 @@ public:
 
 private:
   void rewrite(const Op& op) override {
-    if (op.opcode == Opcode::Repeat && is_polling_loop(*op.enclosing(), uses_))
-      b.append(Opcode::Barrier, {}, Attributes::of(WaitKind::Warp));
+    if (op.opcode == Opcode::Repeat && analysis::is_polling_loop(*op.enclosing(), uses_))
+      b.append(Opcode::Yield);
     copy(op);
   }
 
@@ -32,26 +33,6 @@ private:
 };
 
 } // namespace
-
-bool sees_other_threads(const Op& op, const std::vector<int>& uses) {
-  return op.opcode == Opcode::Fence || op.opcode == Opcode::Sleep ||
-         (op.opcode == Opcode::Atomic && uses[op.result()->id] > 0);
-}
-
-bool is_polling_loop(const Op& loop, const std::vector<int>& uses) {
-  if (!contains_if(loop, [&](const Op& op) { return sees_other_threads(op, uses); })) return false;
-  const std::set<const Value*> read = loaded_values(loop);
-  return contains_if(loop, [&](const Op& op) {
-    return op.opcode == Opcode::If && read.contains(op.operands[0]) && steers(op);
-  });
-}
-
-bool polls(const Function& kernel) {
-  const std::vector<int> uses = count_uses(kernel);
-  return contains_if(kernel.root(), [&](const Op& op) {
-    return op.opcode == Opcode::Loop && is_polling_loop(op, uses);
-  });
-}
 
 FunctionPtr yield_when_polling(const Function& kernel) { return rewritten<PollingYielder>(kernel); }
 

@@ -5,12 +5,6 @@
 
 namespace ws::python {
 
-/// An example of a number that the kernel is to be given by its address.
-struct NumberInMemory {
-  DType dtype;
-  bool is_weak;
-};
-
 /// An array that the kernel must not write to.
 struct ReadOnly {
   nb::object array;

@@ -2,17 +2,15 @@
 
 #include "frontend/frontend.h"
 #include "python/numpy_objects.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <bit>
-#include <cstring>
 
 namespace ws::python {
 namespace {
 
 using Kind = ArgumentType::Kind;
-
-nb::handle device_array_type;
+using warpsmith::detail::pack_number;
 
 /// Empty lists that keep their memory from one launch to the next. The GIL guards them.
 template <typename Element> std::vector<Element>& spare() {
@@ -49,11 +47,22 @@ Layout layout_of(std::span<const int64_t> strides, int64_t bytes) {
   return strides.front() == bytes ? Layout::ColumnMajor : Layout::Strided;
 }
 
+char order_of(std::span<const int64_t> extents, std::span<const int64_t> strides, int64_t bytes) {
+  const auto is_dense = [&](bool is_last_fastest) {
+    int64_t expected = bytes;
+    for (size_t step = 0; step < extents.size(); ++step) {
+      const size_t axis = is_last_fastest ? extents.size() - 1 - step : step;
+      if (extents[axis] != 1 && strides[axis] != expected) return false;
+      expected *= extents[axis];
+    }
+    return true;
+  };
+  return is_dense(true) ? 'C' : is_dense(false) ? 'F' : 'A';
+}
+
 } // namespace
 
-void register_device_array(nb::handle type) { device_array_type = type.inc_ref(); }
-
-bool is_device_array(nb::handle object) { return is_instance(object, device_array_type); }
+bool is_device_array(nb::handle object) { return is_instance(object, callbacks().device_array); }
 
 PackedArguments::PackedArguments(const nb::tuple& arguments,
                                  const std::vector<std::string>& parameters, Dialect dialect,
@@ -84,6 +93,12 @@ nb::object PackedArguments::owners() const {
   return all;
 }
 
+std::string PackedArguments::orders() const {
+  std::string all;
+  for (const ArrayArgument& array : arrays_) all += array.order;
+  return all;
+}
+
 void PackedArguments::refuse(PyObject* error, const std::string& problem) const {
   PyErr_SetString(error, concat("the argument '", *parameter_, "' ", problem).c_str());
   throw nb::python_error();
@@ -101,11 +116,7 @@ ArgumentType PackedArguments::pack(nb::handle argument, int depth) {
 }
 
 ArgumentType PackedArguments::pack_adapter(nb::handle object, int depth) {
-  if (nb::isinstance<NumberInMemory>(object)) {
-    const auto [dtype, is_weak] = nb::cast<NumberInMemory>(object);
-    words_.push_back(0);
-    return {.kind = Kind::Scalar, .dtype = dtype, .weak = is_weak, .is_in_memory = true};
-  }
+  if (nb::isinstance<ArgumentType>(object)) return pack_type(nb::cast<const ArgumentType&>(object));
   if (nb::isinstance<ReadOnly>(object)) {
     ArgumentType type = pack(nb::cast<const ReadOnly&>(object).array, depth + 1);
     if (type.kind == Kind::Array) type.writable = arrays_.back().writable = false;
@@ -121,10 +132,18 @@ ArgumentType PackedArguments::pack_adapter(nb::handle object, int depth) {
   if (const Composite* type = import_composite(object.type());
       type && type->kind == Composite::Kind::Enum)
     return pack_wrapped_number(object, *type);
-  const nb::object adapted =
-      nb::module_::import_("warpsmith._adapting").attr("as_argument")(object);
+  const nb::object adapted = callbacks().as_argument(object);
   return adapted.is_none() ? pack_foreign_array(object)
                            : pack(imports_.emplace_back(adapted), depth + 1);
+}
+
+ArgumentType PackedArguments::pack_type(const ArgumentType& type) {
+  can_launch_ = false;
+  const char order = type.layout == Layout::Strided    ? 'A'
+                     : type.layout == Layout::RowMajor ? 'C'
+                                                       : 'F';
+  if (type.kind == Kind::Array) arrays_.push_back({parameter_, 0, {}, type.writable, true, order});
+  return type;
 }
 
 ArgumentType PackedArguments::pack_wrapped_number(nb::handle object, const Composite& type) {
@@ -139,7 +158,7 @@ ArgumentType PackedArguments::pack_plain(nb::handle argument, int depth) {
   if (is_device_array(argument)) return pack_device_array(argument);
   if (is_instance(argument, numpy().generic)) return pack_numpy_scalar(argument);
   if (PyBool_Check(object)) {
-    words_.push_back(object == Py_True ? 1 : 0);
+    pack_number(words_, object == Py_True);
     return {Kind::Scalar, DType::Bool};
   }
   if (PyLong_Check(object)) {
@@ -165,7 +184,7 @@ ArgumentType PackedArguments::pack_plain(nb::handle argument, int depth) {
 
 void PackedArguments::pack_python_float(double number) {
   python_floats_.push_back(words_.size());
-  words_.push_back(std::bit_cast<uint64_t>(number));
+  pack_number(words_, number);
 }
 
 ArgumentType PackedArguments::pack_python_int(nb::handle argument) {
@@ -182,7 +201,7 @@ ArgumentType PackedArguments::pack_python_int(nb::handle argument) {
   const bool is_signed = holds(DType::Int64, number);
   if (!is_signed && !holds(DType::UInt64, number))
     refuse(PyExc_OverflowError, "is an int that does not fit in 64 bits");
-  words_.push_back(static_cast<uint64_t>(number));
+  pack_number(words_, static_cast<uint64_t>(number));
   return {Kind::Scalar, is_signed ? DType::Int64 : DType::UInt64, is_signed};
 }
 
@@ -213,7 +232,7 @@ std::pair<const Py_buffer&, ElementType> PackedArguments::view_of(nb::handle obj
 
 ArgumentType PackedArguments::pack_numpy_scalar(nb::handle scalar) {
   if (const auto plain = as_plain_scalar(scalar)) {
-    words_.push_back(plain->second);
+    pack_number(words_, plain->second);
     return {Kind::Scalar, plain->first};
   }
   if (PyUnicode_Check(scalar.ptr())) return pack_adapter(scalar, 0);
@@ -228,7 +247,7 @@ ArgumentType PackedArguments::pack_numpy_scalar(nb::handle scalar) {
   const DType dtype = element.dtype;
   const int part_size = size_of(component_of(dtype));
   for (int offset = 0; offset < size_of(dtype); offset += part_size)
-    std::memcpy(&words_.emplace_back(), static_cast<const char*>(view.buf) + offset, part_size);
+    warpsmith::detail::pack_bytes(words_, static_cast<const char*>(view.buf) + offset, part_size);
   return {Kind::Scalar, dtype};
 }
 
@@ -265,9 +284,7 @@ ArgumentType PackedArguments::pack_foreign_array(nb::handle object) {
   ForeignArray foreign;
   try {
     if (is_dlpack) foreign = import_dlpack(object, stream_);
-    else
-      foreign.owner =
-          nb::module_::import_("warpsmith._interop").attr("as_cuda_array")(object, false);
+    else foreign.owner = callbacks().as_cuda_array(object, false);
   } catch (const nb::builtin_exception& error) {
     refuse(PyExc_TypeError, concat("cannot be used: ", error.what()));
   } catch (const nb::python_error& error) {
@@ -311,10 +328,9 @@ ArgumentType PackedArguments::pack_array(void* data, ElementType element,
   // A complex64 moves as one word.
   const bool is_aligned_for_gpus =
       size == 0 || element.dtype != DType::Complex64 || address_bits % 8 == 0;
-  arrays_.push_back({parameter_, words_.size(), bytes, writable, is_aligned_for_gpus});
-  words_.push_back(reinterpret_cast<uint64_t>(data));
-  words_.insert(words_.end(), extents.begin(), extents.end());
-  words_.insert(words_.end(), strides.begin(), strides.end());
+  const char order = size == 0 ? 'C' : order_of(extents, strides, element.bytes());
+  arrays_.push_back({parameter_, words_.size(), bytes, writable, is_aligned_for_gpus, order});
+  warpsmith::detail::pack_array(words_, data, extents, strides);
   return {.kind = Kind::Array,
           .dtype = element.dtype,
           .rank = static_cast<uint8_t>(extents.size()),

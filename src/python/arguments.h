@@ -6,14 +6,14 @@
 #include "types/argument_type.h"
 #include "types/typing_rules.h"
 
+#include <warpsmith/packing.h>
+
 #include <forward_list>
 
 namespace ws::python {
 
 inline constexpr int max_tuple_depth = 32;
 
-/// Instances of `type` keep their elements in a NumPy array named `_memory`, within `_buffer`.
-void register_device_array(nb::handle type);
 bool is_device_array(nb::handle object);
 
 /// Where one of a launch's arrays lives.
@@ -23,6 +23,7 @@ struct ArrayArgument {
   runtime::ByteRange bytes;
   bool writable;
   bool is_aligned_for_gpus;
+  char order; ///< As Numba names it: C or F if it is contiguous as a whole, and otherwise A.
   runtime::Device* device = nullptr; ///< Null for a host array, such as NumPy's.
   runtime::Buffer* buffer = nullptr; ///< Of a device array.
   /// See ForeignArray.
@@ -34,6 +35,7 @@ struct ArrayArgument {
 /// arrays' memory in place for as long as it lives, and must be destroyed with the GIL held.
 class PackedArguments {
 public:
+  /// An ArgumentType stands for any value of that type, but gives nothing to launch with.
   /// Raises TypeError, ValueError or OverflowError, naming the parameter at fault.
   PackedArguments(const nb::tuple& arguments, const std::vector<std::string>& parameters,
                   Dialect dialect, const runtime::Stream* stream);
@@ -43,8 +45,11 @@ public:
   ~PackedArguments();
 
   const Signature& signature() const { return signature_; }
+  bool can_launch() const { return can_launch_; }
   std::span<uint64_t> words() { return words_; }
   const std::vector<ArrayArgument>& arrays() const { return arrays_; }
+  /// The `order` of each array, in turn.
+  std::string orders() const;
   /// The functions, dtypes and strings among them.
   const std::vector<nb::handle>& constants() const { return constants_; }
   /// An object that keeps all the arrays' memory.
@@ -61,6 +66,7 @@ private:
   ArgumentType pack(nb::handle argument, int depth);
   ArgumentType pack_plain(nb::handle argument, int depth);
   ArgumentType pack_adapter(nb::handle object, int depth);
+  ArgumentType pack_type(const ArgumentType& type);
   ArgumentType pack_wrapped_number(nb::handle object, const Composite& type);
   void pack_python_float(double number);
   ArgumentType pack_python_int(nb::handle argument);
@@ -77,8 +83,9 @@ private:
   Dialect dialect_;
   const runtime::Stream* stream_;
   const std::string* parameter_ = nullptr;
+  bool can_launch_ = true;
   Signature signature_;
-  std::vector<uint64_t> words_;
+  warpsmith::detail::Words words_;
   std::vector<uint32_t> python_floats_; ///< Which words they are.
   std::vector<ArrayArgument> arrays_;
   std::forward_list<View> views_;

@@ -1,6 +1,5 @@
 #include "python/bind_runtime.h"
 
-#include "python/compilation.h"
 #include "python/dlpack.h"
 #include "python/in_flight.h"
 #include "python/placement.h"

@@ -1,8 +1,8 @@
 #include "python/bind_types.h"
 
 #include "python/arguments.h"
+#include "support/text.h"
 #include "types/abstract_value.h"
-#include "types/text.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -36,7 +36,8 @@ AbstractValue abstract_value(nb::handle value) {
   const std::vector<std::string> parameters{"x"};
   PackedArguments packed(nb::make_tuple(value), parameters, Dialect::Jax, nullptr);
   const ArgumentType& type = packed.signature()[0];
-  if ((type.kind != ArgumentType::Kind::Scalar && type.kind != ArgumentType::Kind::Array) ||
+  if (!packed.can_launch() ||
+      (type.kind != ArgumentType::Kind::Scalar && type.kind != ArgumentType::Kind::Array) ||
       (type.composite && type.composite->kind != Composite::Kind::IntEnum))
     throw nb::type_error(
         concat("a value of type ", class_name(value), " has no abstract value").c_str());
@@ -57,6 +58,67 @@ const Composite* make_composite(Composite::Kind kind, const std::string& name,
     type.fields.push_back({field, offset, *element, shape});
   }
   return intern(type, identity);
+}
+
+ElementType known_element(nb::handle dtype) {
+  if (const std::optional<ElementType> element = import_element_type(dtype)) return *element;
+  throw nb::type_error(concat("a signature has the dtype ", text_of(dtype), "; kernels take ",
+                              supported_dtypes(),
+                              ", times, and records of these, in native byte order")
+                           .c_str());
+}
+
+ArgumentType array_type(nb::handle dtype, int rank, char order, bool writable) {
+  if (rank < 0 || rank > max_array_rank)
+    throw nb::value_error(
+        concat("an array has ", rank, " axes; the limit is ", max_array_rank).c_str());
+  const ElementType element = known_element(dtype);
+  const Layout layout = rank == 0 || order == 'C' || (order == 'F' && rank == 1) ? Layout::RowMajor
+                        : order == 'F' ? Layout::ColumnMajor
+                                       : Layout::Strided;
+  return {.kind = ArgumentType::Kind::Array,
+          .dtype = element.dtype,
+          .rank = static_cast<uint8_t>(rank),
+          .layout = layout,
+          .writable = writable,
+          .composite = element.composite};
+}
+
+ArgumentType scalar_type(nb::handle dtype, bool is_weak, bool is_in_memory) {
+  const auto [number, composite] = known_element(dtype);
+  if (composite && !composite->is_time())
+    return array_type(dtype, 0, 'C', composite->kind == Composite::Kind::Record);
+  return {.kind = ArgumentType::Kind::Scalar,
+          .dtype = composite ? DType::Int64 : number,
+          .weak = is_weak,
+          .is_in_memory = is_in_memory,
+          .composite = composite};
+}
+
+void bind_argument_types(nb::module_& module) {
+  nb::class_<ArgumentType>(module, "ArgumentType")
+      .def_static("scalar", scalar_type, nb::arg(), nb::arg("is_weak") = false,
+                  nb::arg("is_in_memory") = false)
+      .def_static("array", array_type)
+      .def_prop_ro("kind",
+                   [](const ArgumentType& type) {
+                     return std::array{"none", "scalar", "array", "tuple", "constant"}.at(
+                         static_cast<size_t>(type.kind));
+                   })
+      .def_prop_ro("dtype", [](const ArgumentType& type) { return name_of(type.dtype); })
+      .def_prop_ro(
+          "composite", [](const ArgumentType& type) { return type.composite; },
+          nb::rv_policy::reference)
+      .def_ro("rank", &ArgumentType::rank)
+      .def_ro("elements", &ArgumentType::elements, nb::rv_policy::copy);
+  module.def(
+      "type_of",
+      [](nb::handle value) {
+        const std::vector<std::string> parameters{"x"};
+        const PackedArguments packed(nb::make_tuple(value), parameters, Dialect::Numba, nullptr);
+        return std::pair(packed.signature()[0], packed.orders());
+      },
+      nb::arg().none());
 }
 
 void bind_composites(nb::module_& module) {
@@ -101,10 +163,7 @@ void bind_types(nb::module_& module) {
 
   module.attr("argument_converters") = argument_converters();
   module.def("unwrap_jax_key", unwrap_jax_key, nb::arg().none());
-  nb::class_<NumberInMemory>(module, "NumberInMemory")
-      .def("__init__", [](NumberInMemory* self, const std::string& dtype, bool is_weak) {
-        new (self) NumberInMemory{known_dtype(dtype), is_weak};
-      });
+  bind_argument_types(module);
   bind_composites(module);
   nb::class_<Constant>(module, "Constant").def(nb::init<nb::object>());
   nb::class_<ReadOnly>(module, "ReadOnly").def(nb::init<nb::object>());

@@ -2,7 +2,7 @@
 
 #include "python/exceptions.h"
 #include "python/kernel.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 
@@ -91,13 +91,6 @@ Value unsupported_dtype(nb::handle dtype) {
       concat("Use one of ", supported_dtypes(), ".")};
 }
 
-Signature signature_of(nb::handle examples) {
-  const nb::tuple given(examples);
-  return PackedArguments(given, std::vector<std::string>(given.size(), "declared"), Dialect::Numba,
-                         nullptr)
-      .signature();
-}
-
 bool is_numpy_dtype(nb::handle object) {
   if (is_instance(object, numpy().dtype)) return true;
   // Not any subclass of np.generic: the abstract ones, such as np.floating, are no dtypes.
@@ -156,8 +149,7 @@ std::optional<Captured> Captures::import_composed(nb::handle object, int depth) 
     for (const nb::handle element : object) elements.push_back(import(element, depth + 1));
     return type ? Captured(frontend::Typed{type, elements}) : Captured(elements);
   }
-  if (!is_instance(object, nb::module_::import_("warpsmith._intrinsics").attr("Subscripted")))
-    return std::nullopt;
+  if (!is_instance(object, callbacks().subscripted)) return std::nullopt;
   return frontend::Subscript{
       {import(object.attr("template"), depth + 1), import(object.attr("parameters"), depth + 1)}};
 }
@@ -187,9 +179,7 @@ Captured Captures::import(nb::handle object, int depth) {
         concat("np.", attribute_text(object, "__name__"),
                " allocates memory, which a kernel cannot do"),
         "Use local.array(shape, dtype) or shared.array(shape, dtype), and fill it in a loop."}};
-  const nb::object meant = frozen(object, "()", [&] {
-    return nb::module_::import_("warpsmith._adapting").attr("as_captured")(object);
-  });
+  const nb::object meant = frozen(object, "()", [&] { return callbacks().as_captured(object); });
   return meant.is(object) ? Value{Static{host_object(object)}} : import(meant, depth);
 }
 
@@ -232,18 +222,14 @@ builtins::Host Captures::host_object(nb::handle object) {
 std::shared_ptr<const frontend::SourceFunction> Captures::function(nb::handle kernel) {
   const auto& definition = nb::cast<const Kernel&>(kernel);
   auto result = std::make_shared<frontend::SourceFunction>();
-  result->tree = definition.tree();
-  result->dialect = definition.dialect();
+  result->tree = definition.tree;
+  result->dialect = definition.dialect;
   // One with signatures was compiled, and so had its names frozen, when it was decorated.
   PyDict_Merge(frozen_.ptr(), kernel.attr("_frozen").ptr(), 0);
   for (const auto [name, value] : nb::cast<nb::dict>(kernel.attr("_defaults")()))
     result->defaults.emplace(text_of(name), import(value));
-  for (const nb::handle declared : kernel.attr("_declared_examples")) {
-    const Signature results = signature_of(declared[1]);
-    result->declarations.push_back(
-        {signature_of(declared[0]), results.empty() ? std::nullopt : std::optional(results[0])});
-  }
-  result->fastmath = definition.options().fastmath;
+  result->declarations = definition.declarations;
+  result->fastmath = definition.options.fastmath;
   result->names = std::make_shared<FreeNames>(*this, kernel.attr("py_func"));
   return result;
 }

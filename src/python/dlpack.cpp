@@ -2,7 +2,7 @@
 
 #include "python/library_streams.h"
 #include "runtime/devices.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/pair.h>

@@ -9,8 +9,8 @@
 namespace ws::python {
 namespace {
 
-template <typename... Arguments> void set_error(const char* maker, const Arguments&... arguments) {
-  const nb::object error = nb::module_::import_("warpsmith._errors").attr(maker)(arguments...);
+template <typename... Arguments> void set_error(nb::handle maker, const Arguments&... arguments) {
+  const nb::object error = maker(arguments...);
   PyErr_SetObject(error.type().ptr(), error.ptr());
 }
 
@@ -29,18 +29,18 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
     std::rethrow_exception(exception);
   } catch (const CompileError& error) {
     const Location& where = error.location();
-    set_error("compile_error", error.what(), where ? where->source->path.c_str() : "",
+    set_error(callbacks().compile_error, error.what(), where ? where->source->path.c_str() : "",
               where ? where->line : 0);
   } catch (const TypePromotionError& error) {
-    set_error("TypePromotionError", error.what());
+    set_error(callbacks().type_promotion_error, error.what());
   } catch (const LaunchError& error) {
-    set_error("LaunchError", error.what());
+    set_error(callbacks().launch_error, error.what());
   } catch (const loader::KernelFault& fault) {
     PyErr_SetString(exception_for(fault), fault.what());
   } catch (const runtime::OutOfMemory& error) {
     PyErr_SetString(PyExc_MemoryError, error.what());
   } catch (const runtime::DeviceError& error) {
-    set_error("DeviceError", error.what());
+    set_error(callbacks().device_error, error.what());
   }
 }
 

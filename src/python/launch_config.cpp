@@ -1,6 +1,6 @@
 #include "python/launch_config.h"
 
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::python {
 namespace {
@@ -32,8 +32,7 @@ std::optional<runtime::Stream> parse_stream(nb::handle stream) {
     return std::nullopt;
   if (nb::isinstance<runtime::Stream>(stream)) return nb::cast<runtime::Stream>(stream);
   try {
-    return nb::cast<runtime::Stream>(
-        nb::module_::import_("warpsmith._streams").attr("as_stream")(stream));
+    return nb::cast<runtime::Stream>(callbacks().as_stream(stream));
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_TypeError)) throw;
     throw LaunchError(text_of(error.value()));

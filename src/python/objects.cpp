@@ -1,6 +1,6 @@
 #include "python/objects.h"
 
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::python {
 
@@ -81,7 +81,7 @@ std::optional<DType> import_dtype(nb::handle object) {
 }
 
 const Composite* import_composite(nb::handle type) {
-  const nb::object found = nb::module_::import_("warpsmith._composites").attr("of")(type);
+  const nb::object found = callbacks().composite_of(type);
   return found.is_none() ? nullptr : nb::cast<const Composite*>(found);
 }
 
@@ -93,9 +93,7 @@ std::optional<ElementType> import_element_type(nb::handle object) {
   return composite ? std::optional(ElementType{.composite = composite}) : std::nullopt;
 }
 
-nb::object number_behind(nb::handle object) {
-  return nb::module_::import_("warpsmith._composites").attr("number_behind")(object);
-}
+nb::object number_behind(nb::handle object) { return callbacks().number_behind(object); }
 
 std::string supported_dtypes() {
   const auto wide = std::span(dtype_table).first(static_cast<size_t>(DType::Complex128) + 1);

@@ -2,13 +2,10 @@
 #pragma once
 
 #include "frontend/captured.h"
+#include "python/callbacks.h"
 #include "python/gil.h"
 
-#include <nanobind/nanobind.h>
-
 namespace ws::python {
-
-namespace nb = nanobind;
 
 /// NumPy's classes, imported once and kept for the life of the process.
 struct NumPy {

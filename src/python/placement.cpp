@@ -4,7 +4,7 @@
 #include "python/library_streams.h"
 #include "runtime/cpu_device.h"
 #include "runtime/devices.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <unistd.h>
 

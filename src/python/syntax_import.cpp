@@ -4,7 +4,7 @@
 #include "python/exceptions.h"
 #include "python/objects.h"
 #include "python/unsupported_syntax.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <limits>

@@ -1,6 +1,6 @@
 #include "python/unsupported_syntax.h"
 
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::python {
 namespace {

@@ -1,7 +1,8 @@
 #include "python/watching.h"
 
 #include "python/placement.h"
-#include "types/text.h"
+#include "runtime/watch/watcher.h"
+#include "support/text.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -37,9 +38,14 @@ nb::list call_chain(const Location& location) {
   return chain;
 }
 
+runtime::WatchOptions options_of(nb::handle watch) {
+  return {!watch.attr("checker").is_none(), !watch.attr("profile").is_none(),
+          nb::cast<size_t>(watch.attr("memory_limit"))};
+}
+
 class Describer {
 public:
-  Describer(const passes::Instrumentation& kernel, const LaunchShape& shape)
+  Describer(const cpu::Instrumentation& kernel, const LaunchShape& shape)
       : kernel_(kernel), shape_(shape) {}
 
   nb::dict finding(const runtime::Finding& found) const {
@@ -95,7 +101,7 @@ private:
                           who.thread / warp_size, call_chain(kernel_.locations[site]));
   }
 
-  const passes::Instrumentation& kernel_;
+  const cpu::Instrumentation& kernel_;
   const LaunchShape& shape_;
 };
 
@@ -103,16 +109,18 @@ private:
 
 nb::handle current_watch() { return thread_watch ? thread_watch : process_watch; }
 
-runtime::WatchOptions options_of(nb::handle watch) {
-  return {!watch.attr("checker").is_none(), !watch.attr("profile").is_none(),
-          nb::cast<size_t>(watch.attr("memory_limit"))};
-}
-
-void run_watched(const WatchedKernel& kernel, LaunchShape shape, PackedArguments& arguments,
-                 const runtime::Stream& stream, nb::handle watch) {
+void run_watched(compiler::Specialization& specialization, LaunchShape shape,
+                 PackedArguments& arguments, const runtime::Stream& stream, nb::handle watch) {
+  runtime::Device& device = stream.device();
+  if (device.is_gpu())
+    throw LaunchError(concat("checking and profiling run on the CPU, but this launch is on ",
+                             device.label(), ". Make its arrays on the CPU"));
+  const runtime::WatchOptions options = options_of(watch);
+  const compiler::WatchedKernel& kernel = *without_gil([&] {
+    return &specialization.watched_variant(device, shape.block, {options.checks, options.profiles});
+  });
   for (const ArrayArgument& array : arguments.arrays())
     if (array.buffer) array.buffer->use_on(stream);
-  const runtime::WatchOptions options = options_of(watch);
   runtime::Watcher watcher(kernel.instrumentation.plan, shape,
                            watched_arrays(arguments, options.checks), options);
   std::vector<uint64_t> words(arguments.words().begin(), arguments.words().end());

@@ -67,21 +67,39 @@ public:
   const uint64_t* arguments;
   const uint64_t blocks;
 
-  /// The next blocks to run, if any.
+  /// The next turns to run, if any. A turn is a block's place in the order of running.
   std::pair<uint64_t, uint64_t> take() {
     const uint64_t first = next_.fetch_add(chunk_, std::memory_order_relaxed);
-    return {first, is_wanted(first) ? std::min(first + chunk_, blocks) : first};
+    return {first, next_wanted(first) < blocks ? std::min(first + chunk_, blocks) : first};
   }
 
-  bool is_wanted(uint64_t block) const { return block < end_.load(std::memory_order_relaxed); }
+  /// The x, y and z that a CpuEntry is given for a turn.
+  Dim3 position_of(uint64_t turn) const {
+    const auto row = static_cast<int64_t>(turn / shape.grid[0]);
+    return {static_cast<int64_t>(turn % shape.grid[0]), row % shape.grid[1], row / shape.grid[1]};
+  }
 
-  bool is_ending_early() const { return !is_wanted(blocks - 1); }
+  /// The first turn from this one on whose block comes before any that has failed. If there is
+  /// none, it lies past every turn.
+  uint64_t next_wanted(uint64_t turn) const {
+    if (!is_ending_early()) return turn;
+    const auto is_wanted = [&](uint64_t at) {
+      return at < blocks && number_of(block_at(position_of(at))) < end_;
+    };
+    if (is_wanted(turn)) return turn;
+    // Blocks that run along y go down one column of the grid after another.
+    const uint64_t next_column = turn - turn % shape.grid[1] + shape.grid[1];
+    return function.order.is_along_y && is_wanted(next_column) ? next_column : UINT64_MAX;
+  }
 
-  void report(const Fault& fault, uint64_t block) {
+  bool is_ending_early() const { return end_.load(std::memory_order_relaxed) < blocks; }
+
+  void report(const FaultRecord& record, const Dim3& position) {
+    const Dim3 block = block_at(position);
     const std::scoped_lock lock(mutex_);
-    if (!is_wanted(block)) return;
-    fault_ = std::make_unique<Fault>(fault);
-    end_ = block;
+    if (number_of(block) >= end_) return;
+    fault_ = std::make_unique<Fault>(record, block);
+    end_ = number_of(block);
   }
 
   /// For the launching thread alone.
@@ -103,9 +121,17 @@ public:
   }
 
 private:
+  Dim3 block_at(const Dim3& position) const {
+    return function.order.block_at(position, shape.grid);
+  }
+
+  uint64_t number_of(const Dim3& block) const {
+    return (static_cast<uint64_t>(block[2]) * shape.grid[1] + block[1]) * shape.grid[0] + block[0];
+  }
+
   uint64_t chunk_;
   std::atomic<uint64_t> next_ = 0;
-  std::atomic<uint64_t> end_;
+  std::atomic<uint64_t> end_; ///< The number of the first block that is not wanted.
   std::mutex mutex_;
   std::unique_ptr<Fault> fault_;
   Clock::time_point next_check_;
@@ -131,6 +157,7 @@ public:
 
   /// Returns how many blocks it took.
   uint64_t run_next_chunk() {
+    if (has_given_up_) return 0;
     const auto [first, end] = launch_.take();
     run(first, end);
     return end - first;
@@ -138,21 +165,20 @@ public:
 
   void run(uint64_t first, uint64_t end) {
     const Dim3& grid = launch_.shape.grid;
-    const auto width = static_cast<uint64_t>(grid[0]);
-    for (current_ = first; current_ < end;) {
-      const uint64_t x = current_ % width;
-      const auto row = static_cast<int64_t>(current_ / width);
-      const uint64_t count = std::min(end - current_, width - x);
-      const int64_t y = row % grid[1];
-      const int64_t z = row / grid[1];
+    for (first_ = launch_.next_wanted(first); first_ < end; first_ = launch_.next_wanted(end_)) {
+      const auto [x, y, z] = launch_.position_of(first_);
+      const int64_t count =
+          launch_.is_ending_early() ? 1 : std::min(static_cast<int64_t>(end - first_), grid[0] - x);
+      end_ = first_ + count;
       FaultRecord record; // NOLINT(*-member-init): filled in only on a fault
       const int32_t status = launch_.function.entry(
           launch_.arguments, scratch_.get(), &record, narrow(grid[0]), narrow(grid[1]),
-          narrow(grid[2]), narrow(static_cast<int64_t>(x)), narrow(static_cast<int64_t>(x + count)),
-          narrow(y), narrow(z), narrow(launch_.shape.dynamic_shared_bytes), this);
-      if (status == cpu_entry_faulted) launch_.report({record, {record.block_x, y, z}}, current_);
-      if (status != 0) return;
-      current_ += count;
+          narrow(grid[2]), narrow(x), narrow(x + count), narrow(y), narrow(z),
+          narrow(launch_.shape.dynamic_shared_bytes), this);
+      if (has_given_up_) return;
+      if (status != cpu_entry_faulted) continue;
+      launch_.report(record, {record.block_x, y, z});
+      end_ = first_ + (record.block_x - x) + 1;
     }
   }
 
@@ -164,15 +190,18 @@ private:
     if (self.on_refuel_) self.on_refuel_();
     // Earlier blocks go on after a fault, so that the first one is reported. But a kernel that
     // polls may be waiting for the thread that failed.
-    const bool stops = self.fuel == fuel_of_polling_kernel ? self.launch_.is_ending_early()
-                                                           : !self.launch_.is_wanted(self.current_);
-    self.fuel = stops ? 0 : full_fuel;
+    self.has_given_up_ = self.fuel == fuel_of_polling_kernel && self.launch_.is_ending_early();
+    const bool is_wanted = self.launch_.next_wanted(self.first_) < self.end_;
+    self.fuel = is_wanted && !self.has_given_up_ ? full_fuel : 0;
   }
 
   Launch& launch_;
   Scratch scratch_;
   std::function<void()> on_refuel_;
-  uint64_t current_ = 0;
+  /// The turns that the entry is running.
+  uint64_t first_ = 0;
+  uint64_t end_ = 0;
+  bool has_given_up_ = false;
 };
 
 } // namespace ws::runtime

@@ -1,7 +1,7 @@
 #include "runtime/cpu_device.h"
 
 #include "runtime/cpu_launch.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <atomic>
 #include <chrono>

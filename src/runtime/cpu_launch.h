@@ -1,5 +1,6 @@
 #pragma once
 
+#include "abi/thread_order.h"
 #include "runtime/device.h"
 #include "runtime/thread_pool.h"
 
@@ -10,11 +11,12 @@ namespace ws::runtime {
 struct CpuFunction {
   CpuEntry entry = nullptr;
   int64_t scratch_bytes = 0;
+  ThreadOrder order = {};
   mutable std::atomic<float> nanoseconds_per_block = 0; ///< In recent launches.
 };
 
-/// Runs every block of the grid, handing them to the pool's threads in increasing order. After a
-/// fault the later blocks stop, and the fault of the lowest block is returned.
+/// Runs every block of the grid, handing them to the pool's threads in the function's order. After
+/// a fault the blocks with a higher BlockIdx stop, and the fault of the lowest block is returned.
 std::optional<Fault> launch(const CpuFunction& function, const LaunchShape& shape,
                             const uint64_t* arguments, ThreadPool& pool);
 

@@ -1,7 +1,7 @@
 // What a CPU or a GPU can do, in raw handles. stream.h and buffer.h wrap them in owners.
 #pragma once
 
-#include "types/cpu_abi.h"
+#include "abi/cpu_entry.h"
 #include "types/launch_shape.h"
 
 #include <optional>

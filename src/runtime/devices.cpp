@@ -2,8 +2,8 @@
 
 #include "runtime/cpu_device.h"
 #include "runtime/gpu/gpu_device.h"
+#include "support/text.h"
 #include "types/architectures.h"
-#include "types/text.h"
 
 #include <atomic>
 #include <charconv>

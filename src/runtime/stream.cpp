@@ -1,6 +1,6 @@
 #include "runtime/stream.h"
 
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::runtime {
 namespace {

@@ -1,6 +1,6 @@
 #include "runtime/thread_pool.h"
 
-#include "runtime/settings.h"
+#include "support/settings.h"
 
 #include <atomic>
 #include <pthread.h>

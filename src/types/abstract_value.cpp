@@ -1,6 +1,6 @@
 #include "types/abstract_value.h"
 
-#include "types/text.h"
+#include "support/text.h"
 #include "types/typing_rules.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "types/architectures.h"
 
-#include "types/text.h"
+#include "support/text.h"
 
 #include <charconv>
 #include <functional>

@@ -16,9 +16,8 @@ inline constexpr int max_array_rank = 32;
 
 /// What a kernel is specialised on, for one argument.
 ///
-/// At launch an argument becomes 8-byte words: a real number is one, in its low bytes; a complex
-/// one is its two parts; an array is its address, its extents, then its byte strides; a tuple is
-/// its elements in turn; None and a constant are nothing. A record is a 0-d array.
+/// At launch an argument becomes the words of <warpsmith/packing.h>. A tuple is its elements in
+/// turn, None and a constant are nothing, and a record is a 0-d array.
 struct ArgumentType {
   enum class Kind : uint8_t { None, Scalar, Array, Tuple, Constant };
 

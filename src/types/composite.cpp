@@ -1,6 +1,6 @@
 #include "types/composite.h"
 
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <map>

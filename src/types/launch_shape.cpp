@@ -1,6 +1,6 @@
 #include "types/launch_shape.h"
 
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws {
 namespace {

@@ -1,11 +1,12 @@
 // From IR to running code and to PTX.
 
+#include "abi/reports.h"
 #include "compiler/build_module.h"
+#include "ir/rewriter.h"
 #include "kernel_fixture.h"
 #include "loader/loaded_kernel.h"
 #include "loader/report_text.h"
 #include "runtime/cpu_device.h"
-#include "types/report_abi.h"
 
 #include <gmock/gmock.h>
 
@@ -14,6 +15,8 @@ namespace {
 
 using namespace ir;
 using testing::HasSubstr;
+
+TypedCode typed(const Function& function) { return TypedCode(rewritten<Rewriter>(function)); }
 
 /// Reverses an array of one element for each thread.
 class Compiler : public KernelTest {
@@ -29,7 +32,7 @@ protected:
   static void launch(const Function& function, int64_t threads, int lanes,
                      std::vector<uint64_t> words) {
     std::string printed;
-    compiler::load(build_module(function, {.max_lanes = lanes}, {{threads, 1, 1}}, "cpu"),
+    compiler::load(build_module(typed(function), {.max_lanes = lanes}, {{threads, 1, 1}}, "cpu"),
                    runtime::cpu_device())
         ->launch({{1, 1, 1}, {threads, 1, 1}}, words, runtime::Stream(runtime::cpu_device()),
                  printed);
@@ -55,7 +58,7 @@ TEST_F(Compiler, ReportsAFault) {
 }
 
 TEST_F(Compiler, WhatAGpuRunsUnderDebugRecordsTheFaultAndGoesOn) {
-  const GpuProgram program = lower_for_gpu(kernel, {.debug = true}, {"sm_90"});
+  const GpuProgram program = lower_for_gpu(typed(kernel), {.debug = true}, {"sm_90"});
   std::vector<int64_t> numbers{1, 2, 3};
   ReportHeader header{};
   launch(*program.kernel, 4, 1,
@@ -79,8 +82,8 @@ TEST(Architectures, AnUnknownGpuGetsTheNewestOlderOne) {
 }
 
 TEST_F(Compiler, EmitsPtxFromTheSameIr) {
-  const std::string ptx = generate_for_gpu(lower_for_gpu(kernel, {}, {"sm_90", Dim3{64, 2, 1}}),
-                                           codegen::Output::Assembly);
+  const std::string ptx = generate_for_gpu(
+      lower_for_gpu(typed(kernel), {}, {"sm_90", Dim3{64, 2, 1}}), codegen::Output::Assembly);
   for (const char* expected : {".entry ws_kernel(", ".reqntid 64, 2, 1", "%tid.x", "barrier.sync"})
     EXPECT_THAT(ptx, HasSubstr(expected));
 }

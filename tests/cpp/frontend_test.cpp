@@ -43,7 +43,7 @@ std::string lower(Dialect dialect, const syntax::Block& body) {
   kernel.dialect = dialect;
   const ir::Module module = lower_kernel(
       kernel, {{{ArgumentType::Kind::Array, DType::Float32, false, 1, Layout::RowMajor, true}}});
-  verify(*module.kernel);
+  verify(*module.kernel, ir::Stage::Source);
   return print(*module.kernel);
 }
 

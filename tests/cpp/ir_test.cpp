@@ -20,7 +20,8 @@ protected:
   Value* parameter(Type type) { return function.add_parameter(function.root().body(), type); }
 
   void expect_invalid(const std::string& problem) {
-    EXPECT_THAT([&] { verify(function); }, ThrowsMessage<InternalError>(HasSubstr(problem)));
+    EXPECT_THAT([&] { verify(function, Stage::Thread); },
+                ThrowsMessage<InternalError>(HasSubstr(problem)));
   }
 
   Function function{"f"};
@@ -34,9 +35,9 @@ TEST_F(Ir, PrintsStructuredControlFlow) {
     return Values{b.mul(state[0], 3)};
   });
   b.exit(function.root(), results);
-  verify(function);
+  verify(function, Stage::Thread);
   EXPECT_EQ(print(function), R"(function f(%0: int32) ^0 {
-  %1: int32 = Loop ^1 1 as (%2: int32) {
+  %1: int32 = Loop ^1 int32(1) as (%2: int32) {
     %3: bool = Lt %0, %2
     If ^2 %3 {
       Exit ^1 %2

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "cpu/gangs/gang_layout.h"
 #include "ir/builder.h"
 #include "ir/verifier.h"
-#include "passes/gang_layout.h"
 
 #include <gtest/gtest.h>
 
@@ -23,7 +23,7 @@ protected:
 
   const Function& finish() {
     b.exit(kernel.root());
-    verify(kernel);
+    verify(kernel, stage);
     return kernel;
   }
 
@@ -33,6 +33,7 @@ protected:
     return found;
   }
 
+  Stage stage = Stage::Thread;
   Function kernel{"kernel"};
   Builder b{kernel};
   Value* data = kernel.add_parameter(kernel.root().body(), Type::pointer());

@@ -1,21 +1,26 @@
-// What the passes and analyses must prove or remove. Their results are checked by running kernels,
-// in tests/python.
+// What the analyses must prove. tests/passes has the cases for each pass.
 
+#include "analysis/convergence.h"
+#include "cpu/phases/phase_convergence.h"
+#include "cpu/vectorize/vectorize.h"
 #include "kernel_fixture.h"
-#include "passes/convergence.h"
+#include "optimize/simplify.h"
 #include "passes/lower_accesses.h"
-#include "passes/simplify.h"
-#include "passes/vectorize/vectorize.h"
 
 #include <set>
 
-namespace ws::passes {
+namespace ws::cpu {
 namespace {
 
+using namespace analysis;
 using namespace ir;
+using namespace passes;
+using optimize::simplify;
 
 class Passes : public KernelTest {
 protected:
+  Passes() { stage = Stage::Gang; }
+
   Value* thread() { return b.convert(layout.coordinate(b, 0), DType::Int64); }
 
   FunctionPtr vectorized() {
@@ -38,7 +43,7 @@ TEST_F(Passes, SimplifyDropsWhatNothingNeeds) {
                     [&] { return Values{size}; })[0]);
 
   const FunctionPtr simple = simplify(finish());
-  verify(*simple);
+  verify(*simple, stage);
   EXPECT_EQ(count(*simple, Opcode::Mul), 0);
   EXPECT_EQ(count(*simple, Opcode::If), 1);
   EXPECT_EQ(count(*simple, Opcode::Select), 1);
@@ -184,4 +189,4 @@ TEST_F(Passes, ProgressionsBecomeWholeVectorAccesses) {
 }
 
 } // namespace
-} // namespace ws::passes
+} // namespace ws::cpu

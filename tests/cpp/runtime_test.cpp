@@ -1,9 +1,11 @@
+#include "loader/variant_cache.h"
 #include "runtime/cpu_launch.h"
 
 #include <gmock/gmock.h>
 
 #include <atomic>
 #include <barrier>
+#include <latch>
 
 namespace ws::runtime {
 namespace {
@@ -79,6 +81,54 @@ TEST(CpuLaunch, AnInterruptionStopsEveryThread) {
       .grid = {8, 1, 1}, .block = {1, 1, 1}, .is_interrupted = [] { return true; }};
   EXPECT_THROW(launch({endless, scratch_alignment}, shape, nullptr, pool), Interrupted);
   EXPECT_THROW(launch_together({endless, scratch_alignment}, shape, {}), Interrupted);
+}
+
+TEST(CpuLaunch, ReportsTheLowestFaultingBlockWhenBlocksRunAlongY) {
+  // Block (30, 2, 3) is the lowest that fails, but (1, 9, 3) has its turn long before.
+  const CpuEntry entry = [](const uint64_t*, void*, FaultRecord* fault, int32_t, int32_t, int32_t,
+                            int32_t first_x, int32_t end_x, int32_t y, int32_t z, int32_t,
+                            CpuContext*) {
+    for (fault->block_x = first_x; fault->block_x < end_x; ++fault->block_x) {
+      const Dim3 block = ThreadOrder{.is_along_y = true}.block_at({fault->block_x, y, z}, grid);
+      if (block == Dim3{30, 2, 3} || block == Dim3{1, 9, 3} || z == 4) return cpu_entry_faulted;
+    }
+    return 0;
+  };
+  for (const int threads : {1, 4}) {
+    ThreadPool pool(threads);
+    EXPECT_THAT(
+        launch({entry, scratch_alignment, {.is_along_y = true}}, {grid, {1, 1, 1}}, nullptr, pool),
+        testing::Optional(testing::Field(&Fault::block, Dim3{30, 2, 3})));
+  }
+}
+
+TEST(VariantCache, ThreadsShareOneMakingAndTryAgainAfterAFailure) {
+  constexpr int threads = 8;
+  loader::VariantCache<int64_t> cache;
+  std::atomic<int> makings = 0;
+  std::atomic<int> failures = 0;
+  std::latch start(threads);
+  const auto use = [&] {
+    start.arrive_and_wait();
+    for (const int64_t width : {32, 64}) {
+      const auto make = [&] {
+        if (++makings == 1) throw std::runtime_error("the first attempt fails");
+        std::this_thread::sleep_for(std::chrono::milliseconds(5));
+        return std::make_unique<int64_t>(width);
+      };
+      try {
+        EXPECT_EQ(cache.get({nullptr, {width, 1, 1}}, make), width);
+      } catch (const std::runtime_error&) {
+        ++failures;
+      }
+    }
+  };
+  std::vector<std::jthread> all(threads);
+  for (std::jthread& thread : all) thread = std::jthread(use);
+  all.clear();
+  EXPECT_EQ(makings, 3);
+  EXPECT_EQ(failures, 1);
+  EXPECT_EQ(cache.find({nullptr, {48, 1, 1}}), nullptr);
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 // The two rule sets, against tables recorded from JAX and Numba.
 
-#include "types/text.h"
+#include "support/text.h"
 #include "types/typing_rules.h"
 
 #include <gtest/gtest.h>

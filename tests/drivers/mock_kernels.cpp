@@ -16,12 +16,14 @@ constexpr uint64_t default_max_steps = 100'000'000;
 constexpr uint64_t resident_threads = uint64_t{multiprocessor_count} * threads_in_a_multiprocessor;
 
 struct Function {
-  std::unique_ptr<Kernel> kernel;
+  std::shared_ptr<Kernel> kernel;
   int device;
   uint64_t dynamic_shared_limit = is_hip ? shared_limit : 49152;
 };
 
 using Module = std::vector<Function>;
+
+int loaded_modules = 0;
 
 /// CUDA compiles PTX for any GPU that is no older than its target.
 bool can_run(const std::string& code, const std::string& device) {
@@ -67,14 +69,17 @@ int start(void* handle, Launch launch, void* queue, void** arguments) {
     launch.parameters.resize(kernel.parameter_bytes);
     for (const Kernel::Parameter& parameter : kernel.parameters)
       std::memcpy(&launch.parameters.at(parameter.offset), *arguments++, parameter.bytes);
-    enqueue(stream, kernel.name, [&kernel, launch] {
-      run_grid(kernel, launch, setting("MOCK_GPU_STEPS", default_max_steps));
+    enqueue(stream, kernel.name, [code = std::weak_ptr(function.kernel), launch] {
+      if (code.expired()) interpreter::refuse("its module has been unloaded");
+      run_grid(*code.lock(), launch, setting("MOCK_GPU_STEPS", default_max_steps));
     });
     return 0;
   });
 }
 
 } // namespace
+
+MOCK_EXPORT int mock_loaded_modules() { return loaded_modules; }
 
 int load_module(void** module, const void* image, unsigned count, int* options, void** values) {
   std::map<int, uintptr_t> given;
@@ -83,6 +88,7 @@ int load_module(void** module, const void* image, unsigned count, int* options, 
   return in_context([&] {
     try {
       *module = new Module(load(image, static_cast<uint32_t>(given[register_limit])));
+      ++loaded_modules;
       return 0;
     } catch (const std::exception& error) {
       if (given[error_log] == 0) std::cerr << "Mock GPU: loading failed: " << error.what() << '\n';
@@ -91,6 +97,14 @@ int load_module(void** module, const void* image, unsigned count, int* options, 
                       error.what());
       return invalid_code;
     }
+  });
+}
+
+int unload_module(void* module) {
+  return in_context([&] {
+    if (state().captures > 0) return spoils_capture;
+    delete static_cast<Module*>(module);
+    return --loaded_modules, 0;
   });
 }
 

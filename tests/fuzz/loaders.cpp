@@ -1,8 +1,8 @@
 // A libFuzzer target for modules and cache entries. scripts/fuzz-loaders builds and runs it.
 
+#include "abi/cpu_entry.h"
 #include "loader/kernel_module.h"
 #include "loader/report_text.h"
-#include "types/cpu_abi.h"
 
 #include <cstdlib>
 

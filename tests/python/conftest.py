@@ -22,6 +22,13 @@ os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 os.environ["JAX_NUM_CPU_DEVICES"] = "4"
 
 
+def pytest_terminal_summary(terminalreporter):
+    """Prints what tests have recorded as their `summary`."""
+    for report in terminalreporter.getreports("passed"):
+        if text := dict(report.user_properties).get("summary"):
+            terminalreporter.write_line(text)
+
+
 @pytest.fixture(params=["cpu", "gpu"])
 def place(request):
     """Runs a test of the host API with each kind of device as the current one."""

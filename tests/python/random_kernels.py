@@ -1,7 +1,6 @@
 """A seeded generator of kernels that have no races, always end, and stay in bounds."""
 
 import math
-import random
 from dataclasses import dataclass, replace
 
 from python_model import OPERATORS, result_dtype
@@ -29,24 +28,24 @@ TALLIES = ["add", "max", "min", "xor", "or_"]
 # Two more rows hold locks, and the sums that they guard.
 LOCKS, GUARDED = len(TALLIES), len(TALLIES) + 1
 TALLY_SHAPE = (len(TALLIES) + 2, 6)
+LINE_SIZE, PLANE_SHAPE = 3000, (96, 96)
 KEEP = "  # Needed."
 
 
 @dataclass(frozen=True)
 class RandomKernel:
-    """`kernel(table, out, tally)` reads an INPUT_SHAPE array; thread i writes `out[:, i]`."""
+    """`kernel(table, out, twin, tally, line, echo, plane, chain)`.
+
+    It reads `table`. Thread i owns `out[:, i]`, which `twin` has in reverse. The last four are for
+    random_idioms.py; with `is_large`, `line` and `plane` have to be larger than the cache.
+    """
 
     source: str
     dialect: str
     grid: tuple
     block: tuple
     table_dtype: str
-
-
-def generate(seed):
-    dialect = "cuda" if seed % 2 else "ws"
-    rng = random.Random(seed)
-    return _Generator(rng, dialect, seed % 4 >= 2, seed % 5 == 0, seed % 7 == 0).kernel()
+    is_large: bool
 
 
 def shrink(kernel, still_fails):
@@ -67,7 +66,7 @@ def shrink(kernel, still_fails):
     return replace(kernel, source="\n".join([*lines, ""]))
 
 
-class _Generator:
+class Generator:
     def __init__(self, rng, dialect, barriers, votes, locks):
         self.rng, self.dialect, self.barriers, self.locks = rng, dialect, barriers, locks
         # Lanes at different lines meet, so all warp calls of a kernel have to be of one kind.
@@ -87,6 +86,7 @@ class _Generator:
         self.inputs |= {"gx": "int64", "gy": "int64"}
         self.lines = []
         self.budget = 0
+        self.is_large = False
 
     def function(self):
         """It has the kernel's names as its parameters."""
@@ -107,7 +107,7 @@ class _Generator:
     def kernel(self):
         for _ in range(self.rng.choice([0, 0, 0, 1, 2])):
             self.function()
-        self.emit(0, "def kernel(table, out, tally):")
+        self.emit(0, "def kernel(table, out, twin, tally, line, echo, plane, chain):")
         self.budget = self.rng.choice([1, 2, 3, 4, 6, 16])
         x, y, _ = self.block
         prologue = [
@@ -131,13 +131,18 @@ class _Generator:
             ]
         for line in prologue:
             self.emit(1, line + KEEP)
-        while self.budget > 0:
-            self.statement(1, in_loop=False)
+        self.statements()
         for row, variable in enumerate(self.variables):
             self.emit(1, f"out[{row}, i] = {variable}")
         self.emit(1, f"out[{VARIABLES}, i] += {self.scaled_real('real')}")
         source = "\n".join([*self.lines, ""])
-        return RandomKernel(source, self.dialect, self.grid, self.block, self.table_dtype)
+        return RandomKernel(
+            source, self.dialect, self.grid, self.block, self.table_dtype, self.is_large
+        )
+
+    def statements(self):
+        while self.budget > 0:
+            self.statement(1, in_loop=False)
 
     def emit(self, depth, line):
         self.lines.append("    " * depth + line)
@@ -202,9 +207,12 @@ class _Generator:
             self.emit(depth + 1, f"if cuda.atomic.exch({lock}, 1) == 0: {section}; break{KEEP}")
 
     def store(self, depth, in_loop):
-        row = f"out[{self.rng.randrange(OUTPUTS)}, i]"
+        row = self.own_element()
         place = self.rng.choice([row, row, f"mine[{self.index_below(LOCAL_SIZE, 1)}]"])
         self.emit(depth, f"{place} = {self.expression(2)[0]}")
+
+    def own_element(self):
+        return f"{self.rng.choice(['out', 'out', 'twin'])}[{self.rng.randrange(OUTPUTS)}, i]"
 
     def exchange(self, depth, in_loop):
         # Every exchange has the same steps, so wherever the threads are, all take the same one.
@@ -356,7 +364,9 @@ class _Generator:
             return self.element(depth - 1), self.table_dtype
         if roll < 0.29:
             return self.scaled_real(self.real(1)), "int64"
-        if roll < 0.32:
+        if roll < 0.31 and not self.in_function:
+            return self.own_element(), "int64"
+        if roll < 0.34:
             return f"mine[{self.index_below(LOCAL_SIZE, depth - 1)}]", self.memory_dtype
         left, dtype = self.expression(depth - 1)
         if roll < 0.42:

@@ -73,8 +73,8 @@ def test_unfused_ptx_forbids_ptxas_to_fuse():
 
 
 def test_libdevice_is_read_only_when_needed(monkeypatch, tmp_path):
-    monkeypatch.setattr(ws._libdevice, "_found", {})
-    monkeypatch.setattr(ws._libdevice, "_candidates", lambda: [tmp_path / "libdevice.bc"])
+    monkeypatch.setattr(ws._kernels._libdevice, "_found", {})
+    monkeypatch.setattr(ws._kernels._libdevice, "_candidates", lambda: [tmp_path / "libdevice.bc"])
     assert ws.compile(*workload("nbody")[:2], "sm_90").name == "ws_nbody"
     with pytest.raises(RuntimeError, match="pip install nvidia-nvvm"):
         ws.compile(*workload("black_scholes")[:2], "sm_90")

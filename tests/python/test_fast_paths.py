@@ -56,6 +56,43 @@ def test_a_fault_names_its_thread_when_gangs_run_along_y(jit):
 
 
 @pytest.mark.cpu_only
+def test_the_lowest_block_that_fails_is_reported_when_blocks_run_along_y(jit):
+    @jit
+    def kernel(a):
+        y, x = ws.grid(2)
+        is_bad = (y == 30 and x == 17) or (y == 1 and x == 70)
+        a[y, x + 100 * is_bad] = a[y, x] + 1
+
+    with pytest.raises(IndexError, match=r"thread \(6, 1, 0\) of block \(3, 1, 0\)"):
+        kernel[(4, 5), (8, 16)](np.zeros((32, 80), np.float32))
+
+
+@pytest.mark.cpu_only
+@pytest.mark.parametrize("ending", ["pass", "ws.syncthreads()", "if i % 3: ws.syncthreads()"])
+@pytest.mark.parametrize("lowest", [0, 2, 17, None])
+def test_the_lowest_block_that_fails_is_reported_when_blocks_are_joined(jit, ending, lowest):
+    kernel = jit(
+        define(f"""
+        def kernel(indices, out):
+            i = ws.grid(1)
+            for j in range(i, indices.size, ws.gridsize(1)):
+                out[j] = indices[indices[j]] + 1
+            {ending}
+            out[i] += indices[-1 - 10**9 * (i == indices.size - 6 * 64 * 600 + 5)]
+    """)
+    )
+    # Later blocks fail in earlier rounds. With no `lowest`, block 1 fails after its loop.
+    indices = np.zeros(6 * 64 * 600 + 64 * (lowest is None) - 10 * (lowest is not None), np.int64)
+    rounds = indices[: 5 * 64 * 600].reshape(5, 600, 64)
+    rounds[0, 18, 9] = rounds[1, 19, 0] = rounds[4, lowest if lowest is not None else 3, 7] = 10**9
+    out = np.zeros_like(indices)
+    thread, block = (5, 1) if lowest is None else (7, lowest)
+    with pytest.raises(IndexError, match=rf"thread \({thread}, 0, 0\) of block \({block}, 0, 0\)"):
+        kernel[600, 64](indices, out)
+    assert out[: 5 * 64 * 600].reshape(rounds.shape)[:, :block].all()
+
+
+@pytest.mark.cpu_only
 def test_nothing_is_read_from_the_pages_around_an_array(jit):
     @jit
     def kernel(a, out):

@@ -155,8 +155,8 @@ def test_the_grid_reaches_xla_as_an_array_without_rows():
 
 
 def test_calls_that_were_exported_with_the_grid_first_still_run(place):
-    examples = (ws._core.NumberInMemory("float32", False), X, X)
-    code = ws._core.compile(scaled_sine, examples, place.architecture, 64).module()
+    types = (ws._core.ArgumentType.scalar(X.dtype, is_in_memory=True), X, X)
+    code = scaled_sine._typed_for(types).compile(place.architecture, 64).module()
     call = jax.ffi.ffi_call("warpsmith_launch", jax.ShapeDtypeStruct(X.shape, X.dtype))
     attributes = {"module": code, "digest": "grid first", "passed_outputs": np.array([0, -1])}
     result = call(np.float32(2), X, jnp.zeros((10, 1, 1, 0), np.uint8), **attributes)

@@ -10,7 +10,7 @@ import pytest
 import warpsmith as ws
 from support import ROOT, define
 
-PAGES = {path.name: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
+PAGES = {path.name: path for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
 
 
 def blocks_of(page):
@@ -28,7 +28,7 @@ def samples_of(page):
     ]
 
 
-@pytest.mark.parametrize("page", filter(samples_of, PAGES))
+@pytest.mark.parametrize("page", list(filter(samples_of, PAGES)))
 def test_samples_run(page, tmp_path, monkeypatch):
     """Each goes on from the README's first, and from those above it."""
     monkeypatch.chdir(tmp_path)
@@ -42,6 +42,17 @@ def test_samples_run(page, tmp_path, monkeypatch):
         else:
             names = define(source, "names", **names)
     assert isinstance(names["saxpy"], ws.Kernel)
+
+
+def test_the_architecture_page_quotes_the_compiler(monkeypatch, capfd):
+    monkeypatch.setenv("WARPSMITH_DUMP", "1")
+    define(samples_of("architecture.md")[0][1], "reverse")
+    dumps = capfd.readouterr().err.split("// after ")
+    quotes = [block for block in blocks_of("architecture.md") if block[1].startswith("after=")]
+    assert quotes
+    for _, note, code in quotes:
+        dump = "".join(text for text in dumps if text.startswith(note.removeprefix("after=")))
+        assert all(part in dump for part in code.split("  ...\n")), dump
 
 
 def test_the_cpp_page_builds(tmp_path):

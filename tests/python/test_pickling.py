@@ -59,6 +59,24 @@ def test_a_pickle_of_format_1_still_opens():
     assert_runs(pickle.loads((ROOT / "tests/data/kernel_v1.pickle").read_bytes()))
 
 
+def test_a_pickle_that_names_former_private_modules_still_opens(python):
+    program = """import pickle, sys
+stored = pickle.load(open(sys.argv[1], "rb"))
+import numpy as np, warpsmith as ws
+stored.pop("kernel")[1, 1](out := np.zeros(1), (0, 0))
+assert out[0] == 0x59 ^ 0xFE and stored["typed"].dtype == np.int8
+assert stored == dict(
+    aval=ws.ShapedArray((3,), np.dtype(np.int8)),
+    typed=3,
+    function=ws.to_device,
+    marked=ws.cuda.In(5),
+    checker=ws.Checker(),
+)
+"""
+    result = python("-c", program, ROOT / "tests/data/private_names_v1.pickle")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_a_later_format_is_refused(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(ws._pickling, "FORMAT_VERSION", 99)

@@ -3,6 +3,7 @@
 For a longer run: WARPSMITH_TEST_SEEDS=1000:5000 pytest tests/python/test_random_kernels.py
 """
 
+import collections
 import functools
 import itertools
 import math
@@ -13,17 +14,39 @@ import pytest
 
 import warpsmith as ws
 from python_model import run_in_python
-from random_kernels import INPUT_SHAPE, OUTPUTS, TALLY_SHAPE, generate, shrink
+from random_idioms import generate
+from random_kernels import INPUT_SHAPE, LINE_SIZE, OUTPUTS, PLANE_SHAPE, TALLY_SHAPE, shrink
 from support import DEVICES, FLOATS, INTEGERS, define, seeds
 
-SEEDS = seeds(400)
+SEEDS = seeds(480)
 GPUS = ["sm_75", "gfx942", "sm_120", "gfx1100", "sm_90", "gfx90a"]
+TUNINGS = [
+    "rotate_barriers",
+    "mark_final_stores",
+    "join_blocks",
+    "step_grid_stride_loops",
+    "gangs_along_y",
+    "no_vectors",
+    "prefetch_for_later_blocks",
+    "skip_idle_gangs",
+    "add_interior_path",
+]
+SIGNS = {"a lock": "slot = ", "a fence": "threadfence", "a look-back": "(chain", "overlap": "twin["}
 
 
 def arguments_of(kernel, seed):
     table = np.random.default_rng(seed).integers(-40, 200, INPUT_SHAPE).astype(kernel.table_dtype)
     out = np.full((OUTPUTS, math.prod(kernel.grid + kernel.block)), -99, np.int64)
-    return np.asarray(table, order="CCF"[seed % 3]), out, np.zeros(TALLY_SHAPE, np.int64)
+    table, tally = np.asarray(table, order="CCF"[seed % 3]), np.zeros(TALLY_SHAPE, np.int64)
+    # Stores bypass the cache in arrays of 32 MiB.
+    line = np.zeros(2**22 if is_large(kernel, "line") else LINE_SIZE, np.int64)
+    plane = np.zeros((2**11, 2**11) if is_large(kernel, "plane") else PLANE_SHAPE, np.int64)
+    chain = np.zeros((2, math.prod(kernel.grid) + 1), np.int64)
+    return table, out, out[::-1], tally, line, line[:], plane, chain
+
+
+def is_large(kernel, name):
+    return kernel.is_large and f" {name}[" in kernel.source
 
 
 @functools.lru_cache(1)
@@ -76,11 +99,32 @@ def test_gpu_toolchains_accept(seed, build):
     assert build(jitted(kernel), arguments_of(kernel, seed), GPUS[seed % len(GPUS)]).binary
 
 
+def reached_by(seed):
+    kernel = generate(seed)
+    typed = jitted(kernel)._typed_for(arguments_of(kernel, seed))
+    tunings = typed.compile("cpu", kernel.block).tunings()
+    streams = "mark_final_stores" in tunings and (
+        is_large(kernel, "line") or is_large(kernel, "plane")
+    )
+    signs = [name for name, text in SIGNS.items() if text in kernel.source]
+    return tunings + signs + ["a large output"] * streams
+
+
+def test_every_tuning_pass_fires_in_one_kernel_of_twenty(record_property):
+    counts = collections.Counter(name for seed in SEEDS for name in reached_by(seed))
+    table = "\n".join(f"{count:7} {name}" for name, count in counts.most_common())
+    record_property("summary", f"Of {len(SEEDS)} random kernels:\n{table}")
+    assert counts.keys() == {*TUNINGS, *SIGNS, "a large output"}
+    assert min(counts.values()) >= len(SEEDS) / 20, table
+
+
 def test_shrinking_keeps_only_what_the_failure_needs():
     def writes_a_tally(kernel):
-        return expected_of(kernel, 0)[0][2].any()
+        return expected_of(kernel, 0)[0][3].any()
 
-    kernel = next(filter(writes_a_tally, map(generate, range(1, 100, 7))))
+    # A lock's lines stay together.
+    kernels = (x for x in map(generate, range(1, 200, 7)) if SIGNS["a lock"] not in x.source)
+    kernel = next(filter(writes_a_tally, kernels))
     small = shrunk(kernel, writes_a_tally)
     assert small.source.count("(tally, ") == 1
     assert "out[0, i]" not in small.source

@@ -4,7 +4,8 @@ import pytest
 
 WORK = """
 import math, numpy as np, warpsmith as ws
-from warpsmith import _libdevice, cuda
+from warpsmith import cuda
+from warpsmith._kernels import _libdevice
 {setup}
 
 @cuda.jit
@@ -55,7 +56,8 @@ def test_another_gpu_is_taken_and_the_first_says_why_it_was_not(run):
 
 def test_without_libdevice_arrays_on_the_gpu_still_run_there(run):
     result = run(f"""if True:
-        from warpsmith import _libdevice, cuda
+        from warpsmith import cuda
+        from warpsmith._kernels import _libdevice
         {NO_LIBDEVICE}
         @cuda.jit
         def kernel(x):

@@ -97,3 +97,38 @@ def test_faults(jit, statement, error, message):
     with pytest.raises(error, match=f"(?s){message}.*line 2"):
         jit(define(f"def kernel(x):\n    {statement}"))[1, 1](x)
     assert not x.any()
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        "a",
+        "a.T",
+        "a[1:, ::-2]",
+        "a[flag]",
+        "a.ravel()",
+        "same(a)",
+        "deep(a, 3)",
+        "a if flag else out",
+    ],
+)
+def test_a_local_array_has_its_declared_strides(jit, view):
+    helpers = {"same": jit(lambda a: a, device=True)}
+    recursive = define("def deep(a, n):\n    return a if n == 0 else deep(a[::-1], n - 1)", "deep")
+    helpers["deep"] = recursive.__globals__["deep"] = jit(recursive, device=True)
+    kernel = define(
+        f"""
+        def kernel(out, flag):
+            a, t = ws.local.array((3, 4), np.int32), ws.grid(1)
+            for k in range(12):
+                a[k // 4, k % 4] = t + k
+            view = {view}
+            out[t, 0], out[t, 1], out[t, 2] = view.strides[0], view.strides[-1], a[flag, 3]
+    """,
+        **helpers,
+    )
+    out = np.zeros((40, 3), np.int32)
+    jit(kernel)[1, 40](out, 1)
+    names = {"a": np.zeros((3, 4), np.int32), "flag": 1, "same": lambda a: a}
+    strides = eval(view, names | {"deep": lambda a, n: a[::-1]}).strides
+    assert out.tolist() == [[strides[0], strides[-1], t + 7] for t in range(40)]

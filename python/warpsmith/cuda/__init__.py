@@ -2,10 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from .. import _host, _intrinsics
-from .._adapting import In, InOut, Out
-from .._host import *  # noqa: F403
-from .._kernel import Decorator as _Decorator
+from .._kernels import _intrinsics
+from .._kernels._adapting import In, InOut, Out
+from .._kernels._kernel import Decorator as _Decorator
+from .._runtime import _host
+from .._runtime._host import *  # noqa: F403
 from . import _submodules
 from ._offline import (
     compile,
@@ -17,7 +18,7 @@ from ._reduce import Reduce
 from ._vectorize import guvectorize, vectorize
 
 if TYPE_CHECKING:
-    from .._intrinsic_names import *  # noqa: F403
+    from .._kernels._intrinsic_names import *  # noqa: F403
 
 jit = _Decorator(numba_rules=True)
 """Makes a function a kernel, or a device function, typed by Numba's rules."""
@@ -63,6 +64,7 @@ __all__ = [
 __all__ += _host.__all__
 _intrinsics.export_to(globals())
 globals()["libdevice"] = _intrinsics.typed_libdevice
+_submodules.exported.update({name: globals()[name] for name in __all__})
 
 
 def __getattr__(name: str) -> Any:

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core, _signatures
-from .._inspection import current_architecture
-from .._kernel import Kernel, Options
-from .._memory import numpy_dtype
+from .. import _core
+from .._kernels import _signatures
+from .._kernels._dtypes import numpy_dtype
+from .._kernels._inspection import current_architecture
+from .._kernels._kernel import Kernel, Options
 
 
 def compile(
@@ -39,11 +40,12 @@ def compile(
     kernel = Kernel(pyfunc, True, options)
     kernel._declare([signature])
     target = "sm_70" if cc is None else _core.architecture_for(f"sm_{cc[0]}{cc[1]}")
-    compilation = _core.compile(kernel, signature.examples(), target, None)
+    typed = kernel._typed_for(signature.argument_types())
+    compilation = typed.compile(target, None)
     if not device:
         return compilation.assembly().decode(), _signatures.shown(_signatures.VOID)
 
-    result = compilation.result()
+    result = typed.result
     dtype = numpy_dtype(result) if re.fullmatch(r"[a-z]+\d*", result) else None
     if result != "None" and (
         dtype is None or (abi == "c" and np.issubdtype(dtype, np.complexfloating))

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import _allocation, _intrinsics
-from .._device_array import DeviceArray
-from .._kernel import Kernel
+from .._kernels import _intrinsics
+from .._kernels._kernel import Kernel
+from .._runtime import _allocation
+from .._runtime._device_array import DeviceArray
 
 _THREADS = 128
 _MAX_BLOCKS = 1024

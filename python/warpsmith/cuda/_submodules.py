@@ -6,8 +6,10 @@ from collections.abc import Callable
 from types import ModuleType, SimpleNamespace
 from typing import Any, NoReturn
 
-from .. import _errors, _host, _intrinsics, _signatures
-from .._kernel import Kernel
+from .. import _errors
+from .._kernels import _intrinsics, _signatures
+from .._kernels._kernel import Kernel
+from .._runtime import _host
 from . import _vectorize
 
 _EXTENSION_API = "Numba's compiler-extension API"
@@ -42,9 +44,12 @@ def _problem(name: str) -> str:
     return f"Warpsmith has no cuda.{name}{reason}"
 
 
+exported: dict[str, Any] = {}
+"""The public names of `warpsmith.cuda`, which fills this in."""
+
+
 def _from_cuda(*names: str) -> dict[str, Any]:
-    cuda = importlib.import_module("warpsmith.cuda")
-    return {name: getattr(cuda, name) for name in names or cuda.__all__}
+    return {name: exported[name] for name in names or exported}
 
 
 def _members(group: object) -> dict[str, Any]:

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from .. import _allocation, _interop, _intrinsics
-from .._adapting import device_function
-from .._device_array import DeviceArray
-from .._kernel import Kernel
-from .._signatures import Signature
+from .._kernels import _intrinsics
+from .._kernels._adapting import device_function
+from .._kernels._kernel import Kernel
+from .._kernels._signatures import Signature
+from .._runtime import _allocation, _interop
+from .._runtime._device_array import DeviceArray
 from . import _reduce
 
 _ws: Any = _intrinsics.namespace()

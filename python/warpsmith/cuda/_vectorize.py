@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core, _signatures
-from .._kernel import Kernel
-from .._signatures import Signature, Type
+from .._kernels import _signatures
+from .._kernels._kernel import Kernel
+from .._kernels._signatures import Signature, Type
 from ._ufuncs import GUFunc, UFunc
 
 
@@ -53,7 +53,7 @@ class UFuncBuilder:
     def _compiled(self, signature: Signature) -> tuple[Kernel, str]:
         kernel = Kernel(self._function, True, {"device": True, "fastmath": self._fastmath})
         kernel._declare([signature])
-        return kernel, _core.compile(kernel, signature.examples(), "cpu", None).result()
+        return kernel, kernel._typed_for(signature.argument_types()).result
 
     def add(self, sig: Any) -> None:
         signature = _signatures.as_signature(sig)

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import _allocation, _devices
-from .._adapting import device_function
-from .._device_array import DeviceArray
-from .._kernel import Kernel
+from .._kernels._adapting import device_function
+from .._kernels._kernel import Kernel
+from .._runtime import _allocation, _devices
+from .._runtime._device_array import DeviceArray
 
 xoroshiro128p_dtype = np.dtype([("s0", np.uint64), ("s1", np.uint64)], align=True)
 

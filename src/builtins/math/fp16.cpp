@@ -1,7 +1,7 @@
 // `fp16`. Each function converts its arguments to float16.
 
 #include "builtins/math/real_functions.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::builtins {
 namespace {

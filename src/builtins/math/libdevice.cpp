@@ -3,7 +3,7 @@
 #include "builtins/arithmetic.h"
 #include "builtins/math/float_parts.h"
 #include "builtins/math/real_functions.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::builtins {
 namespace {

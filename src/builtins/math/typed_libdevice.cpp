@@ -4,7 +4,7 @@
 #include "builtins/arithmetic.h"
 #include "builtins/builtin.h"
 #include "builtins/math/float_parts.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 #include <numbers>

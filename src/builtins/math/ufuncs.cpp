@@ -5,7 +5,7 @@
 #include "builtins/comparisons.h"
 #include "builtins/math/complex_functions.h"
 #include "builtins/math/real_functions.h"
-#include "types/text.h"
+#include "support/text.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "runtime/gpu/driver.h"
 
-#include "types/text.h"
+#include "support/text.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

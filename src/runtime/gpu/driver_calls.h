@@ -1,8 +1,8 @@
-// How the two halves of GpuDevice call the driver.
+// How the parts of GpuDevice call the driver.
 #pragma once
 
 #include "runtime/gpu/gpu_device.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::runtime {
 
@@ -32,6 +32,15 @@ template <typename Call, typename... Arguments>
 void GpuDevice::call(std::string_view operation, Call function, Arguments... arguments) {
   if (const int status = attempt(function, arguments...))
     driver_.fail(status, concat(operation, " on ", label()));
+}
+
+template <typename Call, typename... Arguments>
+void GpuDevice::release(Call function, Arguments... arguments) noexcept {
+  try {
+    attempt(function, arguments...);
+  } catch (const std::exception&) { // NOLINT(bugprone-empty-catch)
+    // After a fork or at exit, there is nothing left to release.
+  }
 }
 
 } // namespace ws::runtime

@@ -1,4 +1,4 @@
-// The half of GpuDevice that has to do with memory, streams and events.
+// The part of GpuDevice that has to do with memory, streams and events.
 
 #include "runtime/gpu/driver_calls.h"
 
@@ -63,15 +63,6 @@ int GpuDevice::attribute(int which) const {
   int value = 0;
   driver_.check(driver_.get_attribute(&value, which, handle_), "reading a device's attribute");
   return value;
-}
-
-template <typename Call, typename... Arguments>
-void GpuDevice::release(Call function, Arguments... arguments) noexcept {
-  try {
-    attempt(function, arguments...);
-  } catch (const std::exception&) { // NOLINT(bugprone-empty-catch)
-    // After a fork or at exit, there is nothing left to release.
-  }
 }
 
 bool GpuDevice::is_done(int status, std::string_view operation) const {
@@ -174,10 +165,16 @@ bool GpuDevice::is_capturing(Handle stream) {
 }
 
 void GpuDevice::synchronize_stream(Handle stream) {
-  call("waiting for a stream", driver_.synchronize_stream, stream);
+  const auto wait = [&] {
+    return call("waiting for a stream", driver_.synchronize_stream, stream), true;
+  };
+  if (stream) wait();
+  else unload_after(false, wait);
 }
 
-void GpuDevice::synchronize() { call("waiting for all work", driver_.synchronize); }
+void GpuDevice::synchronize() {
+  unload_after(true, [&] { return call("waiting for all work", driver_.synchronize), true; });
+}
 
 Handle GpuDevice::create_event(bool has_timing) {
   Handle event = nullptr;

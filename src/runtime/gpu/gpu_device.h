@@ -3,7 +3,10 @@
 #include "runtime/gpu/driver.h"
 #include "runtime/gpu/memory_cache.h"
 
-#include <deque>
+#include <atomic>
+#include <functional>
+#include <list>
+#include <memory>
 #include <mutex>
 
 namespace ws::runtime {
@@ -14,8 +17,9 @@ class GpuDevice final : public Device {
 public:
   GpuDevice(const Driver& driver, int index);
 
-  /// Loads PTX or a code object. It stays for good, since a graph may refer to it.
-  Handle load(const std::string& image, const std::string& entry);
+  /// Loads PTX or a code object, and gives the Handle to launch it by. Once that is dropped and its
+  /// work is done it is unloaded, unless a graph has captured it.
+  std::shared_ptr<void> load(const std::string& image, const std::string& entry);
   /// The index of the CUDA device that an address belongs to.
   int index_of(void* address);
 
@@ -53,19 +57,29 @@ private:
   class Scope;
 
   struct Function {
+    Handle module;
+    std::string entry;
     Handle handle = nullptr;
-    std::string entry = {};
     int64_t max_dynamic_shared_bytes = 0;
     int64_t local_bytes = 0;
     int64_t max_threads = max_block_threads;
     /// PTX for any block may take too many registers for a large one. It is then compiled again.
     std::string image = {};
-    std::map<int, const Function*> with_fewer_registers = {};
+    std::map<int, std::unique_ptr<Function>> with_fewer_registers = {};
+    std::atomic<bool> has_left_default_stream = false;
+    std::atomic<bool> is_in_graph = false;
   };
 
   /// 0 leaves the number of registers to the driver.
-  Function load_function(const std::string& image, const std::string& entry, int max_registers);
+  std::unique_ptr<Function> load_function(const std::string& image, const std::string& entry,
+                                          int max_registers);
   const Function& function_for(Handle handle, int64_t threads);
+  const Function& function_to_launch(Handle handle, const LaunchShape& shape, Handle stream);
+  void retire(std::unique_ptr<Function> function);
+  bool is_any_capture_open();
+  /// Asks `is_work_done`, which may wait: of all streams, or else of the default one. If so,
+  /// unloads the retired functions that ran only there.
+  void unload_after(bool covers_all_streams, const std::function<bool()>& is_work_done);
   template <typename Start>
   void start_kernel(const Function& function, Handle stream, const Start& start);
   /// Gives unused memory back to the driver, outside a capture. Returns whether there was any.
@@ -90,7 +104,8 @@ private:
   std::once_flag started_;
   void* context_ = nullptr;
   std::mutex functions_mutex_;
-  std::deque<Function> functions_;
+  std::list<std::unique_ptr<Function>> retired_;
+  std::atomic<size_t> retired_count_ = 0;
 };
 
 } // namespace ws::runtime

@@ -1,8 +1,7 @@
-// The half of GpuDevice that loads and launches kernels.
+// The part of GpuDevice that launches kernels.
 
 #include "runtime/gpu/driver_calls.h"
 
-#include <bit>
 #include <memory>
 #include <utility>
 
@@ -12,65 +11,15 @@ namespace {
 /// No GPU holds more. Those that hold fewer reserve less local memory than we then estimate.
 constexpr int64_t max_threads_in_a_multiprocessor = 2048;
 
-/// The directive would overrule the driver's option.
-std::string without_register_limit(std::string ptx) {
-  if (const size_t at = ptx.find("\n.maxnreg "); at != std::string::npos)
-    ptx.erase(at, ptx.find('\n', at + 1) - at);
-  return ptx;
-}
-
 } // namespace
 
-Handle GpuDevice::load(const std::string& image, const std::string& entry) {
-  Function function = load_function(image, entry, 0);
-  if (function.max_threads < max_block_threads) function.image = image;
-  const std::scoped_lock lock(functions_mutex_);
-  return &functions_.emplace_back(std::move(function));
-}
-
-GpuDevice::Function GpuDevice::load_function(const std::string& image, const std::string& entry,
-                                             int max_registers) {
-  std::array<char, 4096> log{};
-  std::array options{Driver::error_log, Driver::error_log_bytes, Driver::register_limit};
-  // The driver takes numbers in the place of pointers.
-  std::array<void*, 3> values{log.data(), std::bit_cast<void*>(log.size() - 1),
-                              std::bit_cast<void*>(int64_t{max_registers})};
-  const unsigned count = !driver_.is_cuda() ? 0 : max_registers > 0 ? 3 : 2;
-  void* module = nullptr;
-  const std::string operation = "loading " + entry;
-  if (const int status = attempt(driver_.load_module, &module, image.c_str(), count, options.data(),
-                                 values.data()))
-    driver_.fail(status, concat(operation, " on ", label()),
-                 log[0] ? concat("\n", log.data()) : "");
-
-  Function function{.entry = entry};
-  call(operation, driver_.get_function, &function.handle, module, entry.c_str());
-  const auto attribute_of_function = [&](int which) {
-    int value = 0;
-    call(operation, driver_.get_function_attribute, &value, which, function.handle);
-    return value;
-  };
-  function.local_bytes = attribute_of_function(driver_.local_bytes);
-  function.max_dynamic_shared_bytes =
-      properties_.max_shared_bytes - attribute_of_function(driver_.static_shared_bytes);
-  if (!driver_.is_cuda()) return function;
-  function.max_threads = attribute_of_function(Driver::max_threads);
-  // Without this, CUDA stops at 48 KiB.
-  call(operation, driver_.set_function_attribute, function.handle, Driver::max_dynamic_shared_bytes,
-       static_cast<int>(function.max_dynamic_shared_bytes));
-  return function;
-}
-
-const GpuDevice::Function& GpuDevice::function_for(Handle handle, int64_t threads) {
-  auto& function = *static_cast<Function*>(handle);
-  if (threads <= function.max_threads) return function;
-  const int registers = max_registers_for(threads);
-  const std::scoped_lock lock(functions_mutex_);
-  const Function*& smaller = function.with_fewer_registers[registers];
-  if (!smaller)
-    smaller = &functions_.emplace_back(
-        load_function(without_register_limit(function.image), function.entry, registers));
-  return *smaller;
+const GpuDevice::Function& GpuDevice::function_to_launch(Handle handle, const LaunchShape& shape,
+                                                         Handle stream) {
+  if (auto& function = *static_cast<Function*>(handle); stream) {
+    function.has_left_default_stream = true;
+    if (!function.is_in_graph && is_capturing(stream)) function.is_in_graph = true;
+  }
+  return function_for(handle, volume(shape.block));
 }
 
 void** GpuDevice::parameters(const Function& function, const LaunchShape& shape,
@@ -112,7 +61,7 @@ void GpuDevice::start_kernel(const Function& function, Handle stream, const Star
 
 std::optional<Fault> GpuDevice::launch(Handle function, const LaunchShape& shape,
                                        std::span<uint64_t> words, Handle stream) {
-  const Function& loaded = function_for(function, volume(shape.block));
+  const Function& loaded = function_to_launch(function, shape, stream);
   const Dim3& grid = shape.grid;
   const Dim3& block = shape.block;
   start_kernel(loaded, stream, [&] {
@@ -134,7 +83,7 @@ std::optional<Fault> GpuDevice::launch_together(Handle function, const LaunchSha
       allocate(sizeof zero, MemoryKind::Device, stream), give_back);
   copy(counter.get(), &zero, sizeof zero, Direction::ToDevice, stream);
   words.push_back(reinterpret_cast<uint64_t>(counter.get()));
-  const Function& loaded = function_for(function, volume(shape.block));
+  const Function& loaded = function_to_launch(function, shape, stream);
   const Dim3& grid = shape.grid;
   const Dim3& block = shape.block;
   start_kernel(loaded, stream, [&] {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "types/event_abi.h"
+#include "abi/events.h"
 
 #include <optional>
 #include <unordered_map>

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "abi/events.h"
 #include "runtime/watch/shadow.h"
 #include "runtime/written_bytes.h"
-#include "types/event_abi.h"
 
 #include <deque>
 

@@ -3,7 +3,7 @@
 #include "runtime/cpu_launch.h"
 #include "runtime/watch/lanes.h"
 #include "runtime/watch/memory_checker.h"
-#include "types/text.h"
+#include "support/text.h"
 
 namespace ws::runtime {
 namespace {

@@ -1,0 +1,1 @@
+"""The checker and the profiler, as Python sees them."""

@@ -1,0 +1,190 @@
+"""`python -m warpsmith compile`: from a file of kernels to an object file and a C++ header."""
+
+import contextlib
+import importlib.util
+import os
+import re
+import sys
+import tempfile
+import traceback
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from types import ModuleType
+
+from .. import _core
+from .._as_numba import install_as_numba_cuda
+from .._errors import CompileError
+from .._kernels._kernel import Kernel
+from .._kernels._signatures import Signature
+from . import _cpp_header
+from ._cpp_header import Function, Parameter
+
+Block = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class _Export:
+    """A kernel, for one of its signatures."""
+
+    kernel: Kernel
+    function: Function
+
+    def typed(self, is_dense: bool) -> _core.Specialization:
+        types = [parameter.type for parameter in self.function.parameters]
+        if is_dense:
+            types = [replace(type, layout="C") if type.layout == "A" else type for type in types]
+        return self.kernel._typed_for(Signature(tuple(types)).argument_types())
+
+    def may_be_strided(self) -> bool:
+        return any(x.type.ndim and x.type.layout == "A" for x in self.function.parameters)
+
+
+def _run_file(path: Path) -> ModuleType:
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}")
+    install_as_numba_cuda()
+    sys.path[0] = str(path.resolve().parent)
+    # Bytecode would litter the sources, and could hide an edit made within the same second.
+    sys.dont_write_bytecode = True
+    name, location = "__kernels__", os.path.abspath(path)
+    spec = importlib.util.spec_from_loader(name, SourceFileLoader(name, location))
+    assert spec
+    assert spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except (CompileError, SyntaxError) as error:
+        raise ValueError("".join(traceback.format_exception_only(error)).strip()) from None
+    except Exception as error:
+        lines = [
+            x.lineno for x in traceback.extract_tb(error.__traceback__) if x.filename == location
+        ]
+        where = f"{path}, line {lines[-1]}" if lines else path
+        raise ValueError(f"{where}: {type(error).__name__}: {error}") from None
+    return module
+
+
+def _writes_to(kernel: Kernel, signature: Signature, position: int) -> bool:
+    types = (type.argument_type(writable=at != position) for at, type in enumerate(signature.args))
+    try:
+        kernel._typed_for(tuple(types))
+    except CompileError:
+        return True
+    return False
+
+
+def _parameters(name: str, kernel: Kernel, signature: Signature) -> Iterator[Parameter]:
+    code = kernel.py_func.__code__
+    names = code.co_varnames[: code.co_argcount]
+    if not len(names) == len(signature.args) == len(kernel._completed(signature.argument_types())):
+        raise ValueError(f"for C++, the signature of {name} must give each parameter, by position")
+    for at, (parameter, type) in enumerate(zip(names, signature.args, strict=True)):
+        if str(type.dtype) not in _cpp_header.CPP_TYPES:
+            raise ValueError(
+                f"{name} takes {parameter} as {type}, but C++ passes only numbers and their arrays"
+            )
+        yield Parameter(
+            parameter, type, type.ndim is not None and _writes_to(kernel, signature, at)
+        )
+
+
+def _exports(path: Path, namespace: str) -> list[_Export]:
+    module, found = _run_file(path), {}
+    for name, kernel in vars(module).items():
+        if not isinstance(kernel, Kernel) or kernel._options.get("device") or name.startswith("_"):
+            continue
+        if not kernel._declared and kernel.py_func.__globals__ is vars(module):
+            raise ValueError(
+                f"{path}, line {kernel.py_func.__code__.co_firstlineno}: the kernel {name} has no "
+                'signature. Write one, as in @ws.jit("void(float32[:], int64)"), '
+                "or pass device=True"
+            )
+        for signature in kernel._declared:
+            parameters = tuple(_parameters(name, kernel, signature))
+            overload = name, *(parameter.declaration() for parameter in parameters)
+            if overload in found:
+                raise ValueError(
+                    f"two signatures of {name} differ only in layout; keep the one with ':'"
+                )
+            found[overload] = _Export(kernel, Function(namespace, name, parameters))
+    if not found:
+        raise ValueError(f"{path} has no kernel with a signature")
+    return list(found.values())
+
+
+def _link(exports: Sequence[_Export], targets: Sequence[str], blocks: Sequence[Block]) -> bytes:
+    builder = _core.ObjectBuilder()
+    for export in exports:
+        for is_dense in (True, False) if export.may_be_strided() else (True,):
+            for target in targets:
+                code = export.typed(is_dense).compile(target, None)
+                builder.add(export.function.symbol, code, is_dense, list(blocks))
+    return builder.link()
+
+
+def _dependencies(output: Path) -> bytes:
+    """In Make's syntax: every module that was loaded, but for Python's own."""
+
+    def escaped(path: str) -> str:
+        return re.sub(r"([ #])", r"\\\1", os.path.abspath(path)).replace("$", "$$")
+
+    files = {
+        vars(module).get("__file__")
+        for name, module in sys.modules.copy().items()
+        if isinstance(module, ModuleType) and name.partition(".")[0] not in sys.stdlib_module_names
+    }
+    listed = sorted(escaped(file) for file in files if file and os.path.isfile(file))
+    return os.fsencode(" \\\n  ".join([f"{escaped(str(output))}:", *listed]) + "\n")
+
+
+def _write_together(files: dict[Path, bytes]) -> None:
+    """None is replaced until all have been written."""
+    with contextlib.ExitStack() as stack:
+        drafts = {}
+        for path, contents in files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.is_dir():
+                raise ValueError(f"cannot write {path}, which is a folder")
+            drafts[path] = Path(
+                stack.enter_context(tempfile.TemporaryDirectory(dir=path.parent)), "draft"
+            )
+            drafts[path].write_bytes(contents)
+        for path, draft in drafts.items():
+            draft.replace(path)
+
+
+def compile_file(
+    path: Path,
+    targets: Sequence[str],
+    blocks: Sequence[Block],
+    folder: Path,
+    namespace: str | None,
+    depfile: Path | None,
+) -> None:
+    """Writes `folder / stem` with the suffixes .o and .h."""
+    spelled = map(_cpp_header.identifier, namespace.split("::") if namespace else [path.stem])
+    exports = _exports(path, "::".join(spelled))
+    output = folder / f"{path.stem}.o"
+    files = {
+        output: _link(exports, targets, blocks),
+        folder / f"{path.stem}.h": _cpp_header.header([x.function for x in exports]).encode(),
+    }
+    _write_together(files | ({depfile: _dependencies(output)} if depfile else {}))
+
+
+def show_stage(path: Path, stage: str, targets: Sequence[str], blocks: Sequence[Block]) -> str:
+    """For contiguous arrays, the first block, and this machine's CPU."""
+    texts = []
+    for export in _exports(path, ""):
+        typed = export.typed(is_dense=True)
+        # The IR is the same for all targets.
+        if stage == "ir":
+            texts.append(typed.ir_text())
+            continue
+        for target in targets:
+            code = typed.compile(target, blocks[0] if blocks else None)
+            text = (code.llvm() if stage == "llvm" else code.assembly()).decode()
+            texts.append(f"// {export.function.name} for {target}\n{text}")
+    return "\n".join(texts)

@@ -1,0 +1,136 @@
+"""The C++ header that goes with an object file of kernels."""
+
+import ctypes
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .._kernels._signatures import Type
+
+CPP_TYPES = {
+    "bool": "bool",
+    **{
+        f"{sign}int{bits}": f"::{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)
+    },
+    "float16": "::warpsmith::Float16",
+    "bfloat16": "::warpsmith::BFloat16",
+    "float32": "float",
+    "float64": "double",
+    "complex64": "::std::complex<float>",
+    "complex128": "::std::complex<double>",
+}
+_RESERVED = re.compile(
+    r"""alignas|alignof|and|and_eq|asm|auto|bitand|bitor|bool|break|case|catch|char|char\d+_t|class
+    |compl|concept|const|const_cast|consteval|constexpr|constinit|continue|co_await|co_return
+    |co_yield|decltype|default|delete|do|double|dynamic_cast|else|enum|explicit|export|extern|false
+    |float|for|friend|goto|if|inline|int|long|mutable|namespace|new|noexcept|not|not_eq|nullptr
+    |operator|or|or_eq|private|protected|public|register|reinterpret_cast|requires|return|short
+    |signed|sizeof|static|static_assert|static_cast|struct|switch|template|this|thread_local|throw
+    |true|try|typedef|typeid|typename|typeof|union|unsigned|using|virtual|void|volatile|wchar_t
+    |while|xor|xor_eq
+    # Macros, and names of our own.
+    |assert|errno|linux|unix|NULL|main|std|warpsmith|best_device|launch_config""",
+    re.VERBOSE,
+)
+# The global types that warpsmith.h brings in.
+_C_TYPES = re.compile(
+    r"""tm|timespec|timeval|timex|itimerspec|lconv|FILE|fd_set|va_list|random_data|drand48_data
+    |sched_param|u_?(int|long|short)|u_char|(u?int(8|16|32|64|max|ptr)|s?size|time|float|double)_t""",
+    re.VERBOSE,
+)
+
+
+def identifier(name: str) -> str:
+    """The nearest name that C++ allows."""
+    name = "".join(letter if f"_{letter}".isidentifier() else "_" for letter in name)
+    name = name if name.isidentifier() else f"k{name}"
+    return f"{name}_" if _RESERVED.fullmatch(name.rstrip("_")) else name
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: Type
+    is_written: bool
+
+    def declaration(self) -> str:
+        spelled = CPP_TYPES[str(self.type.dtype)]
+        if self.type.ndim is not None:
+            const = "" if self.is_written else "const "
+            spelled = f"::warpsmith::View<{const}{spelled}, {self.type.ndim}>"
+        return f"{spelled} {identifier(self.name)}"
+
+    def packing(self) -> str:
+        name = identifier(self.name)
+        if self.type.ndim is None:
+            return f".number({name})"
+        return f""".array("{name}", {name}, '{self.type.layout}')"""
+
+
+@dataclass(frozen=True)
+class Function:
+    namespace: str
+    name: str
+    parameters: tuple[Parameter, ...]
+
+    @property
+    def symbol(self) -> str:
+        """It covers the types, so that a header cannot be linked with another's object file."""
+        digest = hashlib.sha256(repr(self).encode()).hexdigest()[:16]
+        return f"warpsmith_{re.sub('[^0-9A-Za-z]', '_', self.name)}_{digest}"
+
+    def definition(self) -> str:
+        declared = "".join(f",\n    {parameter.declaration()}" for parameter in self.parameters)
+        packed = "".join(f"\n        {parameter.packing()}" for parameter in self.parameters)
+        name = identifier(self.name)
+        return f"""
+inline void {name}(
+    const ::warpsmith::Launch& launch_config{declared}) {{
+  ::warpsmith::detail::launch(::{self.symbol}, "{name}", launch_config,
+      ::warpsmith::detail::Arguments(){packed});
+}}
+"""
+
+
+def _in_namespace(namespace: str, body: str) -> str:
+    """A namespace cannot stand beside a global of the same name, such as C's `random`."""
+    text = f"namespace {namespace} {{\n{body}\n}} // namespace {namespace}\n"
+    outermost = namespace.partition("::")[0]
+    if _C_TYPES.fullmatch(outermost):
+        raise ValueError(f"C++ has a type named {outermost}. Choose another --namespace")
+    if any(hasattr(ctypes.CDLL(library), outermost) for library in ("libc.so.6", "libm.so.6")):
+        # Lookup of a name before `::` ignores functions and variables, so callers see no change.
+        return f"inline namespace warpsmith_kernels {{\n{text}}}\n"
+    return text
+
+
+def _without_macros(names: set[str], text: str) -> str:
+    """Any of the user's names may be a macro, as `M_PI` is."""
+    macros = sorted(name for name in names - {"defined"} if name.isascii())
+    hidden = "".join(f'#pragma push_macro("{name}")\n#undef {name}\n' for name in macros)
+    restored = "".join(f'#pragma pop_macro("{name}")\n' for name in macros)
+    return f"{hidden}\n{text}\n{restored}"
+
+
+def header(functions: Sequence[Function]) -> str:
+    first = functions[0]
+    symbols = "".join(
+        f'extern "C" const warpsmith::detail::LinkedKernel {each.symbol};\n' for each in functions
+    )
+    body = f"""
+/// The first GPU that these kernels were compiled for, or else the CPU.
+inline ::warpsmith::Device best_device() {{
+  return ::warpsmith::detail::best_device(::{first.symbol}, "{identifier(first.name)}");
+}}
+{"".join(function.definition() for function in functions)}"""
+    names = {identifier(function.name) for function in functions}
+    names.update(identifier(x.name) for function in functions for x in function.parameters)
+    names.update(first.namespace.split("::"))
+    return f"""// Written by `python -m warpsmith compile`.
+#pragma once
+
+#include <warpsmith/warpsmith.h>
+
+{symbols}
+{_without_macros(names, _in_namespace(first.namespace, body))}"""

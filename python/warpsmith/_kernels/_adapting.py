@@ -1,0 +1,122 @@
+"""What kernels make of the Python objects that the binding does not know by itself."""
+
+import functools
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from . import _composites, _signatures
+from ._intrinsics import VectorType
+from ._kernel import Kernel
+
+
+@dataclass(frozen=True)
+class InOut:
+    """Marks a host array that a launch reads and writes, as it does an unmarked one."""
+
+    value: Any
+
+
+class Out(InOut):
+    """Marks a host array that a launch only writes."""
+
+
+class In(InOut):
+    """Marks a host array that keeps its contents, whatever the kernel writes to it."""
+
+
+@functools.lru_cache(1024)
+def device_function(function: Callable[..., Any], fastmath: bool = False) -> Kernel:
+    """One with Numba's rules."""
+    return Kernel(function, True, {"device": True, "fastmath": fastmath})
+
+
+def _is_instance(value: object, module: str, name: str) -> bool:
+    """This imports nothing: a class that is not loaded has no instances."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def _is_jitable(function: object) -> bool:
+    templates = sys.modules.get("numba.core.typing.templates")
+    return any(
+        "register_jitable" in getattr(template, "_overload_func", type).__qualname__
+        for known, typed in (templates.builtin_registry.globals if templates else ())
+        if known is function
+        for template in getattr(typed, "templates", ())
+    )
+
+
+def _from_numba(value: Any) -> Any:
+    if _is_instance(value, "numba.core.dispatcher", "Dispatcher"):
+        return device_function(value.py_func, value.targetoptions.get("fastmath") is True)
+    if _is_instance(value, "numba.core.types", "Type"):
+        return _signatures.element_type(value)
+    special = sys.modules.get("numba.misc.special")
+    if special and value is special.prange:
+        return range
+    if special and value is special.literal_unroll:
+        return device_function(_unchanged)
+    return (
+        device_function(value) if isinstance(value, FunctionType) and _is_jitable(value) else value
+    )
+
+
+def _unchanged(value: Any) -> Any:
+    return value
+
+
+@functools.cache
+def _limits_function(describe: Any) -> Kernel:
+    """Stands for np.iinfo or np.finfo."""
+    codes = "efd" if describe is np.finfo else "bhiqBHIQ"
+    table = tuple((np.dtype(code), describe(code)) for code in codes)
+
+    def limits(dtype: Any) -> Any:
+        for known, found in table:
+            if known == dtype:
+                return found
+
+    return device_function(limits)
+
+
+def as_captured(value: Any) -> Any:
+    """Something that the binding knows and that means the same, or else `value`."""
+    if isinstance(value, _signatures.Type):
+        return _signatures.element_type(value)
+    if isinstance(value, type) and issubclass(value, tuple):
+        return _composites.of(value) or value
+    if value is np.iinfo or value is np.finfo:
+        return _limits_function(value)
+    if value is np.dtype:
+        return device_function(_unchanged)
+    if isinstance(value, range):
+        return tuple(value) if len(value) <= 1024 else value
+    return value.composite if isinstance(value, VectorType) else _from_numba(value)
+
+
+@functools.lru_cache(1024)
+def _first_equal(kind: type, value: object) -> object:
+    """Constants are told apart by identity."""
+    return value
+
+
+def as_argument(value: Any) -> Any:
+    """What a launch passes for `value`, or None if it cannot."""
+    if isinstance(value, InOut):
+        is_on_host = isinstance(value.value, np.ndarray | np.void)
+        return value.value.copy() if isinstance(value, In) and is_on_host else value.value
+    meant = as_captured(value)
+    if isinstance(meant, Kernel):
+        return _core.Constant(meant)
+    if isinstance(meant, type) and meant in np.sctypeDict.values():
+        meant = np.dtype(meant)
+    return (
+        _core.Constant(_first_equal(type(meant), meant))
+        if isinstance(meant, np.dtype | str)
+        else None
+    )

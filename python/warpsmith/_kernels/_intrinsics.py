@@ -1,0 +1,130 @@
+"""Python objects that stand for the entries of the compiler's table of builtins."""
+
+import importlib
+import operator
+import pkgutil
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any, NoReturn
+
+import numpy as np
+
+from .. import _core
+from . import _composites
+
+
+class Intrinsic:
+    """A name that has a meaning only inside kernels, or a group of such names."""
+
+    def __init__(self, name: str, home: str = "warpsmith") -> None:
+        self.__name__, self._home = name, home
+
+    def __repr__(self) -> str:
+        return f"<kernel intrinsic {self.__name__}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pkgutil.resolve_name, (f"{self._home}:{self.__name__}",)
+
+
+class _Entry(Intrinsic):
+    def __init__(self, name: str, doc: str, home: str = "warpsmith") -> None:
+        super().__init__(name, home)
+        self.__doc__ = doc
+
+    def __call__(self, *args: object, **kwargs: object) -> NoReturn:
+        raise RuntimeError(f"{self.__name__} can only be used inside a kernel")
+
+
+class _Template(_Entry):
+    def __getitem__(self, parameters: object) -> "Subscripted":
+        return Subscripted(self, parameters)
+
+
+class VectorType(_Entry):
+    def __init__(self, dtype: str, count: int) -> None:
+        super().__init__(
+            f"{dtype}x{count}", f"A named tuple of {count} {dtype}, which arrays can hold."
+        )
+        self.aliases: list[str] = []
+        self._fields = dict.fromkeys("xyzw"[:count], np.dtype(dtype))
+
+    @property
+    def composite(self) -> _core.Composite | None:
+        return _composites.tuple_type(self.__name__, self._fields, _core.CompositeKind.vector)
+
+
+@dataclass(frozen=True)
+class Subscripted:
+    """Such as `cub.WarpReduce[np.float32]`. It is checked when a kernel uses it."""
+
+    template: _Template
+    parameters: object
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.getitem, (self.template, self.parameters)
+
+
+def _register_builtins() -> dict[str, Intrinsic]:
+    names: dict[str, Intrinsic] = {}
+    for builtin in _core.builtin_table():
+        if builtin.module != "warpsmith":
+            builtin.represent_by(getattr(importlib.import_module(builtin.module), builtin.name))
+            continue
+        entry = (_Template if builtin.form == "template" else _Entry)(builtin.name, builtin.doc)
+        builtin.represent_by(entry)
+        group, _, member = builtin.name.rpartition(".")
+        if group:
+            setattr(names.setdefault(group, Intrinsic(group)), member, entry)
+        else:
+            names[member] = entry
+    return names
+
+
+def _register_mirrored(generic: Intrinsic) -> Intrinsic:
+    """Returns libdevice with NVIDIA's fixed types. It and `generic` each get the other's names."""
+    typed = Intrinsic("libdevice", "warpsmith.cuda")
+    vars(typed).update(vars(generic) | vars(typed))
+    for builtin in _core.mirrored_table():
+        if builtin.module == "operator":
+            builtin.represent_by(getattr(operator, builtin.name))
+            continue
+        entry = _Entry(
+            f"libdevice.{builtin.name}", f"NVIDIA's __nv_{builtin.name}.", "warpsmith.cuda"
+        )
+        builtin.represent_by(entry)
+        setattr(typed, builtin.name, entry)
+        vars(generic).setdefault(builtin.name, entry)
+    return typed
+
+
+def _vector_types() -> dict[str, VectorType]:
+    """By their names, such as float32x4, and by CUDA's, such as float4."""
+    spellings = {
+        "char": "int8",
+        "short": "int16",
+        "int": "int32",
+        "long": "int64",
+        "longlong": "int64",
+    }
+    spellings |= {f"u{name}": f"u{dtype}" for name, dtype in spellings.items()}
+    types: dict[str, VectorType] = {}
+    for alias, dtype in (spellings | {"float": "float32", "double": "float64"}).items():
+        for count in range(1, 5):
+            vector = types.setdefault(f"{dtype}x{count}", VectorType(dtype, count))
+            vector.aliases.append(f"{alias}{count}")
+            types[vector.aliases[-1]] = vector
+    return types
+
+
+_NAMES = _register_builtins() | _vector_types()
+typed_libdevice = _register_mirrored(_NAMES["libdevice"])
+
+
+def namespace() -> SimpleNamespace:
+    """The intrinsics, for our own kernels."""
+    return SimpleNamespace(**_NAMES)
+
+
+def export_to(module_globals: dict[str, Any]) -> None:
+    module_globals.update(_NAMES)
+    module_globals["__all__"] += sorted(_NAMES)

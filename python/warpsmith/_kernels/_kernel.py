@@ -1,0 +1,212 @@
+"""The `jit` decorators and what they return."""
+
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from types import FunctionType
+from typing import Any, TypedDict, Unpack, overload
+
+from .. import _core
+from .._errors import LaunchError
+from . import _signatures, _source
+from ._inspection import Inspectable
+from ._signatures import Signature
+
+_FORALL_THREADS = 256
+
+
+class Options(TypedDict, total=False):
+    device: bool
+    boundscheck: bool
+    fuse: bool
+    fastmath: bool
+    opt: bool
+    debug: bool
+    lineinfo: bool
+    max_registers: int | None
+    inline: object
+    forceinline: bool
+    cache: bool
+    link: Sequence[object]
+
+
+# In the order in which the binding takes them.
+_SWITCHES = Options(
+    device=False, boundscheck=True, fuse=True, fastmath=False, opt=True, debug=False, lineinfo=False
+)
+
+
+class Kernel(_core.Kernel, Inspectable):
+    """A decorated function: launch it as `kernel[grid, block](*args)`, or call it from a kernel."""
+
+    __module__ = "warpsmith"
+    __name__: str
+
+    def __init__(
+        self,
+        function: Any,
+        numba_rules: bool,
+        options: Options,
+        parsed: _source.ParsedFunction | None = None,
+    ) -> None:
+        function = getattr(function, "py_func", function)
+        if not isinstance(function, FunctionType):
+            raise TypeError(f"jit takes a Python function, not {type(function).__name__}")
+        functools.update_wrapper(self, function)
+        self.py_func = function
+        self._parsed = parsed or _source.parse(function)
+        self._numba_rules, self._options = numba_rules, options
+        self._declared: list[Signature] = []
+        self._typed: dict[Signature, _core.Specialization] = {}
+        self._frozen: dict[tuple[int, str], tuple[object, object]] = {}
+        self._constants: list[object] = []
+        registers = operator.index(options.get("max_registers") or 0)
+        if not 0 <= registers <= 255:
+            raise ValueError(f"max_registers must be from 1 to 255, not {registers}")
+        switches = (bool(options.get(name, default)) for name, default in _SWITCHES.items())
+        super().__init__(self._parsed, numba_rules, *switches, registers)
+
+    def _declare(self, signatures: Sequence[Signature]) -> None:
+        """From now on it takes only these, and converts numbers to them."""
+        for signature in signatures:
+            result = signature.return_type
+            if not self._options.get("device") and result not in (None, _signatures.VOID):
+                raise TypeError(
+                    f"a kernel must have void return type, not {result}; or pass device=True"
+                )
+            results = (result.argument_type(),) if result else ()
+            self._add_declaration(signature.argument_types(), results)
+            self._declared.append(signature)
+
+    def _compile_declared(self) -> None:
+        """Find the errors, and freeze the captured names."""
+        function, name = self.py_func, self.py_func.__name__
+        # A function that calls itself is not bound to its name yet, or an older one still is.
+        if isinstance(function.__globals__.get(name, self), Kernel):
+            self._frozen[id(function), name] = (function, self)
+        for signature in self._declared:
+            self._typed_for(signature.argument_types())
+
+    def _with_options(self, **changes: Unpack[Options]) -> "Kernel":
+        return Kernel(self.py_func, self._numba_rules, self._options | changes, self._parsed)
+
+    def _defaults(self) -> dict[str, Any]:
+        code = self.py_func.__code__
+        names = reversed(code.co_varnames[: code.co_argcount])
+        by_position = dict(zip(names, reversed(self.py_func.__defaults__ or ()), strict=False))
+        return by_position | (self.py_func.__kwdefaults__ or {})
+
+    def _note_specialization(
+        self, typed: _core.Specialization, orders: str, constants: list[object]
+    ) -> None:
+        """The binding calls this when it has typed the kernel anew."""
+        # It knows constants by their addresses.
+        self._constants += constants
+        if not self._declared and (name := _signatures.named(typed.signature, orders)):
+            self._typed[name] = typed
+
+    @property
+    def specialized(self) -> bool:
+        """Whether it takes exactly one signature."""
+        return len(self._declared) == 1
+
+    @functools.cached_property
+    def specializations(self) -> dict[Signature, "Kernel"]:
+        return {}
+
+    def specialize(self, *args: object) -> "Kernel":
+        """A kernel for the types of these arguments alone."""
+        if self.specialized:
+            raise RuntimeError(f"{self.__name__} is already specialized")
+        signature = Signature(tuple(map(_signatures.type_of, args)))
+        if signature not in self.specializations:
+            twin = self._with_options()
+            twin._declare([signature])
+            twin._compile_declared()
+            self.specializations[signature] = twin
+        return self.specializations[signature]
+
+    def forall(
+        self, ntasks: int, tpb: int = 0, stream: object = 0, sharedmem: int = 0
+    ) -> Callable[..., None]:
+        """A one-dimensional launch of at least `ntasks` threads, `tpb` or else 256 to a block."""
+        threads = operator.index(tpb) or _FORALL_THREADS
+        count = operator.index(ntasks)
+        if count < 0:
+            raise LaunchError(f"forall needs a count of 0 or more, not {count}")
+        if count == 0:
+            return lambda *args: None
+        return self[-(-count // threads), threads, stream, sharedmem]
+
+    def configure(
+        self, griddim: object, blockdim: object, stream: object = 0, sharedmem: int = 0
+    ) -> Callable[..., None]:
+        """The same as subscripting it."""
+        return self[griddim, blockdim, stream, sharedmem]
+
+    def __call__(self, *args: object, **kwargs: object) -> Any:
+        raise LaunchError(
+            f"{self.__name__} needs a grid and a block: launch it as "
+            f"{self.__name__}[blocks, threads](...), or call it from a kernel"
+        )
+
+    def __repr__(self) -> str:
+        return f"<warpsmith.Kernel {self.__name__}>"
+
+
+Decorate = Callable[[Callable[..., Any]], Kernel]
+
+
+class Decorator:
+    """Makes a function a kernel, compiled at its first launch with each set of argument types.
+
+    Use it bare; or with a signature, or a list of them, to check it at once and take only those;
+    or with these options:
+
+    device: the function can only be called from kernels, and not launched.
+    boundscheck: on the CPU, an index out of range raises IndexError.
+    fuse: a float product that only feeds a sum becomes one fused multiply-add.
+    fastmath: float32 division and math functions use their fast, less accurate forms.
+    opt: LLVM optimises the code.
+    debug: a GPU too checks indices and reports exceptions, and its launches wait.
+    lineinfo: GPU code says which line each instruction is from, for profilers.
+    max_registers: the most that a thread may use on NVIDIA.
+    inline, forceinline, cache: accepted from programs for Numba. Every call is inlined, and every
+    kernel is cached.
+    """
+
+    def __init__(self, *, numba_rules: bool) -> None:
+        self._numba_rules = numba_rules
+
+    @overload
+    def __call__(
+        self, func_or_sig: FunctionType | Callable[..., Any], **options: Unpack[Options]
+    ) -> Kernel: ...
+
+    @overload
+    def __call__(
+        self, func_or_sig: str | Sequence[Any] | Signature | None = None, **options: Unpack[Options]
+    ) -> Decorate: ...
+
+    def __call__(self, func_or_sig: Any = None, **options: Unpack[Options]) -> Kernel | Decorate:
+        if options.pop("link", None):
+            raise NotImplementedError(
+                "link= is not supported: Warpsmith links no foreign CUDA code"
+            )
+        if unknown := sorted(options.keys() - Options.__annotations__.keys()):
+            raise TypeError(
+                f"jit has no option {unknown[0]!r}; it has {', '.join(Options.__annotations__)}"
+            )
+        has_signatures = _signatures.is_signature(func_or_sig)
+        listed = func_or_sig if isinstance(func_or_sig, list) else [func_or_sig]
+        signatures = list(map(_signatures.as_signature, listed)) if has_signatures else []
+        given: Any = {name: value for name, value in options.items() if value is not None}
+
+        def decorate(function: Callable[..., Any]) -> Kernel:
+            kernel = Kernel(function, self._numba_rules, given)
+            if signatures:
+                kernel._declare(signatures)
+                kernel._compile_declared()
+            return kernel
+
+        return decorate if has_signatures or func_or_sig is None else decorate(func_or_sig)

@@ -1,0 +1,159 @@
+"""Making arrays: on a device, or on the host in memory that suits a device."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from .. import _core
+from .._core import MemoryKind
+from . import _devices, _interop, _memory, _streams
+from ._device_array import DeviceArray
+from ._devices import Device
+from ._memory import Array, Order, Shape
+
+Strides = Sequence[int] | None
+
+
+def _stream_on(stream: object, device: Device | str | None) -> _streams.Stream:
+    return _streams.as_stream(stream, None if device is None else _devices.device(device))
+
+
+def _like(ary: Array | DeviceArray) -> tuple[Shape, DTypeLike, Strides, Order]:
+    model = ary._memory if isinstance(ary, DeviceArray) else ary
+    return model.shape, model.dtype, None, _memory.order_of(model)
+
+
+def device_array(
+    shape: Shape,
+    dtype: DTypeLike = np.float64,
+    strides: Strides = None,
+    order: Order = "C",
+    stream: object = 0,
+    *,
+    device: Device | str | None = None,
+) -> DeviceArray:
+    """An uninitialised array on `device`; by default on the stream's, or else the current one."""
+    queue = _stream_on(stream, device)
+    return DeviceArray(
+        *_memory.allocate(MemoryKind.device, queue, shape, dtype, strides, order), stream
+    )
+
+
+def device_array_like(
+    ary: Array | DeviceArray, stream: object = 0, *, device: Device | str | None = None
+) -> DeviceArray:
+    """An uninitialised device array with the shape, dtype and memory order of `ary`."""
+    return device_array(*_like(ary), stream, device=device)
+
+
+def to_device(
+    obj: Any,
+    stream: object = 0,
+    copy: bool = True,
+    to: DeviceArray | None = None,
+    *,
+    device: Device | str | None = None,
+) -> DeviceArray:
+    """A copy of `obj` on a device, or in `to`. What is there already is returned without copying.
+
+    Given a stream, the copy may finish only when the stream does. `copy=False` only allocates.
+    """
+    source = _interop.as_array(obj)
+    if to is None:
+        if isinstance(source, DeviceArray) and source.device is _stream_on(stream, device).device:
+            return source
+        to = device_array_like(source, stream, device=device)
+    if copy:
+        to.copy_to_device(source, stream)
+    return to
+
+
+def _host_array(
+    kind: MemoryKind, stream: object, shape: Shape, dtype: DTypeLike, strides: Strides, order: Order
+) -> Array:
+    return _memory.allocate(kind, _streams.as_stream(stream), shape, dtype, strides, order)[0]
+
+
+def pinned_array(
+    shape: Shape, dtype: DTypeLike = np.float64, strides: Strides = None, order: Order = "C"
+) -> Array:
+    """An uninitialised NumPy array, whose copies on a stream overlap with other work."""
+    return _host_array(MemoryKind.pinned, 0, shape, dtype, strides, order)
+
+
+def pinned_array_like(ary: Array | DeviceArray) -> Array:
+    return pinned_array(*_like(ary))
+
+
+def mapped_array(
+    shape: Shape,
+    dtype: DTypeLike = np.float64,
+    strides: Strides = None,
+    order: Order = "C",
+    stream: object = 0,
+    portable: bool = False,
+    wc: bool = False,
+) -> Array:
+    """An uninitialised NumPy array that the device's kernels use in place, across the bus.
+
+    It is always portable, and never write-combined.
+    """
+    return _host_array(MemoryKind.mapped, stream, shape, dtype, strides, order)
+
+
+def mapped_array_like(
+    ary: Array | DeviceArray, stream: object = 0, portable: bool = False, wc: bool = False
+) -> Array:
+    return mapped_array(*_like(ary), stream)
+
+
+def managed_array(
+    shape: Shape,
+    dtype: DTypeLike = np.float64,
+    strides: Strides = None,
+    order: Order = "C",
+    stream: object = 0,
+    attach_global: bool = True,
+) -> Array:
+    """An uninitialised NumPy array that moves to whichever side uses it. Any stream may."""
+    return _host_array(MemoryKind.managed, stream, shape, dtype, strides, order)
+
+
+@contextlib.contextmanager
+def _pinning(
+    kind: MemoryKind, stream: object, arrays: Sequence[Array]
+) -> Iterator[list[_core.Buffer]]:
+    queue = _streams.as_stream(stream)
+    with contextlib.ExitStack() as stack:
+        buffers = []
+        for array in arrays:
+            if not isinstance(array, np.ndarray):
+                raise TypeError(f"only NumPy arrays can be pinned, not {type(array).__name__}")
+            buffers.append(_core.Buffer(queue, *_memory.byte_range(array), kind))
+            stack.callback(buffers[-1].release)
+        stack.callback(queue.device.synchronize)
+        yield buffers
+
+
+@contextlib.contextmanager
+def pinned(*arylist: Array) -> Iterator[None]:
+    """Pin NumPy arrays for the length of a block, whose end waits for the device."""
+    with _pinning(MemoryKind.pinned, 0, arylist):
+        yield
+
+
+@contextlib.contextmanager
+def mapped(*arylist: Array, stream: object = 0) -> Iterator[DeviceArray | list[DeviceArray]]:
+    """Give NumPy arrays to the device in place for a block, whose end waits for the device."""
+    with _pinning(MemoryKind.mapped, stream, arylist) as buffers:
+        views = []
+        for host, buffer in zip(arylist, buffers, strict=True):
+            address = buffer.device_address(_memory.address_of(host))
+            memory = _memory.array_at(
+                address, host.shape, host.strides, host.dtype, host, host.flags.writeable
+            )
+            views.append(DeviceArray(memory, buffer, stream))
+        yield views[0] if len(views) == 1 else views

@@ -1,0 +1,82 @@
+"""The host API, which `warpsmith` and `warpsmith.cuda` both offer."""
+
+from .._errors import DeviceError
+from ._allocation import (
+    device_array,
+    device_array_like,
+    managed_array,
+    mapped,
+    mapped_array,
+    mapped_array_like,
+    pinned,
+    pinned_array,
+    pinned_array_like,
+    to_device,
+)
+from ._device_array import DeviceArray
+from ._devices import (
+    Device,
+    close,
+    current_context,
+    defer_cleanup,
+    device,
+    devices,
+    get_current_device,
+    gpus,
+    is_available,
+    select_device,
+    synchronize,
+)
+from ._info import detect
+from ._interop import as_cuda_array, from_cuda_array_interface, from_dlpack, is_cuda_array
+from ._streams import (
+    Event,
+    Stream,
+    default_stream,
+    event,
+    event_elapsed_time,
+    external_stream,
+    legacy_default_stream,
+    per_thread_default_stream,
+    stream,
+)
+
+__all__ = [
+    "Device",
+    "DeviceArray",
+    "DeviceError",
+    "Event",
+    "Stream",
+    "as_cuda_array",
+    "close",
+    "current_context",
+    "default_stream",
+    "defer_cleanup",
+    "detect",
+    "device",
+    "device_array",
+    "device_array_like",
+    "devices",
+    "event",
+    "event_elapsed_time",
+    "external_stream",
+    "from_cuda_array_interface",
+    "from_dlpack",
+    "get_current_device",
+    "gpus",
+    "is_available",
+    "is_cuda_array",
+    "legacy_default_stream",
+    "managed_array",
+    "mapped",
+    "mapped_array",
+    "mapped_array_like",
+    "per_thread_default_stream",
+    "pinned",
+    "pinned_array",
+    "pinned_array_like",
+    "select_device",
+    "stream",
+    "synchronize",
+    "to_device",
+]

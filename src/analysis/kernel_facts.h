@@ -1,0 +1,26 @@
+#pragma once
+
+#include "ir/ir.h"
+
+#include <optional>
+
+namespace ws::analysis {
+
+/// What a kernel does as its author wrote it, found once after inlining. Passes decide by this what
+/// they may do, and the pipeline which of them it needs.
+struct KernelFacts {
+  explicit KernelFacts(const ir::Function& kernel);
+
+  bool has(ir::Traits wanted) const { return traits.has_any(wanted); }
+
+  /// Those of all its ops, and `polls` if any loop does.
+  ir::Traits traits = ir::trait::none;
+  /// The size of block that its collectives are for, if it has any.
+  std::optional<int64_t> needed_threads;
+  /// Some loop moves on by an amount that follows from the size of the grid.
+  bool strides_over_grid = false;
+  bool has_dynamic_shared_memory = false;
+  int64_t largest_allocation_bytes = 0;
+};
+
+} // namespace ws::analysis

@@ -1,0 +1,39 @@
+#include "compiler/compilation.h"
+
+#include "compiler/disk_cache.h"
+
+namespace ws::compiler {
+
+Blocks Compilation::blocks() const {
+  constexpr Dim3 usual_block{256, 1, 1};
+  return {target.block.value_or(usual_block)};
+}
+
+std::string Compilation::entry_name() const {
+  return is_for_cpu() ? codegen::cpu_entry_symbol
+                      : codegen::gpu_entry_name(kernel->code.function->name());
+}
+
+std::string Compilation::generate(codegen::Output output) const {
+  return is_for_cpu()
+             ? generate_for_cpu(lower_for_cpu(kernel->code, kernel->options, blocks()), output)
+             : generate_for_gpu(lower_for_gpu(kernel->code, kernel->options, target), output);
+}
+
+std::string Compilation::generate_function(codegen::Output output, const std::string& symbol,
+                                           Convention convention) const {
+  GpuProgram program = lower_function_for_gpu(kernel->code, kernel->options, target, convention);
+  program.target.function_name = symbol;
+  return generate_for_gpu(program, output);
+}
+
+std::string Compilation::module() const {
+  return write_module(cached_module(kernel->code, kernel->options, blocks(), target.architecture,
+                                    target.libdevice_path));
+}
+
+std::vector<std::string> Compilation::tunings() const {
+  return lower_for_cpu(kernel->code, kernel->options, blocks()).tunings;
+}
+
+} // namespace ws::compiler

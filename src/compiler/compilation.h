@@ -1,0 +1,28 @@
+#pragma once
+
+#include "compiler/specialization.h"
+
+namespace ws::compiler {
+
+/// A specialization and a target, whose architecture may be "cpu". It gives code to look at or to
+/// export, and compiles each time that it is asked.
+struct Compilation {
+  std::shared_ptr<const Specialization> kernel;
+  codegen::GpuOptions target;
+
+  std::string entry_name() const;
+  std::string generate(codegen::Output output) const;
+  /// The PTX or LLVM IR of a device function, under `symbol`.
+  std::string generate_function(codegen::Output output, const std::string& symbol,
+                                Convention convention) const;
+  /// As loader::write_module stores it.
+  std::string module() const;
+  /// The tuning passes that fire on the CPU.
+  std::vector<std::string> tunings() const;
+
+private:
+  bool is_for_cpu() const { return target.architecture == "cpu"; }
+  Blocks blocks() const;
+};
+
+} // namespace ws::compiler

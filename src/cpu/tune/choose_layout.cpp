@@ -1,0 +1,60 @@
+// Guesses what a kernel costs in other layouts of its threads, and picks one that is clearly
+// cheaper:
+//
+//   x, y = grid(2); a[x, y] = 0          gangs, and blocks, run along y, where `a` is contiguous
+//   for k in row: s += x[column[k]]      no vectors, since every load would go lane by lane
+//
+// The code stays the same, and only the order in which threads run changes. That is not legal if
+// warps matter, or if a block may wait for an earlier one, so neither is handled.
+
+#include "cpu/tune/choose_layout.h"
+
+#include "analysis/dependence.h"
+#include "cpu/tune/cost.h"
+
+namespace ws::cpu {
+namespace {
+
+using namespace ir;
+
+constexpr Traits handled_along_y = trait::solitary | trait::shares | trait::sleeps |
+                                   trait::sees_block | trait::waits_for_block |
+                                   trait::waits_for_grid;
+/// Waiting is cheap only when a whole gang does it at once.
+constexpr Traits handled_without_vectors =
+    trait::solitary | trait::shares | trait::sleeps | trait::orders;
+/// Another layout has to win clearly, since the costs are guesses.
+constexpr double needed_gain = 1.25;
+
+bool has_gathers_in_loops(const Function& kernel) {
+  const std::set<const Value*> loaded = analysis::loaded_values(kernel.root());
+  return contains_if(kernel.root(), [&](const Op& op) {
+    return op.opcode == Opcode::Load && is_indexed_access(op) && frequency(op) > 1 &&
+           std::ranges::any_of(op.operands, [&](const Value* x) { return loaded.contains(x); });
+  });
+}
+
+} // namespace
+
+std::optional<GangLayout> cheaper_layout(const Function& kernel, const analysis::KernelFacts& facts,
+                                         const GangLayout& usual, int max_lanes) {
+  const Dim3& block = usual.block;
+  const bool may_transpose = facts.traits.within(handled_along_y) && block[0] > 1 && block[1] >= 4;
+  // A thread that ran a whole grid-stride loop alone would miss the cache each time.
+  const bool may_be_scalar = facts.traits.within(handled_without_vectors) &&
+                             !facts.strides_over_grid && has_gathers_in_loops(kernel);
+  if (!may_transpose && !may_be_scalar) return std::nullopt;
+
+  std::optional<GangLayout> best;
+  double least = cost_in(kernel, usual) / needed_gain;
+  if (may_transpose) {
+    const GangLayout transposed = GangLayout::along_y(block, max_lanes);
+    if (const double cost = cost_in(kernel, transposed); cost < least)
+      best = transposed, least = cost;
+  }
+  if (may_be_scalar && scalar_cost(kernel, block) < least)
+    return GangLayout::choose(block, false, 1);
+  return best;
+}
+
+} // namespace ws::cpu

@@ -1,0 +1,17 @@
+// Rough guesses at running time, in scalar instructions for 32 threads.
+#pragma once
+
+#include "cpu/gangs/gang_layout.h"
+
+namespace ws::cpu {
+
+/// How often an op is guessed to run, for each run of its function.
+double frequency(const ir::Op& op);
+/// As if every value were a vector, and every access contiguous.
+double vector_cost(const ir::Function& function);
+
+/// Of a whole block: vectorised in this layout, or one thread at a time.
+double cost_in(const ir::Function& kernel, const GangLayout& layout);
+double scalar_cost(const ir::Function& kernel, const Dim3& block);
+
+} // namespace ws::cpu

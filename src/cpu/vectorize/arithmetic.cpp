@@ -1,0 +1,96 @@
+// Pure ops for a gang.
+
+#include "cpu/vectorize/gang.h"
+
+namespace ws::cpu {
+namespace {
+
+using namespace ir;
+
+Value* widen_to_vectors(const Gang& gang, const Op& op) {
+  Values operands;
+  for (const Value* operand : op.operands) {
+    const bool stays_scalar =
+        op.opcode == Opcode::Select && operands.empty() && gang.shape(operand).is_uniform();
+    operands.push_back(stays_scalar ? gang.held(operand) : gang.vector(operand));
+  }
+  const Type type = op.result()->type.with_lanes(gang.lanes);
+  return gang.hold(gang.b.emit(op.opcode, type, std::move(operands), op.attributes));
+}
+
+/// `limit - first` as a uint64, for a limit that is not below `first`.
+Value* distance(Builder& b, Value* first, Value* limit) {
+  return b.convert(b.convert(b.sub(limit, first), unsigned_of(first->type.dtype)), DType::UInt64);
+}
+
+/// The lanes k for which `first + k < limit`, or `<=`, if that sum never wraps.
+Value* lanes_below(const Gang& gang, Value* first, Value* limit, bool or_equal) {
+  Builder& b = gang.b;
+  const int extra = or_equal ? 1 : 0;
+  Value* count = b.add(b.min(distance(b, first, limit), gang.lanes - extra), extra);
+  Value* bits = b.convert(b.sub(b.shl(1, count), 1), DType::UInt32);
+  return b.select(or_equal ? b.le(first, limit) : b.lt(first, limit), bits, 0);
+}
+
+/// A comparison of consecutive numbers with a uniform limit needs no vector.
+Value* compare_consecutive(const Gang& gang, const Op& op, bool limit_is_left) {
+  Builder& b = gang.b;
+  const Value* numbers = op.operands[limit_is_left ? 1 : 0];
+  Value* first = gang.held(numbers);
+  Value* limit = gang.held(op.operands[limit_is_left ? 0 : 1]);
+  if (op.opcode == Opcode::Eq || op.opcode == Opcode::Ne) {
+    Value* bit = b.convert(b.shl(1, b.min(distance(b, first, limit), gang.lanes)), DType::UInt32);
+    bit = b.bit_and(bit, gang.full_mask());
+    return op.opcode == Opcode::Eq ? bit : b.bit_xor(bit, gang.full_mask());
+  }
+
+  const auto count_lanes = [&] {
+    Value* below = lanes_below(gang, first, limit, (op.opcode == Opcode::Le) != limit_is_left);
+    return Values{limit_is_left ? b.bit_xor(below, gang.full_mask()) : below};
+  };
+  if (analysis::lanes_never_wrap(*numbers, gang.shape(numbers), gang.lanes))
+    return count_lanes()[0];
+  Value* fits = b.le(first, max_of(first->type.dtype) - (gang.lanes - 1));
+  return b.branch(
+      fits, count_lanes, [&] { return Values{widen_to_vectors(gang, op)}; }, Hint::Likely)[0];
+}
+
+Value* vectorize_predicate(const Gang& gang, const Op& op) {
+  const Values& operands = op.operands;
+  switch (op.opcode) {
+  case Opcode::And:
+  case Opcode::Or:
+  case Opcode::Xor: {
+    Value* left = gang.bits(operands[0]);
+    return gang.b.binary(op.opcode, left, gang.bits(operands[1]));
+  }
+  case Opcode::Select: {
+    Value* condition = gang.bits(operands[0]);
+    Value* chosen = gang.bits(operands[1]);
+    return gang.blend(DType::Bool, condition, chosen, gang.bits(operands[2]));
+  }
+  default:
+    for (const size_t side : {0, 1})
+      if (gang.shape(operands[side]).stride == 1 && gang.shape(operands[1 - side]).is_uniform())
+        return compare_consecutive(gang, op, side == 1);
+    return widen_to_vectors(gang, op);
+  }
+}
+
+} // namespace
+
+Value* vectorize_arithmetic(const Gang& gang, const Op& op) {
+  const Value* result = op.result();
+  const analysis::Shape shape = gang.shape(result);
+  if (op.opcode == Opcode::GangLane) return gang.b.constant(result->type, 0);
+  // The promise was made for active lanes only.
+  if (op.opcode == Opcode::Assume && !shape.is_uniform()) return gang.held(op.operands[0]);
+  if (shape.is_varying)
+    return result->type.is_bool() ? vectorize_predicate(gang, op) : widen_to_vectors(gang, op);
+
+  Values bases;
+  for (const Value* operand : op.operands) bases.push_back(gang.held(operand));
+  return gang.b.emit(op.opcode, result->type, std::move(bases), op.attributes);
+}
+
+} // namespace ws::cpu

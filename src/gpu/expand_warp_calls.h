@@ -1,0 +1,11 @@
+#pragma once
+
+#include "ir/ir.h"
+
+namespace ws::gpu {
+
+/// For AMD, whose only general lane exchange reads from a lane given by number: makes every shuffle
+/// name its source lane, from 0 to 31, and turns a match into such shuffles.
+ir::FunctionPtr expand_warp_calls(const ir::Function& kernel);
+
+} // namespace ws::gpu

@@ -1,0 +1,214 @@
+#include "pass_table.h"
+
+#include "cpu/gangs/assign_gangs.h"
+#include "cpu/gangs/exchange_warp_calls.h"
+#include "cpu/math/complete_cpu_math.h"
+#include "cpu/phases/allow_interruption.h"
+#include "cpu/phases/schedule.h"
+#include "cpu/tune/choose_layout.h"
+#include "cpu/tune/grid_stride.h"
+#include "cpu/tune/idle_gangs.h"
+#include "cpu/tune/interior.h"
+#include "cpu/tune/join_blocks.h"
+#include "cpu/tune/prefetch.h"
+#include "cpu/tune/rotate_barriers.h"
+#include "cpu/tune/streaming.h"
+#include "cpu/vectorize/vectorize.h"
+#include "cpu/watch/instrument.h"
+#include "gpu/calling_conventions.h"
+#include "gpu/complete_amd_math.h"
+#include "gpu/expand_warp_calls.h"
+#include "gpu/pin_loops.h"
+#include "gpu/progress.h"
+#include "gpu/schedule_wavefronts.h"
+#include "ir/parser.h"
+#include "ir/printer.h"
+#include "ir/rewriter.h"
+#include "ir/verifier.h"
+#include "optimize/simplify.h"
+#include "passes/drop_ops.h"
+#include "passes/expand_atomics.h"
+#include "passes/expand_barrier_counts.h"
+#include "passes/expand_grid_syncs.h"
+#include "passes/fix_block_shape.h"
+#include "passes/fuse_multiply_add.h"
+#include "passes/inline_calls.h"
+#include "passes/lower_accesses.h"
+#include "passes/resolve_libdevice.h"
+#include "passes/settle_local_layout.h"
+#include "passes/widen_halves.h"
+#include "passes/yield_when_polling.h"
+
+#include <gtest/gtest.h>
+
+namespace ws::tests {
+namespace {
+
+using namespace cpu;
+using namespace gpu;
+using namespace ir;
+using namespace passes;
+using analysis::KernelFacts;
+using optimize::simplify;
+using In = const PassInput&;
+using Text = std::optional<std::string>;
+
+/// Whatever a pass makes has to be legal, and has to read back as it was printed.
+std::string checked_text(const Function& function, Stage stage) {
+  verify(function, stage);
+  const std::string text = print(function);
+  EXPECT_EQ(print(*parse(text).kernel), text);
+  return text;
+}
+
+/// A pass from one function to another.
+PassRunner making(Stage stage, std::function<FunctionPtr(In)> pass) {
+  return [stage, pass = std::move(pass)](In in) -> Text {
+    const FunctionPtr result = pass(in);
+    if (!result) return std::nullopt;
+    const std::string text = checked_text(*result, stage);
+    return text == print(*rewritten<Rewriter>(in.kernel)) ? std::nullopt : Text(text);
+  };
+}
+
+PassRunner plain(FunctionPtr (*pass)(const Function&), Stage stage = Stage::Thread) {
+  return making(stage, [pass](In in) { return pass(in.kernel); });
+}
+
+GangLayout layout_of(In in) {
+  const bool has_warps = KernelFacts(in.kernel).has(trait::sees_warp);
+  return GangLayout::choose(in.block, has_warps, in.option == "scalar" ? 1 : warp_size);
+}
+
+FunctionPtr in_gangs(In in) {
+  return simplify(*assign_gangs(*fix_block_shape(in.kernel, in.block), layout_of(in)));
+}
+
+Phases phases_of(const Function& kernel) {
+  Phases phases = split_into_phases(kernel);
+  for (Phase& phase : phases) phase.function = simplify(*phase.function);
+  return phases;
+}
+
+Text split(In in) {
+  const Phases phases = phases_of(*in_gangs(in));
+  std::string text;
+  for (const Phase& phase : phases) text += checked_text(*phase.function, Stage::Phase);
+  return phases.size() > 1 ? Text(text) : std::nullopt;
+}
+
+Text idle_gangs(In in) {
+  Phases phases = phases_of(*in_gangs(in));
+  if (!skip_idle_gangs(phases[0], layout_of(in), BlockConvergence(phases).uniform_slots))
+    return std::nullopt;
+  return checked_text(*phases[0].busy_gangs, Stage::Phase);
+}
+
+Text interior(In in) {
+  Phases phases = phases_of(*in_gangs(in));
+  if (!add_interior_path(phases[0], {})) return std::nullopt;
+  return checked_text(*phases[0].interior_test, Stage::Phase) +
+         checked_text(*phases[0].function, Stage::Phase);
+}
+
+Text layout_choice(In in) {
+  const std::optional<GangLayout> layout = cheaper_layout(
+      *fix_block_shape(in.kernel, in.block), KernelFacts(in.kernel), layout_of(in), warp_size);
+  if (!layout) return std::nullopt;
+  return layout->is_along_y ? "along y" : "scalar";
+}
+
+Text progress(In in) {
+  const Progress found = progress_on_wavefronts(in.kernel, in.block, 2 * warp_size);
+  if (found == Progress::Converges) return std::nullopt;
+  return found == Progress::NeedsPhases ? "phases" : "posted calls";
+}
+
+FunctionPtr vectorized(In in) {
+  const Phases phases = phases_of(*in_gangs(in));
+  return simplify(
+      *vectorize(*phases[0].function, 0, layout_of(in), GangConvergence(phases, warp_size)));
+}
+
+FunctionPtr scheduled(In in) {
+  const GangLayout layout = GangLayout::choose(in.block, false, 1);
+  const Phases phases = phases_of(*assign_gangs(in.kernel, layout));
+  return simplify(*schedule(phases, layout, BlockConvergence(phases)).entry);
+}
+
+FunctionPtr joined(In in) {
+  GangLayout layout = layout_of(in);
+  return join_blocks(in.kernel, KernelFacts(in.kernel), layout);
+}
+
+FunctionPtr instrumented(In in) {
+  Instrumentation wanted{.checks = true};
+  return instrument(in.kernel, wanted);
+}
+
+FunctionPtr with_reports(In in) {
+  Reports reports;
+  return lower_reports(in.kernel, reports);
+}
+
+FunctionPtr with_addresses(In in) {
+  return lower_accesses(in.kernel, in.option == "unchecked" ? Checks::None : Checks::All);
+}
+
+} // namespace
+
+const std::map<std::string, PassRunner>& pass_table() {
+  using enum Stage;
+  const auto on_gpu = [](In in) { return in.option == "gpu"; };
+  // clang-format off
+  static const std::map<std::string, PassRunner> table{
+      {"inline_calls", plain(inline_calls)},
+      {"simplify", plain(simplify)},
+      {"settle_local_layout", plain(settle_local_layout)},
+      {"fuse_multiply_add", plain(fuse_multiply_add)},
+      {"drop_ops", making(Thread, [](In in) { return drop_ops(in.kernel, Opcode::Yield); })},
+      {"resolve_libdevice", making(Thread, [](In in) { return resolve_libdevice(in.kernel, in.option); })},
+      {"widen_halves", making(Thread, [=](In in) {
+         return widen_halves(in.kernel, on_gpu(in) ? HalfSupport::Arithmetic : HalfSupport::Conversions);
+       })},
+      {"fix_block_shape", making(Thread, [](In in) { return fix_block_shape(in.kernel, in.block); })},
+      {"lower_accesses", making(Thread, with_addresses)},
+      {"lower_reports", making(Thread, with_reports)},
+      {"expand_atomics", plain(expand_atomics)},
+      {"expand_barrier_counts", plain(expand_barrier_counts)},
+      {"expand_grid_syncs", making(Thread, [=](In in) {
+         return expand_grid_syncs(in.kernel, on_gpu(in) ? GridWait::OnCounter : GridWait::OnHost);
+       })},
+      {"yield_when_polling", plain(yield_when_polling)},
+
+      {"complete_cpu_math", making(Thread, [](In in) { return complete_cpu_math(in.kernel, true); })},
+      {"instrument", making(Thread, instrumented)},
+      {"assign_gangs", making(Gang, in_gangs)},
+      {"exchange_warp_calls", making(Gang, [](In in) { return exchange_warp_calls(in.kernel, layout_of(in)); })},
+      {"split_into_phases", split},
+      {"vectorize", making(Vector, vectorized)},
+      {"schedule", making(CpuEntry, scheduled)},
+      {"allow_interruption", making(CpuEntry, [](In in) { return allow_interruption(in.kernel, false); })},
+
+      {"rotate_barriers", plain(rotate_barriers)},
+      {"mark_final_stores", making(Thread, [](In in) { return mark_final_stores(in.kernel, KernelFacts(in.kernel)); })},
+      {"join_blocks", making(Thread, joined)},
+      {"step_grid_stride_loops", plain(step_grid_stride_loops)},
+      {"cheaper_layout", layout_choice},
+      {"prefetch_for_later_blocks", making(Thread, [](In in) { return prefetch_for_later_blocks(in.kernel, layout_of(in)); })},
+      {"skip_idle_gangs", idle_gangs},
+      {"add_interior_path", interior},
+
+      {"complete_amd_math", plain(complete_amd_math)},
+      {"expand_warp_calls", plain(expand_warp_calls)},
+      {"progress_on_wavefronts", progress},
+      {"post_warp_calls", making(Thread, [](In in) { return post_warp_calls(in.kernel, {}); })},
+      {"schedule_wavefronts", making(GpuEntry, [](In in) { return schedule_wavefronts(phases_of(in.kernel), nullptr); })},
+      {"pin_loops", plain(pin_loops, GpuEntry)},
+      {"with_c_convention", making(GpuEntry, [](In in) { return with_c_convention(in.kernel, DType::Int64); })},
+  };
+  // clang-format on
+  return table;
+}
+
+} // namespace ws::tests
