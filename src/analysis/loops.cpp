@@ -30,12 +30,12 @@ std::optional<Test> first_test(const Op& loop) {
   };
   const Value* condition = branch.operands[0];
   if (const Op* reached = defined_by(condition, Opcode::Le); reached && leaves(branch.regions[0]))
-    return Test{&branch, reached->operands[1], reached->operands[0]};
+    return Test{&branch, without_assumptions(reached->operands[1]), reached->operands[0]};
   if (!leaves(branch.regions[1])) return std::nullopt;
   const Op* both = defined_by(condition, Opcode::And);
   const Op* below = defined_by(both ? both->operands[0] : condition, Opcode::Lt);
   if (!below) return std::nullopt;
-  return Test{&branch, below->operands[0], below->operands[1], both ? both->operands[1] : nullptr};
+  return Test{&branch, without_assumptions(below->operands[0]), below->operands[1], both ? both->operands[1] : nullptr};
 }
 
 /// What a parameter of the loop is given for the next time round; null for any other value.
@@ -44,14 +44,6 @@ const Value* next_of(const Op& loop, const Value* parameter) {
   const auto found = std::ranges::find(all, parameter);
   return found != all.end() && repeated_values(loop) ? (*repeated_values(loop))[found - all.begin()]
                                                      : nullptr;
-}
-
-bool is_invariant(const Value* value, const Op& loop, int depth = 4) {
-  if (!loop.body().contains(value->region)) return true;
-  return depth > 0 && value->op && value->op->is_pure() &&
-         std::ranges::all_of(value->op->operands, [&](const Value* operand) {
-           return is_invariant(operand, loop, depth - 1);
-         });
 }
 
 /// A `range` carries a flag that says that its counter has not overflowed.
@@ -66,6 +58,14 @@ bool is_overflow_flag(const Op& loop, const Value* flag, const Value* counter, c
 }
 
 } // namespace
+
+bool is_invariant(const Value* value, const Op& loop, int depth) {
+  if (!loop.body().contains(value->region)) return true;
+  return depth > 0 && value->op && value->op->is_pure() &&
+         std::ranges::all_of(value->op->operands, [&](const Value* operand) {
+           return is_invariant(operand, loop, depth - 1);
+         });
+}
 
 std::optional<CountedLoop> CountedLoop::of(const Op& loop) {
   const std::optional<Test> test = first_test(loop);
@@ -102,9 +102,9 @@ std::optional<int64_t> max_trips(const Op& loop) {
   }
   // while step > 0: step //= 2
   const std::optional<Test> test = first_test(loop);
-  const Value* next = test && test->low->is(0) ? next_of(loop, test->high) : nullptr;
+  const Value* next = test && test->low->is(0) ? next_of(loop, without_assumptions(test->high)) : nullptr;
   const Op* shift = next ? defined_by(next, Opcode::Shr) : nullptr;
-  if (!test || !shift || shift->operands[0] != test->high || shift->operands[1]->range.low < 1)
+  if (!test || !shift || without_assumptions(shift->operands[0]) != without_assumptions(test->high) || shift->operands[1]->range.low < 1)
     return std::nullopt;
   return bits_of(next->type.dtype);
 }

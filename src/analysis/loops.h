@@ -19,6 +19,9 @@ struct CountedLoop {
   static std::optional<CountedLoop> of(const ir::Op& loop);
 };
 
+/// Whether it is the same in every round: it comes from outside, or by a few pure ops from there.
+bool is_invariant(const ir::Value* value, const ir::Op& loop, int depth = 4);
+
 /// The most times that a loop's body can start, if that is evident.
 std::optional<int64_t> max_trips(const ir::Op& loop);
 

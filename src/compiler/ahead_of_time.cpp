@@ -16,7 +16,7 @@ void ObjectBuilder::add(const std::string& symbol, const Compilation& code, bool
   if (threads) std::erase_if(blocks, [&](const Dim3& block) { return volume(block) != threads; });
   if (threads && blocks.empty()) blocks.push_back({*threads, 1, 1});
 
-  std::vector<Blocks> fits;
+  std::vector<Launches> fits;
   for (const Dim3& block : blocks)
     if (is_dense || threads) fits.push_back({block});
   if (!threads && is_cpu) fits.push_back({{}, BlockFit::WholeWarps});
@@ -24,7 +24,7 @@ void ObjectBuilder::add(const std::string& symbol, const Compilation& code, bool
 
   std::vector<codegen::LinkedModule>& variants = kernels_[symbol];
   for (const std::string_view level : std::span(cpu_levels).first(is_cpu ? cpu_levels.size() : 1)) {
-    for (const Blocks& fit : fits) {
+    for (const Launches& fit : fits) {
       options.cpu = {std::string(level), concat(symbol, "_", variants.size())};
       KernelModule module =
           build_module(kernel, options, fit, architecture, code.target.libdevice_path);

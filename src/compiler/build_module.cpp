@@ -28,19 +28,19 @@ KernelModule build_watched_module(const TypedCode& kernel, Options options, cons
   return cpu_module(kernel, lower_for_cpu(kernel, options, {block}, &instrumentation));
 }
 
-KernelModule build_module(const TypedCode& kernel, const Options& options, const Blocks& blocks,
+KernelModule build_module(const TypedCode& kernel, const Options& options, const Launches& launches,
                           const std::string& architecture, const std::string& libdevice_path) {
-  if (architecture == "cpu") return cpu_module(kernel, lower_for_cpu(kernel, options, blocks));
-  const bool is_exact = blocks.fit == BlockFit::Exact;
+  if (architecture == "cpu") return cpu_module(kernel, lower_for_cpu(kernel, options, launches));
+  const bool is_exact = launches.fit == BlockFit::Exact;
   const GpuProgram program =
       lower_for_gpu(kernel, options,
                     {codegen::architecture_for(architecture),
-                     is_exact ? std::optional(blocks.shape) : std::nullopt, libdevice_path});
+                     launches.exact_block(), libdevice_path});
   return {.architecture = program.target.architecture,
           .entry = codegen::gpu_entry_name(kernel.function->name()),
           .code = generate_for_gpu(program, codegen::Output::Object),
-          .layout = is_exact ? cpu::GangLayout::choose(blocks.shape, false, 1)
-                             : cpu::GangLayout::for_many_blocks(blocks.fit, 1),
+          .layout = is_exact ? cpu::GangLayout::choose(launches.block, false, 1)
+                             : cpu::GangLayout::for_many_blocks(launches.fit, 1),
           .takes_report_memory = program.reports.is_needed(),
           .is_cooperative = is_cooperative(kernel),
           .prints = program.reports.prints,

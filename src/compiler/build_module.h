@@ -8,7 +8,7 @@ namespace ws::compiler {
 using loader::KernelModule;
 
 /// `architecture` is "cpu" or a device's own.
-KernelModule build_module(const TypedCode& kernel, const Options& options, const Blocks& blocks,
+KernelModule build_module(const TypedCode& kernel, const Options& options, const Launches& launches,
                           const std::string& architecture, const std::string& libdevice_path = "");
 
 /// For the CPU, with the events that `instrumentation` asks for, and with every check.

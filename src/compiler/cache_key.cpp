@@ -98,7 +98,7 @@ std::string describe_this_build() {
 
 } // namespace
 
-std::string cache_key(const Function& kernel, const Options& options, const Blocks& blocks,
+std::string cache_key(const Function& kernel, const Options& options, const Launches& launches,
                       const std::string& architecture, const std::string& libdevice_path) {
   static const std::string this_build = describe_this_build();
   Description all;
@@ -109,8 +109,8 @@ std::string cache_key(const Function& kernel, const Options& options, const Bloc
   all.text(cpu.level);
   all.text(cpu.entry);
   all.numbers(boundscheck, fuse, fastmath, optimize, debug, line_info, max_registers, max_lanes,
-              blocks.fit);
-  if (blocks.fit == BlockFit::Exact) all.numbers(blocks.shape[0], blocks.shape[1], blocks.shape[2]);
+              launches.fit, launches.facts.bits());
+  if (launches.fit == BlockFit::Exact) all.numbers(launches.block[0], launches.block[1], launches.block[2]);
   all.text(architecture);
   all.file(libdevice_path);
   all.text(kernel.name());

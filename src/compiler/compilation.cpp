@@ -4,7 +4,7 @@
 
 namespace ws::compiler {
 
-Blocks Compilation::blocks() const {
+Launches Compilation::launches() const {
   constexpr Dim3 usual_block{256, 1, 1};
   return {target.block.value_or(usual_block)};
 }
@@ -16,7 +16,7 @@ std::string Compilation::entry_name() const {
 
 std::string Compilation::generate(codegen::Output output) const {
   return is_for_cpu()
-             ? generate_for_cpu(lower_for_cpu(kernel->code, kernel->options, blocks()), output)
+             ? generate_for_cpu(lower_for_cpu(kernel->code, kernel->options, launches()), output)
              : generate_for_gpu(lower_for_gpu(kernel->code, kernel->options, target), output);
 }
 
@@ -28,12 +28,12 @@ std::string Compilation::generate_function(codegen::Output output, const std::st
 }
 
 std::string Compilation::module() const {
-  return write_module(cached_module(kernel->code, kernel->options, blocks(), target.architecture,
+  return write_module(cached_module(kernel->code, kernel->options, launches(), target.architecture,
                                     target.libdevice_path));
 }
 
 std::vector<std::string> Compilation::tunings() const {
-  return lower_for_cpu(kernel->code, kernel->options, blocks()).tunings;
+  return lower_for_cpu(kernel->code, kernel->options, launches()).tunings;
 }
 
 } // namespace ws::compiler

@@ -22,7 +22,7 @@ struct Compilation {
 
 private:
   bool is_for_cpu() const { return target.architecture == "cpu"; }
-  Blocks blocks() const;
+  Launches launches() const;
 };
 
 } // namespace ws::compiler

@@ -115,14 +115,14 @@ private:
 
 } // namespace
 
-KernelModule cached_module(const TypedCode& kernel, const Options& options, const Blocks& blocks,
+KernelModule cached_module(const TypedCode& kernel, const Options& options, const Launches& launches,
                            const std::string& architecture, const std::string& libdevice_path) {
   const fs::path root = cache_root();
-  if (root.empty()) return build_module(kernel, options, blocks, architecture, libdevice_path);
+  if (root.empty()) return build_module(kernel, options, launches, architecture, libdevice_path);
   const Entry entry(root,
-                    cache_key(*kernel.function, options, blocks, architecture, libdevice_path));
+                    cache_key(*kernel.function, options, launches, architecture, libdevice_path));
   if (std::optional<KernelModule> found = entry.read()) return std::move(*found);
-  KernelModule module = build_module(kernel, options, blocks, architecture, libdevice_path);
+  KernelModule module = build_module(kernel, options, launches, architecture, libdevice_path);
   entry.write(module);
   return module;
 }

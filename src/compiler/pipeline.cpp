@@ -24,7 +24,10 @@
 #include "gpu/progress.h"
 #include "gpu/schedule_wavefronts.h"
 #include "ir/verifier.h"
+#include "optimize/assume_launch_facts.h"
+#include "optimize/forward_loads.h"
 #include "optimize/simplify.h"
+#include "optimize/unroll_loops.h"
 #include "passes/drop_ops.h"
 #include "passes/expand_atomics.h"
 #include "passes/expand_barrier_counts.h"
@@ -45,12 +48,12 @@ namespace ws::compiler {
 
 using namespace cpu;
 using namespace gpu;
+using namespace optimize;
 using namespace passes;
 using analysis::KernelFacts;
 using ir::FunctionPtr;
 using ir::Opcode;
 using ir::Stage;
-using optimize::simplify;
 namespace trait = ir::trait;
 
 namespace {
@@ -65,6 +68,18 @@ FunctionPtr prepare(Stages& stages, const ir::Function& kernel, bool fuse, HalfS
   if (contains(code->root(), Opcode::Libdevice))
     code = stages.after("resolve_libdevice", simplify(*resolve_libdevice(*code, architecture)));
   return stages.after("widen_halves", widen_halves(*code, halves));
+}
+
+/// What every target gains from. It must not run on a kernel that is being watched.
+void optimize_thread(Stages& stages, FunctionPtr& code, const TypedCode& kernel, const Launches& launches) {
+  const auto run = [&](std::string_view pass, const FunctionPtr& result) {
+    if (result) stages.tune(pass, code, simplify(*result));
+  };
+  run("assume_launch_facts",
+      assume_launch_facts(*code, kernel.arguments, launches.facts, launches.exact_block()));
+  if (kernel.facts.has(trait::polls)) return;
+  run("unroll_loops", unroll_loops(*code));
+  run("forward_loads", forward_loads(*code, launches.facts.is_apart));
 }
 
 /// For targets on which threads have to take turns, and cannot count at a barrier.
@@ -96,10 +111,10 @@ FunctionPtr lower_memory(Stages& stages, const ir::Function& function, Checks ch
 
 // The CPU.
 
-GangLayout usual_layout(const Blocks& blocks, const KernelFacts& facts, int max_lanes) {
-  return blocks.fit == BlockFit::Exact
-             ? GangLayout::choose(blocks.shape, facts.has(trait::sees_warp), max_lanes)
-             : GangLayout::for_many_blocks(blocks.fit, max_lanes);
+GangLayout usual_layout(const Launches& launches, const KernelFacts& facts, int max_lanes) {
+  return launches.fit == BlockFit::Exact
+             ? GangLayout::choose(launches.block, facts.has(trait::sees_warp), max_lanes)
+             : GangLayout::for_many_blocks(launches.fit, max_lanes);
 }
 
 /// It may join blocks, which changes the layout.
@@ -208,19 +223,20 @@ TypedCode type_kernel(const frontend::SourceFunction& kernel, const frontend::Re
     code = stages.after("settle_local_layout", simplify(*settled));
   check_memory_limits(*code, max_local_bytes);
   refuse_local_atomics(*code);
-  return TypedCode(std::move(code), module.result);
+  return TypedCode(std::move(code), request.is_function ? Signature{} : request.signature, module.result);
 }
 
-CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const Blocks& blocks,
+CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const Launches& launches,
                          Instrumentation* instrumentation) {
   const KernelFacts& facts = kernel.facts;
-  GangLayout layout = instrumentation ? GangLayout::of_warps(blocks.shape)
-                                      : usual_layout(blocks, facts, options.max_lanes);
+  GangLayout layout = instrumentation ? GangLayout::of_warps(launches.block)
+                                      : usual_layout(launches, facts, options.max_lanes);
   const bool tunes = options.optimize && layout.lanes > 1 && !instrumentation;
 
   Stages stages(Stage::Thread);
   FunctionPtr code = prepare(stages, *kernel.function, options.fuse && options.cpu.has_fma(),
                              HalfSupport::Conversions, "cpu", instrumentation);
+  if (options.optimize && !instrumentation) optimize_thread(stages, code, kernel, launches);
   code = stages.after("complete_cpu_math", complete_cpu_math(*code, options.cpu.has_fma()));
   Reports reports;
   if (facts.has(trait::reports))
@@ -228,7 +244,7 @@ CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const 
   if (tunes) tune_loops(stages, code, facts, layout);
   if (facts.has(trait::waits_for_grid))
     code = stages.after("expand_grid_syncs", expand_grid_syncs(*code, GridWait::OnHost));
-  if (blocks.fit == BlockFit::Exact)
+  if (launches.fit == BlockFit::Exact)
     code = stages.after("fix_block_shape", fix_block_shape(*code, layout.block));
   code = spell_out_waits(stages, std::move(code), facts);
   if (tunes) tune_layout(stages, code, facts, layout, options.max_lanes);

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "analysis/argument_use.h"
 #include "analysis/kernel_facts.h"
 #include "codegen/codegen.h"
 #include "cpu/phases/schedule.h"
 #include "cpu/watch/instrument.h"
 #include "frontend/frontend.h"
+#include "types/launch_facts.h"
 
 namespace ws::compiler {
 
@@ -23,20 +25,26 @@ struct Options {
 /// A kernel typed for one signature, with its captured names frozen and its calls inlined: one
 /// thread's view, the same for every target.
 struct TypedCode {
-  explicit TypedCode(ir::FunctionPtr inlined, std::string result = {})
-      : function(std::move(inlined)), facts(*function), result(std::move(result)) {}
+  explicit TypedCode(ir::FunctionPtr inlined, const Signature& signature = {}, std::string result = {})
+      : function(std::move(inlined)), facts(*function), arguments(*function, signature), result(std::move(result)) {}
 
   ir::FunctionPtr function;
   analysis::KernelFacts facts;
+  analysis::ArgumentUse arguments;
   std::string result; ///< See ir::Module.
 };
 
 TypedCode type_kernel(const frontend::SourceFunction& kernel, const frontend::Request& request);
 
-/// The block shapes to compile for. Unless the fit is exact, `shape` is only one of them.
-struct Blocks {
-  Dim3 shape;
+/// The launches to compile for. Unless the fit is exact, `block` is only one of their shapes.
+struct Launches {
+  Dim3 block;
   BlockFit fit = BlockFit::Exact;
+  LaunchFacts facts = {};
+
+  std::optional<Dim3> exact_block() const {
+    return fit == BlockFit::Exact ? std::optional(block) : std::nullopt;
+  }
 };
 
 struct CpuProgram {
@@ -48,7 +56,7 @@ struct CpuProgram {
   std::vector<std::string> tunings; ///< The tuning passes that fired.
 };
 
-CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const Blocks& blocks,
+CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const Launches& launches,
                          cpu::Instrumentation* instrumentation = nullptr);
 std::string generate_for_cpu(const CpuProgram& program, codegen::Output output);
 

@@ -11,28 +11,43 @@ using loader::VariantKey;
 /// After this many block shapes, new ones share code that is told the shape when it runs.
 constexpr size_t max_exact_variants = 16;
 
-} // namespace
+/// After this many sets of facts for one shape, new ones share code that assumes nothing.
+constexpr size_t max_fact_variants = 8;
 
-const LoadedKernel* Specialization::find_variant(const runtime::Device& device,
-                                                 const Dim3& block) const {
-  const LoadedKernel* exact = variants_.find({&device, block});
-  return exact ? exact : variants_.find({&device, block, general_fit(block)});
+VariantKey key_of(const runtime::Device& device, const Launches& launches) {
+  return {&device, launches.block, launches.fit, launches.facts.bits()};
 }
 
-BlockFit Specialization::fit_for(const runtime::Device& device, const Dim3& block) const {
+} // namespace
+
+const LoadedKernel* Specialization::find_variant(const runtime::Device& device, const Dim3& block,
+                                                 const LaunchFacts& facts) const {
+  const LoadedKernel* exact = variants_.find(key_of(device, {block, BlockFit::Exact, facts}));
+  return exact ? exact : variants_.find(key_of(device, launches_like(device, block, facts)));
+}
+
+Launches Specialization::launches_like(const runtime::Device& device, const Dim3& block,
+                                       const LaunchFacts& facts) const {
   const size_t other_shapes = variants_.count_if([&](const VariantKey& key) {
-    return key.device == &device && key.fit == BlockFit::Exact && key.block != block;
+    return key.device == &device && key.fit == BlockFit::Exact && key.block != block &&
+           key.flags == facts.bits();
   });
-  return other_shapes < max_exact_variants || code.facts.needed_threads ? BlockFit::Exact
-                                                                        : general_fit(block);
+  const bool is_exact = other_shapes < max_exact_variants || code.facts.needed_threads;
+  const Launches wanted{block, is_exact ? BlockFit::Exact : general_fit(block), facts};
+  if (variants_.find(key_of(device, wanted))) return wanted;
+  const size_t other_facts = variants_.count_if([&](const VariantKey& key) {
+    return key.flags != facts.bits() && key == VariantKey{&device, block, wanted.fit, key.flags};
+  });
+  return other_facts < max_fact_variants ? wanted : Launches{block, wanted.fit};
 }
 
 const LoadedKernel& Specialization::variant(runtime::Device& device, const Dim3& block,
+                                            const LaunchFacts& facts,
                                             const std::string& libdevice_path) {
-  const Blocks blocks{block, fit_for(device, block)};
-  return variants_.get({&device, block, blocks.fit}, [&] {
+  const Launches launches = launches_like(device, block, facts);
+  return variants_.get(key_of(device, launches), [&] {
     return load(
-        cached_module(code, options, blocks, device.properties().architecture, libdevice_path),
+        cached_module(code, options, launches, device.properties().architecture, libdevice_path),
         device);
   });
 }

@@ -14,7 +14,7 @@ struct VariantKey {
   const runtime::Device* device;
   Dim3 block = {}; ///< It only counts if the fit is exact.
   BlockFit fit = BlockFit::Exact;
-  uint32_t flags = 0; ///< Whatever else the cache's owner tells variants apart by.
+  uint64_t flags = 0; ///< Whatever else the cache's owner tells variants apart by.
 
   bool operator==(const VariantKey& other) const {
     return device == other.device && fit == other.fit && flags == other.flags &&

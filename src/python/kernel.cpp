@@ -1,5 +1,6 @@
 #include "python/kernel.h"
 
+#include "compiler/find_launch_facts.h"
 #include "python/captures.h"
 #include "python/placement.h"
 #include "python/watching.h"
@@ -13,10 +14,10 @@ namespace ws::python {
 using compiler::Specialization;
 
 const loader::LoadedKernel& variant_of(Specialization& kernel, runtime::Device& device,
-                                       const Dim3& block) {
-  if (const loader::LoadedKernel* ready = kernel.find_variant(device, block)) return *ready;
+                                       const Dim3& block, const LaunchFacts& facts) {
+  if (const loader::LoadedKernel* ready = kernel.find_variant(device, block, facts)) return *ready;
   const std::string libdevice = libdevice_for(device.properties().architecture);
-  return *without_gil([&] { return &kernel.variant(device, block, libdevice); });
+  return *without_gil([&] { return &kernel.variant(device, block, facts, libdevice); });
 }
 
 nb::tuple Kernel::completed(nb::handle self, const nb::tuple& arguments) const {
@@ -87,7 +88,8 @@ void Kernel::launch(nb::handle self, const LaunchConfig& config, const nb::tuple
   Specialization& typed = specialization_for(self, packed);
   if (const nb::handle watch = current_watch(); watch && can_be_watched)
     return run_watched(typed, config.shape, packed, stream, watch);
-  run(variant_of(typed, stream.device(), config.shape.block), config.shape, packed, stream,
+  const LaunchFacts facts = stream.device().is_gpu() ? LaunchFacts{} : compiler::find_launch_facts(typed.code, config.shape, packed.words());
+  run(variant_of(typed, stream.device(), config.shape.block, facts), config.shape, packed, stream,
       config.stream.has_value());
 }
 

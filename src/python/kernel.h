@@ -8,7 +8,7 @@ namespace ws::python {
 
 /// It lets other threads run Python if it has to compile, or to wait for one that does.
 const loader::LoadedKernel& variant_of(compiler::Specialization& kernel, runtime::Device& device,
-                                       const Dim3& block);
+                                       const Dim3& block, const LaunchFacts& facts = {});
 
 /// A kernel that takes Python's objects as arguments.
 ///

@@ -17,7 +17,6 @@
 #include "cpu/tune/cost.h"
 #include "ir/rewriter.h"
 #include "optimize/simplify.h"
-#include "types/argument_type.h"
 
 #include <algorithm>
 
@@ -152,7 +151,7 @@ private:
       return limit->range.within(-max_halo, max_halo) ? std::optional(false) : std::nullopt;
     if (is_shifted(limit)) limit = limit->op->operands[0];
     const bool is_extent =
-        is_parameter(analysis::without_assumptions(limit)) && limit->range.high == max_array_size;
+        is_parameter(analysis::without_assumptions(limit)) && limit->range.low == 0;
     return is_extent ? std::optional(true) : std::nullopt;
   }
 
