@@ -17,8 +17,10 @@ bool Aliasing::may_share_array(const Op& written, const Op& other) const {
   for (const int first : firsts)
     for (const int second : seconds) {
       const MemoryRoot::Space space = provenance_.roots[first].space;
-      const bool is_one_piece = space == DynamicShared || (space == Argument && !are_arguments_apart_);
-      if (first == second || (is_one_piece && space == provenance_.roots[second].space)) return true;
+      const bool is_one_piece =
+          space == DynamicShared || (space == Argument && !are_arguments_apart_);
+      if (first == second || (is_one_piece && space == provenance_.roots[second].space))
+        return true;
     }
   return firsts.empty() || seconds.empty();
 }

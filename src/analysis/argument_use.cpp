@@ -61,7 +61,8 @@ ArgumentUse::ArgumentUse(const Function& kernel, const Signature& signature) {
       const auto array = std::ranges::find(arrays, provenance.roots[root].word, &Array::word);
       if (provenance.allocations[root] || array == arrays.end()) continue;
       array->is_written |= op.has(trait::writes);
-      const bool agrees = seen.insert(array->word).second || array->reduction == op.imm<AtomicKind>();
+      const bool agrees =
+          seen.insert(array->word).second || array->reduction == op.imm<AtomicKind>();
       array->reduction = agrees && roots.size() == 1 && can_regroup(op, *array, uses)
                              ? std::optional(op.imm<AtomicKind>())
                              : std::nullopt;

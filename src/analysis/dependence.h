@@ -9,11 +9,11 @@
 namespace ws::analysis {
 
 /// The results of the ops in `scope` for which `is_source` holds, and all that they flow into: by
-/// control flow, or through an op for which `passes_on` holds.
+/// control flow, or through an op for which `passes_on` holds. `found` may give more sources.
 template <typename IsSource, typename PassesOn>
 std::set<const ir::Value*> dependent_values(const ir::Op& scope, const IsSource& is_source,
-                                            const PassesOn& passes_on) {
-  std::set<const ir::Value*> found;
+                                            const PassesOn& passes_on,
+                                            std::set<const ir::Value*> found = {}) {
   const auto is_found = [&](const ir::Value* value) { return found.contains(value); };
   const auto hand_over = [&](const ir::Values& given, const ir::Values& receivers) {
     for (size_t at = 0; at < given.size(); ++at)

@@ -35,7 +35,8 @@ std::optional<Test> first_test(const Op& loop) {
   const Op* both = defined_by(condition, Opcode::And);
   const Op* below = defined_by(both ? both->operands[0] : condition, Opcode::Lt);
   if (!below) return std::nullopt;
-  return Test{&branch, without_assumptions(below->operands[0]), below->operands[1], both ? both->operands[1] : nullptr};
+  return Test{&branch, without_assumptions(below->operands[0]), below->operands[1],
+              both ? both->operands[1] : nullptr};
 }
 
 /// What a parameter of the loop is given for the next time round; null for any other value.
@@ -102,9 +103,12 @@ std::optional<int64_t> max_trips(const Op& loop) {
   }
   // while step > 0: step //= 2
   const std::optional<Test> test = first_test(loop);
-  const Value* next = test && test->low->is(0) ? next_of(loop, without_assumptions(test->high)) : nullptr;
+  const Value* next =
+      test && test->low->is(0) ? next_of(loop, without_assumptions(test->high)) : nullptr;
   const Op* shift = next ? defined_by(next, Opcode::Shr) : nullptr;
-  if (!test || !shift || without_assumptions(shift->operands[0]) != without_assumptions(test->high) || shift->operands[1]->range.low < 1)
+  if (!test || !shift ||
+      without_assumptions(shift->operands[0]) != without_assumptions(test->high) ||
+      shift->operands[1]->range.low < 1)
     return std::nullopt;
   return bits_of(next->type.dtype);
 }

@@ -79,7 +79,7 @@ void Uniformity::analyse_exit(const Op& exit) {
 
 Shape Uniformity::shape_of_result(const Op& op) {
   if (op.opcode == Opcode::Restore) return (*slots_)[op.imm()];
-  const bool is_warp_wide = op.opcode == Opcode::ActiveMask ||
+  const bool is_warp_wide = op.opcode == Opcode::ActiveMask || op.opcode == Opcode::AllInGang ||
                             (op.opcode == Opcode::Ballot && shape(op.operands[0]).is_uniform());
   if (is_warp_wide && !among_.is_block() && among_.lanes <= warp_size) return {};
   // Gangs run at different times, so even one address may give them different values.

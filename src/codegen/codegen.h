@@ -24,6 +24,8 @@ struct CpuOptions {
 
   /// Whether it fuses multiply-adds in hardware.
   bool has_fma() const;
+  /// The size of the processor's widest vector register.
+  int register_bytes() const;
 };
 
 /// What this machine has, and so what code for it may use, separated by commas.

@@ -180,6 +180,10 @@ bool CpuOptions::has_fma() const {
   return level.empty() ? host().has_fma : processor_of(level).has_fma;
 }
 
+int CpuOptions::register_bytes() const {
+  return static_cast<int>(processor_of(level).vector_bits() / 8);
+}
+
 std::string cpu_features() { return llvm::join(host().present_features, ","); }
 
 void require_cpu_features(std::string_view features) {

@@ -77,6 +77,8 @@ Value* emit_conversion(LlvmBuilder& b, const ir::Op& op, Value* x) {
   const DType from = op.operands[0]->type.dtype;
   const DType to = op.result()->type.dtype;
   llvm::Type* type = llvm_float_type(b.getContext(), op.result()->type);
+  if (op.imm<ir::ConvertKind>() == ir::ConvertKind::InRange)
+    return b.CreateFreeze(b.CreateFPToSI(x, type));
   if (is_float(from))
     return is_float(to) ? b.CreateFPCast(x, type) : emit_float_to_integer(b, x, to, type);
   if (is_float(to)) return is_signed(from) ? b.CreateSIToFP(x, type) : b.CreateUIToFP(x, type);

@@ -5,6 +5,7 @@
 #include "codegen/line_info.h"
 #include "ir/access.h"
 #include "support/text.h"
+#include "types/launch_shape.h"
 
 #include <llvm/IR/MDBuilder.h>
 
@@ -205,6 +206,7 @@ private:
                            b_.getInt32Ty());
     case Opcode::Unpack: return unpack(operands[0], type.lanes);
     case Opcode::LoadStrided: return load_strided(type, operands[0], operands[1]);
+    case Opcode::Gather: return gather(type, operands[0], operands[1]);
     case Opcode::StoreStrided: return store_strided(type, operands[0], operands[1], operands[2]);
     case Opcode::StoreMasked:
       return b_.CreateMaskedStore(b_.CreateZExt(operands[2], stored_type(type)), operands[0],
@@ -273,6 +275,21 @@ private:
     return b_.CreateFreeze(vector);
   }
 
+  /// Gather instructions are slow on most processors, and so is taking a lane out of a register.
+  /// The offsets go through memory instead, by volatile loads, which LLVM leaves alone.
+  Value* gather(ir::Type type, Value* pointer, Value* offsets) {
+    Value* memory = address_of(gather_offsets_);
+    b_.CreateAlignedStore(offsets, memory, llvm::Align(32));
+    Value* vector = llvm::PoisonValue::get(llvm_type(context_, type));
+    for (unsigned lane = 0; lane < type.lanes; ++lane) {
+      Value* offset = b_.CreateLoad(b_.getInt32Ty(),
+                                    b_.CreateConstGEP1_32(b_.getInt32Ty(), memory, lane), true);
+      vector = b_.CreateInsertElement(vector, load(type.scalar(), b_.CreatePtrAdd(pointer, offset)),
+                                      lane);
+    }
+    return b_.CreateFreeze(vector);
+  }
+
   Value* store_strided(ir::Type type, Value* pointer, Value* stride, Value* vector) {
     for (uint64_t lane = 0; lane < type.lanes; ++lane, pointer = b_.CreatePtrAdd(pointer, stride))
       store(type.scalar(), pointer, b_.CreateExtractElement(vector, lane));
@@ -318,6 +335,7 @@ private:
   std::vector<BasicBlock*> ends_;
   std::vector<BasicBlock*> headers_;
   std::map<const ir::Allocation*, Value*> addresses_;
+  ir::Allocation gather_offsets_{ir::Allocation::Space::Stack, sizeof(int32_t), warp_size};
 };
 
 } // namespace

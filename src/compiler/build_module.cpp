@@ -32,10 +32,9 @@ KernelModule build_module(const TypedCode& kernel, const Options& options, const
                           const std::string& architecture, const std::string& libdevice_path) {
   if (architecture == "cpu") return cpu_module(kernel, lower_for_cpu(kernel, options, launches));
   const bool is_exact = launches.fit == BlockFit::Exact;
-  const GpuProgram program =
-      lower_for_gpu(kernel, options,
-                    {codegen::architecture_for(architecture),
-                     launches.exact_block(), libdevice_path});
+  const GpuProgram program = lower_for_gpu(
+      kernel, options,
+      {codegen::architecture_for(architecture), launches.exact_block(), libdevice_path});
   return {.architecture = program.target.architecture,
           .entry = codegen::gpu_entry_name(kernel.function->name()),
           .code = generate_for_gpu(program, codegen::Output::Object),

@@ -110,7 +110,8 @@ std::string cache_key(const Function& kernel, const Options& options, const Laun
   all.text(cpu.entry);
   all.numbers(boundscheck, fuse, fastmath, optimize, debug, line_info, max_registers, max_lanes,
               launches.fit, launches.facts.bits());
-  if (launches.fit == BlockFit::Exact) all.numbers(launches.block[0], launches.block[1], launches.block[2]);
+  if (launches.fit == BlockFit::Exact)
+    all.numbers(launches.block[0], launches.block[1], launches.block[2]);
   all.text(architecture);
   all.file(libdevice_path);
   all.text(kernel.name());

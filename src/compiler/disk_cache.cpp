@@ -115,8 +115,9 @@ private:
 
 } // namespace
 
-KernelModule cached_module(const TypedCode& kernel, const Options& options, const Launches& launches,
-                           const std::string& architecture, const std::string& libdevice_path) {
+KernelModule cached_module(const TypedCode& kernel, const Options& options,
+                           const Launches& launches, const std::string& architecture,
+                           const std::string& libdevice_path) {
   const fs::path root = cache_root();
   if (root.empty()) return build_module(kernel, options, launches, architecture, libdevice_path);
   const Entry entry(root,

@@ -6,7 +6,8 @@ namespace ws::compiler {
 
 /// What `build_module` gives, from the disk cache if it is there. A cache that is damaged, full or
 /// not ours to trust only costs the time to compile.
-KernelModule cached_module(const TypedCode& kernel, const Options& options, const Launches& launches,
-                           const std::string& architecture, const std::string& libdevice_path);
+KernelModule cached_module(const TypedCode& kernel, const Options& options,
+                           const Launches& launches, const std::string& architecture,
+                           const std::string& libdevice_path);
 
 } // namespace ws::compiler

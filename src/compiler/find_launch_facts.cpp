@@ -55,8 +55,12 @@ public:
   }
 
 private:
-  int64_t extent(size_t axis) const { return static_cast<int64_t>(words_[array_.extent_word(axis)]); }
-  int64_t stride(size_t axis) const { return static_cast<int64_t>(words_[array_.stride_word(axis)]); }
+  int64_t extent(size_t axis) const {
+    return static_cast<int64_t>(words_[array_.extent_word(axis)]);
+  }
+  int64_t stride(size_t axis) const {
+    return static_cast<int64_t>(words_[array_.stride_word(axis)]);
+  }
   Int128 step(size_t axis) const { return std::max(Int128{stride(axis)}, -Int128{stride(axis)}); }
 
   const Array& array_;
@@ -67,7 +71,8 @@ private:
   int64_t longest_ = 0;
 };
 
-bool is_apart(const Array& written, const std::vector<Array>& all, std::span<const uint64_t> words) {
+bool is_apart(const Array& written, const std::vector<Array>& all,
+              std::span<const uint64_t> words) {
   const Launched launched(written, words);
   return !launched.may_overlap_itself() && std::ranges::none_of(all, [&](const Array& other) {
     return &other != &written && launched.overlaps({other, words});

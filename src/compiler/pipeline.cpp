@@ -8,6 +8,7 @@
 #include "cpu/gangs/exchange_warp_calls.h"
 #include "cpu/math/complete_cpu_math.h"
 #include "cpu/phases/allow_interruption.h"
+#include "cpu/rows/schedule_rows.h"
 #include "cpu/tune/choose_layout.h"
 #include "cpu/tune/grid_stride.h"
 #include "cpu/tune/idle_gangs.h"
@@ -16,6 +17,7 @@
 #include "cpu/tune/prefetch.h"
 #include "cpu/tune/rotate_barriers.h"
 #include "cpu/tune/streaming.h"
+#include "cpu/tune/try_int32.h"
 #include "cpu/vectorize/vectorize.h"
 #include "gpu/calling_conventions.h"
 #include "gpu/complete_amd_math.h"
@@ -26,6 +28,7 @@
 #include "ir/verifier.h"
 #include "optimize/assume_launch_facts.h"
 #include "optimize/forward_loads.h"
+#include "optimize/refine_ranges.h"
 #include "optimize/simplify.h"
 #include "optimize/unroll_loops.h"
 #include "passes/drop_ops.h"
@@ -71,7 +74,8 @@ FunctionPtr prepare(Stages& stages, const ir::Function& kernel, bool fuse, HalfS
 }
 
 /// What every target gains from. It must not run on a kernel that is being watched.
-void optimize_thread(Stages& stages, FunctionPtr& code, const TypedCode& kernel, const Launches& launches) {
+void optimize_thread(Stages& stages, FunctionPtr& code, const TypedCode& kernel,
+                     const Launches& launches) {
   const auto run = [&](std::string_view pass, const FunctionPtr& result) {
     if (result) stages.tune(pass, code, simplify(*result));
   };
@@ -128,16 +132,19 @@ void tune_loops(Stages& stages, FunctionPtr& code, const KernelFacts& facts, Gan
     stages.tune("step_grid_stride_loops", code, simplify(*stepped));
 }
 
-void tune_layout(Stages& stages, FunctionPtr& code, const KernelFacts& facts, GangLayout& layout,
-                 int max_lanes) {
-  if (layout.fit != BlockFit::Exact) return;
-  if (const std::optional<GangLayout> cheaper = cheaper_layout(*code, facts, layout, max_lanes)) {
-    layout = *cheaper;
-    const std::string_view choice = layout.is_along_y ? "gangs_along_y" : "no_vectors";
-    stages.after_text(choice, "");
-    stages.note_tuning(choice);
-  }
-  stages.tune("prefetch_for_later_blocks", code, prefetch_for_later_blocks(*code, layout));
+void tune_layout(Stages& stages, const ir::Function& code, const KernelFacts& facts,
+                 GangLayout& layout, int max_lanes) {
+  const std::optional<GangLayout> cheaper = cheaper_layout(code, facts, layout, max_lanes);
+  if (!cheaper) return;
+  layout = *cheaper;
+  const std::string_view choice = layout.is_along_y ? "gangs_along_y" : "no_vectors";
+  stages.after_text(choice, "");
+  stages.note_tuning(choice);
+}
+
+void tune_ranges(Stages& stages, FunctionPtr& code) {
+  if (const FunctionPtr refined = refine_ranges(*code))
+    stages.tune("refine_ranges", code, simplify(*refined));
 }
 
 void tune_phase(Stages& stages, Phase& phase, const GangLayout& layout,
@@ -153,12 +160,36 @@ void tune_phase(Stages& stages, Phase& phase, const GangLayout& layout,
   }
 }
 
-void vectorize_phases(Stages& stages, Phases& phases, const GangLayout& layout) {
-  const GangConvergence convergence(phases, layout.lanes);
+void vectorize_phases(Stages& stages, Phases& phases, const GangLayout& layout,
+                      const Options& options, bool tunes) {
+  GangConvergence convergence(phases, layout.lanes);
+  bool has_changed = false;
+  for (size_t index = 0; index < phases.size() && tunes; ++index)
+    if (const FunctionPtr tried =
+            try_int32_first(*phases[index].function, convergence.phases[index])) {
+      stages.tune("try_int32_first", phases[index].function, simplify(*tried));
+      has_changed = true;
+    }
+  if (has_changed) convergence = GangConvergence(phases, layout.lanes);
+  stages.enter(Stage::Vector);
   for (size_t index = 0; index < phases.size(); ++index) {
     FunctionPtr& phase = phases[index].function;
-    phase = stages.after("vectorize", vectorize(*phase, index, layout, convergence));
+    phase = stages.after(
+        "vectorize", vectorize(*phase, index, layout, convergence, options.cpu.register_bytes()));
   }
+}
+
+/// Takes a body of a stretch through the stages that the kernel's phases go through.
+void lower_row_body(Stages& stages, FunctionPtr& body, const GangLayout& layout,
+                    const Options& options) {
+  stages.enter(Stage::Gang);
+  body = stages.after("plan_rows", assign_gangs(*body, layout));
+  tune_ranges(stages, body);
+  stages.enter(Stage::Phase);
+  Phases phases;
+  phases.push_back({std::move(body)});
+  vectorize_phases(stages, phases, layout, options, true);
+  body = lower_memory(stages, *phases[0].function, checks_of(options));
 }
 
 // GPUs.
@@ -223,7 +254,8 @@ TypedCode type_kernel(const frontend::SourceFunction& kernel, const frontend::Re
     code = stages.after("settle_local_layout", simplify(*settled));
   check_memory_limits(*code, max_local_bytes);
   refuse_local_atomics(*code);
-  return TypedCode(std::move(code), request.is_function ? Signature{} : request.signature, module.result);
+  return TypedCode(std::move(code), request.is_function ? Signature{} : request.signature,
+                   module.result);
 }
 
 CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const Launches& launches,
@@ -247,8 +279,12 @@ CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const 
   if (launches.fit == BlockFit::Exact)
     code = stages.after("fix_block_shape", fix_block_shape(*code, layout.block));
   code = spell_out_waits(stages, std::move(code), facts);
-  if (tunes) tune_layout(stages, code, facts, layout, options.max_lanes);
+  if (tunes) tune_layout(stages, *code, facts, layout, options.max_lanes);
   const bool vectorizes = layout.lanes > 1;
+  std::optional<Rows> rows = tunes ? plan_rows(*code, facts, layout) : std::nullopt;
+  if (tunes && !rows)
+    stages.tune("prefetch_for_later_blocks", code, prefetch_for_later_blocks(*code, layout));
+  if (options.optimize && !instrumentation) tune_ranges(stages, code);
 
   stages.enter(Stage::Gang);
   code = stages.after("assign_gangs", simplify(*assign_gangs(*code, layout)));
@@ -259,17 +295,25 @@ CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const 
   stages.enter(Stage::Phase);
   Phases phases = into_phases(stages, *code);
   const BlockConvergence convergence(phases);
-  if (tunes && vectorizes)
+  if (tunes && vectorizes && !rows)
     for (Phase& phase : phases) tune_phase(stages, phase, layout, convergence);
 
+  if (vectorizes) vectorize_phases(stages, phases, layout, options, tunes);
   stages.enter(Stage::Vector);
-  if (vectorizes) vectorize_phases(stages, phases, layout);
   for (Phase& phase : phases)
     phase.function =
         lower_memory(stages, *phase.function, checks_of(options), tunes && !vectorizes);
 
+  if (rows) {
+    stages.note_tuning("plan_rows");
+    stages.check("plan_rows", *rows->planner);
+    for (FunctionPtr* body : {&rows->whole_gang, &rows->partial_gang})
+      if (*body) lower_row_body(stages, *body, rows->layout, options);
+  }
+
   stages.enter(Stage::CpuEntry);
-  ScheduledKernel scheduled = schedule(phases, layout, convergence);
+  ScheduledKernel scheduled = rows ? schedule_rows(*rows, *phases[0].function, layout)
+                                   : schedule(phases, layout, convergence);
   code = stages.after("schedule", simplify(*scheduled.entry));
   scheduled.entry =
       stages.after("allow_interruption", allow_interruption(*code, facts.has(trait::polls)));

@@ -25,8 +25,10 @@ struct Options {
 /// A kernel typed for one signature, with its captured names frozen and its calls inlined: one
 /// thread's view, the same for every target.
 struct TypedCode {
-  explicit TypedCode(ir::FunctionPtr inlined, const Signature& signature = {}, std::string result = {})
-      : function(std::move(inlined)), facts(*function), arguments(*function, signature), result(std::move(result)) {}
+  explicit TypedCode(ir::FunctionPtr inlined, const Signature& signature = {},
+                     std::string result = {})
+      : function(std::move(inlined)), facts(*function), arguments(*function, signature),
+        result(std::move(result)) {}
 
   ir::FunctionPtr function;
   analysis::KernelFacts facts;

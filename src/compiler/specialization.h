@@ -25,15 +25,17 @@ public:
   const Options options;
 
   /// Null unless one is ready for such a launch. This never waits.
-  const loader::LoadedKernel* find_variant(const runtime::Device& device, const Dim3& block, const LaunchFacts& facts) const;
-  const loader::LoadedKernel& variant(runtime::Device& device, const Dim3& block, const LaunchFacts& facts,
-                                      const std::string& libdevice_path);
+  const loader::LoadedKernel* find_variant(const runtime::Device& device, const Dim3& block,
+                                           const LaunchFacts& facts) const;
+  const loader::LoadedKernel& variant(runtime::Device& device, const Dim3& block,
+                                      const LaunchFacts& facts, const std::string& libdevice_path);
   /// For the CPU. Only `checks` and `profiles` of `wanted` are read.
   const WatchedKernel& watched_variant(runtime::Device& device, const Dim3& block,
                                        const cpu::Instrumentation& wanted);
 
 private:
-  Launches launches_like(const runtime::Device& device, const Dim3& block, const LaunchFacts& facts) const;
+  Launches launches_like(const runtime::Device& device, const Dim3& block,
+                         const LaunchFacts& facts) const;
 
   loader::VariantCache<loader::LoadedKernel> variants_;
   loader::VariantCache<WatchedKernel> watched_;

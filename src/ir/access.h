@@ -65,4 +65,10 @@ inline const Allocation* allocation_of(const Value* pointer) {
   return address ? address->attributes.allocation.get() : nullptr;
 }
 
+/// Whether only one CPU thread touches an atomic's memory, so that it needs no lock. That is so of
+/// a block's own memory.
+inline bool is_unshared(const Op& atomic) {
+  return atomic.attributes.is_private || allocation_of(atomic.operands[0]);
+}
+
 } // namespace ws::ir

@@ -174,7 +174,7 @@ void Builder::exit(Op& target, Values results) {
     const Range given = results[index]->range;
     if (target.exits.empty()) function_.add_result(target, results[index]->type)->range = given;
     Range& range = target.results.at(index)->range;
-    range = {std::min(range.low, given.low), std::max(range.high, given.high)};
+    range = hull(range, given);
   }
   Op* op = append(Opcode::Exit, std::move(results));
   op->target = &target;

@@ -56,10 +56,12 @@ Value* fold_with_constant(Builder& b, Opcode opcode, Value* x, Int128 number) {
 Value* fold_division(Builder& b, Opcode opcode, Value* x, Value* y) {
   if (opcode == Opcode::FloorMod && x->range.within(0, y->range.low - 1)) return x;
   // 64-bit division is several times slower on every target.
-  if (bits_of(x->type.dtype) < 64 || !x->range.fits(DType::UInt32) || !y->range.fits(DType::UInt32))
+  const Range both = hull(x->range, y->range);
+  const DType dtype = both.low >= 0 ? DType::UInt32 : DType::Int32;
+  if (bits_of(x->type.dtype) < 64 || !both.fits(dtype) || both.low == min_of(DType::Int32))
     return nullptr;
-  Value* narrow = b.convert(x, DType::UInt32);
-  return b.convert(b.binary(opcode, narrow, b.convert(y, DType::UInt32)), x->type.dtype);
+  Value* narrow = b.convert(x, dtype);
+  return b.convert(b.binary(opcode, narrow, b.convert(y, dtype)), x->type.dtype);
 }
 
 Value* fold_integer_binary(Builder& b, Opcode opcode, Type type, Values& operands) {

@@ -61,6 +61,8 @@ struct Range {
   bool fits(DType dtype) const { return within(min_of(dtype), max_of(dtype)); }
 };
 
+inline Range hull(Range a, Range b) { return {std::min(a.low, b.low), std::max(a.high, b.high)}; }
+
 /// A constant, the result of an op, or a parameter of a region.
 struct Value {
   Type type;
@@ -104,6 +106,13 @@ enum class LoadKind : uint8_t { Number, Bytes };
 /// The kernel never touches again what a Final store writes. A Streaming one bypasses the cache.
 enum class StoreKind : uint8_t { Plain, Final, Streaming };
 
+/// In which lanes of its gang an access's indices are known to be in bounds and not negative.
+enum class BoundsProof : uint8_t { None, ActiveLanes, AllLanes };
+
+/// A float that is InRange needs no saturating. If it is not in range after all, it gives any
+/// number.
+enum class ConvertKind : uint8_t { Saturating, InRange };
+
 enum class FenceScope : uint8_t { Block, Device, System };
 enum class ShuffleMode : uint8_t { Index, Up, Down, Xor };
 
@@ -138,8 +147,9 @@ struct Attributes {
   std::vector<int> pattern = {};
   std::shared_ptr<const Message> message = {};
   std::string symbol = {};
-  /// Of an access: its indices are in bounds and not negative, even in lanes that are not active.
-  bool is_in_bounds = false;
+  BoundsProof proof = BoundsProof::None;
+  /// Of an atomic: the CPU thread has a copy of the array to itself.
+  bool is_private = false;
 
   template <typename Enum> static Attributes of(Enum value) {
     return {.imm = static_cast<int64_t>(value)};

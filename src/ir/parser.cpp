@@ -133,7 +133,9 @@ private:
         all.push_back(operand());
         for (const std::string_view word : {"of", "by"}) in_.expect(word), all.push_back(operand());
       });
-    attributes.is_in_bounds = in_.accept("in_bounds");
+    if (in_.accept("in_bounds")) attributes.proof = BoundsProof::AllLanes;
+    else if (in_.accept("in_bounds_if_active")) attributes.proof = BoundsProof::ActiveLanes;
+    attributes.is_private = in_.accept("private");
     if (in_.accept("lane")) all[1] = operand(all[1]);
     if (in_.accept(",")) std::ranges::copy(operands(), std::back_inserter(all));
     return all;

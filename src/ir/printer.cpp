@@ -86,7 +86,9 @@ private:
     };
     out_ << " " << name(access.pointer);
     if (!access.axes.empty()) out_ << "[" << comma_separated(access.axes, axis_text) << "]";
-    if (op.attributes.is_in_bounds) out_ << " in_bounds";
+    if (op.attributes.proof == BoundsProof::AllLanes) out_ << " in_bounds";
+    if (op.attributes.proof == BoundsProof::ActiveLanes) out_ << " in_bounds_if_active";
+    if (op.attributes.is_private) out_ << " private";
     if (!access.lane->is(0)) out_ << " lane " << name(access.lane, access.lane);
     print_operands(std::span(op.operands).subspan(2 + 3 * access.axes.size()), ", ");
   }

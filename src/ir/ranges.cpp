@@ -48,8 +48,11 @@ Range binary_range(Opcode opcode, Range a, Range b, int bits) {
   case Opcode::Mul: return product(a, b);
   case Opcode::FloorDiv:
     if (b.low > 0) return over_corners(a, b, floor_divide);
-    return a.low >= 0 && b.low == 0 ? Range{0, a.high} : unbounded;
-  case Opcode::FloorMod: return {std::min<Int128>(0, b.low + 1), std::max<Int128>(0, b.high - 1)};
+    return b.low == 0 ? hull(a, {0, 0}) : unbounded;
+  case Opcode::FloorMod: {
+    const Int128 high = std::max<Int128>(0, b.high - 1);
+    return {std::min<Int128>(0, b.low + 1), a.low >= 0 ? std::min(a.high, high) : high};
+  }
   case Opcode::And:
     if (a.low >= 0 && b.low >= 0) return {0, std::min(a.high, b.high)};
     if (a.low >= 0 || b.low >= 0) return {0, a.low >= 0 ? a.high : b.high};
@@ -92,8 +95,7 @@ Range unwrapped_range(Opcode opcode, Type type, const Values& operands, int64_t 
   case Opcode::Pack: return {0, (Int128{1} << operands[0]->type.lanes) - 1};
   case Opcode::Splat:
   case Opcode::Convert: return operands[0]->type.is_integral() ? range(0) : unbounded;
-  case Opcode::Select:
-    return {std::min(range(1).low, range(2).low), std::max(range(1).high, range(2).high)};
+  case Opcode::Select: return hull(range(1), range(2));
   case Opcode::Assume: {
     const Range narrowed{std::max(range(0).low, range(1).low),
                          std::min(range(0).high, range(2).high)};

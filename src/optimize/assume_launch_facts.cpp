@@ -20,7 +20,8 @@ class FactWriter final : public Rewriter {
 public:
   FactWriter(const Function& source, Builder& builder, const analysis::ArgumentUse& use,
              const LaunchFacts& facts, const std::optional<Dim3>& block)
-      : Rewriter(source, builder), use_(use), facts_(facts), block_(block.value_or(Dim3{1, 1, 1})) {}
+      : Rewriter(source, builder), use_(use), facts_(facts), block_(block.value_or(Dim3{1, 1, 1})) {
+  }
 
 private:
   void rewrite(const Op& op) override {

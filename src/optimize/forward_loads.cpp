@@ -36,7 +36,8 @@ Values place_of(const Op& access) {
 }
 
 bool is_plain_access(const Op& op) {
-  return op.opcode == Opcode::Store || (op.opcode == Opcode::Load && op.imm<LoadKind>() == LoadKind::Number);
+  return op.opcode == Opcode::Store ||
+         (op.opcode == Opcode::Load && op.imm<LoadKind>() == LoadKind::Number);
 }
 
 /// Whether it may let the thread see what others wrote.
@@ -117,7 +118,8 @@ private:
     std::memcpy(&bits, table->contents.data() + static_cast<size_t>(offset), type.bytes());
     if (type.is_bool()) return b.boolean(bits != 0);
     if (type.is_integral()) return b.constant(type, bits);
-    return b.bitcast(b.constant(type.bytes() == 4 ? DType::UInt32 : DType::UInt64, bits), type.dtype);
+    return b.bitcast(b.constant(type.bytes() == 4 ? DType::UInt32 : DType::UInt64, bits),
+                     type.dtype);
   }
 
   bool may_overwrite(const Op& store, const Values& place, const Known& known) const {
@@ -229,8 +231,8 @@ private:
                           .subspan(loop.operands.size() + 2 * (found - all.begin()));
     if (found->before) return held[0];
     return b.branch(
-        held[1], [&] { return Values{held[0]}; }, [&] { return copy(load), lookup_all(load.results); },
-        Hint::Likely)[0];
+        held[1], [&] { return Values{held[0]}; },
+        [&] { return copy(load), lookup_all(load.results); }, Hint::Likely)[0];
   }
 
   void repeat(const Op& op) {

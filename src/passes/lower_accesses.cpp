@@ -43,7 +43,7 @@ private:
       return Values{pointer};
     };
     const auto in_full = [&] { return Values{checked_address(access)}; };
-    Value* is_plain = b.boolean(op.attributes.is_in_bounds);
+    Value* is_plain = b.boolean(op.attributes.proof != BoundsProof::None);
     if (is_wrapping_rare_ && checks_ == Checks::All) {
       is_plain = b.boolean(true);
       for (const Axis& axis : access.axes)

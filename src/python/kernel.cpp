@@ -88,7 +88,10 @@ void Kernel::launch(nb::handle self, const LaunchConfig& config, const nb::tuple
   Specialization& typed = specialization_for(self, packed);
   if (const nb::handle watch = current_watch(); watch && can_be_watched)
     return run_watched(typed, config.shape, packed, stream, watch);
-  const LaunchFacts facts = stream.device().is_gpu() ? LaunchFacts{} : compiler::find_launch_facts(typed.code, config.shape, packed.words());
+  const LaunchFacts facts =
+      stream.device().is_gpu()
+          ? LaunchFacts{}
+          : compiler::find_launch_facts(typed.code, config.shape, packed.words());
   run(variant_of(typed, stream.device(), config.shape.block, facts), config.shape, packed, stream,
       config.stream.has_value());
 }

@@ -99,9 +99,11 @@ ir::Value* GangLayout::coordinate(ir::Builder& b, int axis) const {
 }
 
 ir::Value* GangLayout::coordinate_in_any_block(ir::Builder& b, int axis) const {
-  ir::Value* width = extent(b, 0);
+  if (is_along_y && axis < 2) axis = 1 - axis;
+  const bool has_whole_warps = fit == BlockFit::WholeWarps && !is_along_y;
+  ir::Value* width = extent(b, is_along_y ? 1 : 0);
   ir::Value* line = nullptr;
-  if (fit == BlockFit::WholeWarps) {
+  if (has_whole_warps) {
     ir::Value* gangs_per_line = b.floor_div(b.add(width, lanes - 1), lanes);
     if (axis == 0) return b.add(b.mul(b.floor_mod(gang(b), gangs_per_line), lanes), lane(b));
     line = b.floor_div(gang(b), gangs_per_line);
@@ -110,10 +112,11 @@ ir::Value* GangLayout::coordinate_in_any_block(ir::Builder& b, int axis) const {
     line = small_quotient(b, thread, width);
     if (axis == 0) return b.assume(b.sub(thread, b.mul(line, width)), 0, max_block[0] - 1);
   }
-  ir::Value* plane = small_quotient(b, line, extent(b, 1));
+  ir::Value* height = extent(b, is_along_y ? 0 : 1);
+  ir::Value* plane = small_quotient(b, line, height);
   if (axis == 2) return plane;
-  if (fit == BlockFit::WholeWarps) return b.floor_mod(line, extent(b, 1));
-  return b.assume(b.sub(line, b.mul(plane, extent(b, 1))), 0, max_block[1] - 1);
+  if (has_whole_warps) return b.floor_mod(line, height);
+  return b.assume(b.sub(line, b.mul(plane, height)), 0, max_block[1] - 1);
 }
 
 ir::Value* GangLayout::threads(ir::Builder& b) const {

@@ -14,11 +14,7 @@
 
 #include "cpu/phases/schedule.h"
 
-#include "cpu/phases/scratch.h"
-#include "ir/atomics.h"
-#include "ir/rewriter.h"
-
-#include <cstddef>
+#include "cpu/phases/entry_builder.h"
 
 namespace ws::cpu {
 namespace {
@@ -26,39 +22,6 @@ namespace {
 using namespace ir;
 
 constexpr int64_t mask_bytes = 4;
-constexpr int64_t word_bytes = 8;
-
-/// The parameters of a CpuEntry.
-struct Entry {
-  Value* arguments;
-  Value* scratch;
-  Value* fault;
-  std::array<Value*, 3> grid;
-  Value* first_x;
-  Value* end_x;
-  Value* y;
-  Value* z;
-  Value* dynamic_shared_bytes;
-  std::array<Value*, 3> block_size;
-
-  explicit Entry(Builder& b) {
-    const auto parameter = [&](Type type) { return b.function().add_parameter(b.region(), type); };
-    const auto bounded = [&](int64_t low, int64_t high) {
-      return b.assume(parameter(DType::Int32), low, high);
-    };
-    for (Value** pointer : {&arguments, &scratch, &fault}) *pointer = parameter(Type::pointer());
-    for (const int axis : {0, 1, 2}) grid.at(axis) = bounded(1, max_grid.at(axis));
-    first_x = bounded(0, max_grid[0] - 1);
-    end_x = bounded(1, max_grid[0]);
-    y = bounded(0, max_grid[1] - 1);
-    z = bounded(0, max_grid[2] - 1);
-    dynamic_shared_bytes = bounded(0, max_dynamic_shared_bytes);
-    Value* sizes = b.offset(parameter(Type::pointer()), offsetof(CpuContext, block));
-    for (const int axis : {0, 1, 2})
-      block_size.at(axis) = b.assume(b.load(DType::Int32, b.offset(sizes, axis * sizeof(int32_t))),
-                                     1, max_block.at(axis));
-  }
-};
 
 /// Where one phase stands. The offsets are those of one mask for each gang.
 struct Progress {
@@ -79,69 +42,48 @@ class Scheduler {
 public:
   Scheduler(const Phases& phases, const GangLayout& layout, const BlockConvergence& convergence,
             ScheduledKernel& result)
-      : phases_(phases), layout_(layout), convergence_(convergence), result_(result),
-        b_(*result.entry), entry_(b_), end_x_(b_, entry_.end_x) {}
+      : phases_(phases), layout_(layout), convergence_(convergence),
+        entry_(*phases[0].function, layout, result), b_(entry_.b), end_x_(b_, entry_.end_x) {}
 
   void build() {
-    for (const Value* parameter : phases_[0].function->parameters()) {
-      Value* word = b_.offset(entry_.arguments, word_bytes * std::ssize(arguments_));
-      arguments_.push_back(b_.load(parameter->type, word));
-    }
     const int joined = layout_.joined_blocks;
     Value* turns = b_.add(b_.floor_div(b_.sub(b_.sub(entry_.end_x, entry_.first_x), 1), joined), 1);
     b_.count(0, turns, [&](Value* turn) {
       turn_x_ = b_.assume(b_.add(entry_.first_x, b_.mul(turn, joined)), 0, max_grid[0] - 1);
-      locate_block();
+      block_ = entry_.block_at(turn_x_);
       prepare_block();
       run_phase(0);
       if (phases_.size() > 1)
         b_.loop(
             {}, [&](Op& loop, const Values&) { return run_round(loop), Values{}; },
             Hint::KeepRolled);
-      if (joined > 1) b_.when(b_.ne(end_x_.get(), entry_.end_x), [&] { return_faulted(); });
+      if (joined > 1) b_.when(b_.ne(end_x_.get(), entry_.end_x), [&] { entry_.return_faulted(); });
     });
-    b_.exit(b_.function().root(), {b_.constant(DType::Int32, 0)});
-    result_.scratch_bytes = scratch_.bytes();
+    entry_.finish();
   }
 
 private:
   /// One phase, for one gang.
-  class GangRun final : public Rewriter {
+  class GangRun final : public EntryBuilder::Inliner {
   public:
     GangRun(Scheduler& scheduler, const Function& phase, Value* gang = nullptr,
             Value* mask = nullptr, bool is_interior = false)
-        : Rewriter(phase, scheduler.b_), scheduler_(scheduler), gang_(gang), mask_(mask),
-          is_interior_(is_interior) {}
+        : Inliner(scheduler.entry_, phase, scheduler.block_), scheduler_(scheduler), gang_(gang),
+          mask_(mask), is_interior_(is_interior) {}
 
   private:
     void rewrite(const Op& op) override {
-      const Allocation* allocation = op.attributes.allocation.get();
-      if (allocation && allocation->is_shared())
-        return bind(op.result(), scheduler_.address_of(*allocation));
+
       switch (op.opcode) {
       case Opcode::GangIndex: return bind(op.result(), gang_);
-      case Opcode::DynamicSharedBytes:
-        return bind(op.result(), scheduler_.entry_.dynamic_shared_bytes);
       case Opcode::GangMask: return bind(op.result(), mask_);
-      case Opcode::BlockIdx: return bind(op.result(), scheduler_.block_.at(op.imm()));
       case Opcode::IsInterior: return bind(op.result(), b.boolean(is_interior_));
-      case Opcode::BlockDim: return bind(op.result(), scheduler_.entry_.block_size.at(op.imm()));
-      case Opcode::GridDim: return bind(op.result(), scheduler_.entry_.grid.at(op.imm()));
       case Opcode::Restore: return bind(op.result(), scheduler_.restore(op, gang_));
       case Opcode::Save: return scheduler_.save(op.imm(), gang_, lookup(op.operands[0]));
       case Opcode::Park: return scheduler_.park(op.imm<size_t>(), gang_, lookup(op.operands[0]));
       case Opcode::Fault: return scheduler_.fault(op, gang_, lookup_all(op.operands));
-      case Opcode::Atomic: return allocation_of(op.operands[0]) ? update_in_place(op) : copy(op);
-      default: return copy(op);
+      default: return Inliner::rewrite(op);
       }
-    }
-
-    /// A block's own memory is touched by one CPU thread, so its atomics need no lock.
-    void update_in_place(const Op& atomic) {
-      const Access access = Access::of(atomic.opcode, lookup_all(atomic.operands));
-      Value* old = b.load(access.value->type, access.pointer);
-      b.store(access.pointer, updated_element(b, atomic.imm<AtomicKind>(), old, access));
-      bind(atomic.result(), old);
     }
 
     Scheduler& scheduler_;
@@ -150,58 +92,27 @@ private:
     bool is_interior_;
   };
 
-  /// Finds the BlockIdx of this turn, as ThreadOrder::block_at does on the host.
-  void locate_block() {
-    block_ = {turn_x_, entry_.y, entry_.z};
-    if (!layout_.is_along_y) return;
-    const auto wide = [&](Value* value) { return b_.convert(value, DType::Int64); };
-    Value* number = b_.mul(wide(entry_.y), wide(entry_.grid[0]));
-    number = b_.add(number, wide(turn_x_));
-    for (const int axis : {0, 1}) {
-      Value* part =
-          b_.binary(axis == 0 ? Opcode::FloorDiv : Opcode::FloorMod, number, wide(entry_.grid[1]));
-      block_.at(axis) = b_.assume(b_.convert(part, DType::Int32), 0, max_grid.at(axis) - 1);
-    }
-  }
-
-  /// Dynamic shared memory comes after everything else.
-  Value* address_of(const Allocation& shared) {
-    const bool is_dynamic = shared.space == Allocation::Space::DynamicShared;
-    return b_.offset(entry_.scratch, is_dynamic ? scratch_.allocate(0) : allocations_.at(&shared));
-  }
-
-  Value* element(int64_t offset, Value* index, int64_t bytes) {
-    return b_.offset(b_.offset(entry_.scratch, offset),
-                     b_.mul(b_.convert(index, DType::Int64), bytes));
-  }
-
   void for_each(int64_t count, const std::function<void(Value*)>& body) {
     b_.count(b_.constant(DType::Int32, 0), count, body);
-  }
-
-  void clear(int64_t offset, int64_t bytes) {
-    for_each(bytes / mask_bytes,
-             [&](Value* at) { b_.store(element(offset, at, mask_bytes), b_.uint32(0)); });
   }
 
   void prepare_block() {
     for (const Phase& phase : phases_) {
       const int64_t bytes = convergence_.is_lockstep ? 0 : layout_.gangs() * mask_bytes;
       progress_.push_back({Variable(b_, b_.boolean(false)), Variable(b_, b_.boolean(false)),
-                           scratch_.allocate(bytes), scratch_.allocate(bytes)});
-      if (bytes > 0) clear(progress_.back().parked_offset, bytes);
+                           entry_.scratch.allocate(bytes), entry_.scratch.allocate(bytes)});
+      if (bytes > 0) entry_.clear(progress_.back().parked_offset, bytes);
       for (const FunctionPtr* part : {&phase.function, &phase.interior_test, &phase.busy_gangs})
-        if (*part) walk((*part)->root(), [this](const Op& op) { provide_storage(op); });
+        if (*part) provide_storage(**part);
     }
   }
 
-  void provide_storage(const Op& op) {
-    const Allocation* allocation = op.attributes.allocation.get();
-    if (allocation && allocation->space == Allocation::Space::Shared &&
-        !allocations_.contains(allocation)) {
-      const int64_t offset = allocations_[allocation] = scratch_.allocate(allocation->bytes());
-      if (allocation->zeroed) clear(offset, allocation->bytes());
-    }
+  void provide_storage(const Function& function) {
+    entry_.provide_arrays(function);
+    walk(function.root(), [this](const Op& op) { provide_slot(op); });
+  }
+
+  void provide_slot(const Op& op) {
     if (op.opcode != Opcode::Restore || block_slots_.contains(op.imm()) ||
         gang_slots_.contains(op.imm()))
       return;
@@ -210,7 +121,7 @@ private:
       Value* zero = b_.constant(type, 0);
       block_slots_.emplace(op.imm(), BlockSlot{Variable(b_, zero), Variable(b_, zero)});
     } else {
-      gang_slots_[op.imm()] = scratch_.allocate(type.bytes() * layout_.gangs());
+      gang_slots_[op.imm()] = entry_.scratch.allocate(type.bytes() * layout_.gangs());
     }
   }
 
@@ -242,8 +153,9 @@ private:
       progress.has_parked.set(b_.boolean(false));
       progress.has_ready.set(b_.boolean(true));
       for_each(layout_.gangs(), [&](Value* gang) {
-        Value* parked = element(progress.parked_offset, gang, mask_bytes);
-        b_.store(element(progress.ready_offset, gang, mask_bytes), b_.load(DType::UInt32, parked));
+        Value* parked = entry_.element(progress.parked_offset, gang, mask_bytes);
+        b_.store(entry_.element(progress.ready_offset, gang, mask_bytes),
+                 b_.load(DType::UInt32, parked));
         b_.store(parked, b_.uint32(0));
       });
     });
@@ -264,7 +176,7 @@ private:
   }
 
   Value* for_block(const Function& function) {
-    return GangRun(*this, function).rewrite_inline(arguments_)[0];
+    return GangRun(*this, function).rewrite_inline(entry_.arguments)[0];
   }
 
   void run_phase(size_t number) {
@@ -291,12 +203,12 @@ private:
     b_.count(0, count, [&](Value* gang) {
       const auto run = [&](Value* mask) {
         GangRun(*this, *phases_[phase].function, gang, mask, is_interior)
-            .rewrite_inline(arguments_);
+            .rewrite_inline(entry_.arguments);
       };
       if (phase == 0 || convergence_.is_lockstep)
         return run(layout_.occupied_lanes(b_, gang, threads()));
       Value* ready =
-          b_.load(DType::UInt32, element(progress_[phase].ready_offset, gang, mask_bytes));
+          b_.load(DType::UInt32, entry_.element(progress_[phase].ready_offset, gang, mask_bytes));
       b_.when(b_.ne(ready, 0), [&] { run(ready); });
     });
   }
@@ -305,7 +217,7 @@ private:
     if (const auto slot = block_slots_.find(op.imm()); slot != block_slots_.end())
       return slot->second.restored.get();
     const Type type = op.result()->type;
-    return b_.load(type, element(gang_slots_.at(op.imm()), gang, type.bytes()));
+    return b_.load(type, entry_.element(gang_slots_.at(op.imm()), gang, type.bytes()));
   }
 
   /// A slot that no phase restores has no storage.
@@ -313,54 +225,38 @@ private:
     if (const auto slot = block_slots_.find(number); slot != block_slots_.end())
       slot->second.saved.set(value);
     if (const auto slot = gang_slots_.find(number); slot != gang_slots_.end())
-      b_.store(element(slot->second, gang, value->type.bytes()), value);
+      b_.store(entry_.element(slot->second, gang, value->type.bytes()), value);
   }
 
   void park(size_t phase, Value* gang, Value* mask) {
     progress_[phase].has_parked.set(b_.boolean(true));
     if (convergence_.is_lockstep) return;
-    Value* parked = element(progress_[phase].parked_offset, gang, mask_bytes);
+    Value* parked = entry_.element(progress_[phase].parked_offset, gang, mask_bytes);
     b_.store(parked, b_.bit_or(b_.load(DType::UInt32, parked), mask));
   }
 
   void fault(const Op& op, Value* gang, const Values& operands) {
-    const auto record = [&](size_t offset, Value* value) {
-      b_.store(b_.offset(entry_.fault, offset), passes::report_word(b_, value));
-    };
-    const auto values = std::span(operands).subspan(1);
-    record(offsetof(FaultRecord, site),
-           b_.int64(passes::add_site(result_.fault_sites, op, values)));
     const int64_t gangs = layout_.of_one_block().gangs();
     Value* first = b_.mul(b_.floor_mod(gang, gangs), layout_.lanes);
-    record(offsetof(FaultRecord, position), b_.add(first, b_.convert(operands[0], DType::Int32)));
+    Value* position = b_.add(first, b_.convert(operands[0], DType::Int32));
     Value* block_x = b_.add(turn_x_, b_.floor_div(gang, gangs));
-    record(offsetof(FaultRecord, block_x), block_x);
-    for (size_t at = 0; at < values.size(); ++at)
-      record(offsetof(FaultRecord, values) + word_bytes * at, values[at]);
-    if (layout_.joined_blocks == 1) return return_faulted();
+    entry_.record_fault(op, operands, position, block_x);
+    if (layout_.joined_blocks == 1) return entry_.return_faulted();
     // The blocks that were joined in front of this one go on, since a fault of theirs comes first.
     end_x_.set(block_x);
     b_.exit(*all_gangs_);
   }
 
-  void return_faulted() {
-    b_.exit(b_.function().root(), {b_.constant(DType::Int32, cpu_entry_faulted)});
-  }
-
   const Phases& phases_;
   const GangLayout& layout_;
   const BlockConvergence& convergence_;
-  ScheduledKernel& result_;
-  Builder b_;
-  Entry entry_;
+  EntryBuilder entry_;
+  Builder& b_;
   Variable end_x_;          ///< The first block that is not to run, which a fault lowers.
   Op* all_gangs_ = nullptr; ///< The Scope around the loop over gangs that is being built.
-  Values arguments_;
   Value* turn_x_ = nullptr;
   std::array<Value*, 3> block_{};
-  Scratch scratch_;
   std::vector<Progress> progress_;
-  std::map<const Allocation*, int64_t> allocations_;
   std::map<int64_t, BlockSlot> block_slots_;
   std::map<int64_t, int64_t> gang_slots_;
 };

@@ -11,6 +11,7 @@
 
 #include "analysis/dependence.h"
 #include "cpu/tune/cost.h"
+#include "passes/fix_block_shape.h"
 
 namespace ws::cpu {
 namespace {
@@ -34,10 +35,28 @@ bool has_gathers_in_loops(const Function& kernel) {
   });
 }
 
+/// Code for many shapes of block goes by what suits a typical one.
+std::optional<GangLayout> cheaper_for_any_block(const Function& kernel,
+                                                const analysis::KernelFacts& facts,
+                                                GangLayout layout, int max_lanes) {
+  constexpr Dim3 typical{16, 16, 1};
+  if (!facts.traits.within(trait::solitary | trait::shares | trait::sleeps) ||
+      facts.strides_over_grid)
+    return std::nullopt;
+  const std::optional<GangLayout> best =
+      cheaper_layout(*passes::fix_block_shape(kernel, typical), facts,
+                     GangLayout::choose(typical, false, max_lanes), max_lanes);
+  if (!best) return std::nullopt;
+  if (best->lanes == 1) return GangLayout::for_many_blocks(layout.fit, 1);
+  layout.is_along_y = true;
+  return layout;
+}
+
 } // namespace
 
 std::optional<GangLayout> cheaper_layout(const Function& kernel, const analysis::KernelFacts& facts,
                                          const GangLayout& usual, int max_lanes) {
+  if (usual.fit != BlockFit::Exact) return cheaper_for_any_block(kernel, facts, usual, max_lanes);
   const Dim3& block = usual.block;
   const bool may_transpose = facts.traits.within(handled_along_y) && block[0] > 1 && block[1] >= 4;
   // A thread that ran a whole grid-stride loop alone would miss the cache each time.

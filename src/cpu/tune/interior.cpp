@@ -182,7 +182,8 @@ private:
     if (interior_.passing.contains(&op))
       return bind(op.result(), lookup(interior_.passing.at(&op)));
     copy(op);
-    if (interior_.in_bounds.contains(&op)) b.region().ops.back()->attributes.is_in_bounds = true;
+    if (interior_.in_bounds.contains(&op))
+      b.region().ops.back()->attributes.proof = BoundsProof::AllLanes;
   }
 
   /// At an edge, `a[max(i, 0)]` has no pattern; but `a[i] if i > 0 else a[0]` has two.

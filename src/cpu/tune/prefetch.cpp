@@ -132,7 +132,9 @@ bool prefetch_later(Builder& b, const Op& access, const Lookup& now, const Looku
 }
 
 FunctionPtr prefetch_for_later_blocks(const Function& kernel, const GangLayout& layout) {
-  if (layout.lanes == 1 || layout.row_length == volume(layout.block)) return nullptr;
+  if (layout.lanes == 1 || layout.fit != BlockFit::Exact ||
+      layout.row_length == volume(layout.block))
+    return nullptr;
   return rewritten_if_changed<BlockPrefetcher>(kernel, layout.is_along_y ? 1 : 0);
 }
 

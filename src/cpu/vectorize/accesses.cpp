@@ -6,6 +6,7 @@
 // gang that fails the test, goes lane by lane through the very access that a single thread would
 // make.
 
+#include "cpu/phases/scratch.h"
 #include "cpu/tune/streaming.h"
 #include "cpu/vectorize/progression.h"
 
@@ -19,6 +20,7 @@ using namespace ir;
 
 constexpr int64_t line_bytes = 64;
 constexpr int64_t page_bytes = 4096;
+constexpr int max_spacing = 4;
 
 class AccessVectorizer {
 public:
@@ -36,7 +38,12 @@ public:
         access_.value && std::all_of(op_.operands.begin(), op_.operands.end() - 1, is_uniform);
     const bool has_runs = op_.opcode != Opcode::Atomic && !stores_to_one_place &&
                           (plan(gang_.lanes) || plan(gang_.layout.lanes_per_line()));
-    Value* result = has_runs ? tested() : access_lane_by_lane(gang_, op_, true);
+    Value* result = nullptr;
+    if (has_runs)
+      result = access_if_safe(gang_, op_, is_safe_,
+                              [&] { return access_.value ? store_runs() : load_runs(); });
+    else if (const std::optional<Value*> permuted = access_permuted(gang_, op_)) result = *permuted;
+    else result = access_lane_by_lane(gang_, op_, !gang_.prefers_short_code);
     return result ? gang_.hold(result) : nullptr;
   }
 
@@ -83,13 +90,29 @@ private:
     for (const Axis& axis : access_.axes)
       if (!add_axis(axis, run, indices)) return false;
 
-    const bool is_contiguous = run.step->is(element_.bytes());
-    if (is_contiguous && span.count == gang_.lanes && may_overhang())
+    const int spacing = spacing_of(run);
+    const bool is_window = access_.value ? std::abs(spacing) == 1 : spacing != 0;
+    if (is_window && span.count == gang_.lanes && may_overhang(run))
       require_active_lanes(run, indices);
     else require_in_bounds(indices, b_.int64(0), b_.int64(span.count - 1));
-    if (has_stray_pointers() || (access_.value && !is_contiguous)) require(gang_.is_full());
+    if (has_stray_pointers() || (access_.value && !is_window)) require(gang_.is_full());
     runs_.push_back(run);
     return true;
+  }
+
+  /// How many elements apart the lanes are, if that is few enough to load all between; else 0.
+  int spacing_of(const Run& run) const {
+    const Int128 bytes = run.step->is_constant() ? run.step->integer() : 0;
+    const Int128 spacing = bytes % element_.bytes() == 0 ? bytes / element_.bytes() : 0;
+    return spacing >= -1 && spacing <= max_spacing ? static_cast<int>(spacing) : 0;
+  }
+
+  int64_t window_bytes(const Run& run) const {
+    return (std::abs(spacing_of(run)) * (run.span.count - 1) + 1) * element_.bytes();
+  }
+
+  Value* lowest_address(const Run& run) const {
+    return b_.offset(run.address, spacing_of(run) < 0 ? element_.bytes() - window_bytes(run) : 0);
   }
 
   /// An inactive lane's pointer may be anything, unless it varies only by being to a local array.
@@ -121,11 +144,14 @@ private:
     Value* extent = gang_.held(axis.extent);
     Value* first = b_.convert(index->first, DType::Int64);
     // For inactive lanes, only an affine index is sure to be what was proved in bounds.
-    if (!op_.attributes.is_in_bounds || gang_.shape(axis.index).is_varying) {
-      if (index->step->is(0) && axis.index->range.low < 0)
+    const BoundsProof proof = op_.attributes.proof;
+    if (proof != BoundsProof::AllLanes || gang_.shape(axis.index).is_varying) {
+      const bool is_proved =
+          proof != BoundsProof::None || axis.index->range.within(0, axis.extent->range.low - 1);
+      if (index->step->is(0) && axis.index->range.low < 0 && !is_proved)
         first = b_.select(b_.lt(first, 0), b_.add(first, extent), first);
-      untested.push_back(
-          {first, index->step, extent, axis.index->range.within(0, axis.extent->range.low - 1)});
+      if (!is_proved || gang_.shape(axis.index).is_varying || !index->step->is(0))
+        untested.push_back({first, index->step, extent, is_proved});
     }
     Value* stride = gang_.held(axis.stride);
     run.address = b_.offset(run.address, b_.mul(first, stride));
@@ -141,8 +167,10 @@ private:
 
   /// Whether a vector may reach past the array in its inactive lanes. That is undefined in memory
   /// whose size LLVM knows, so it has to be an argument or the block's scratch.
-  bool may_overhang() const {
-    if (allocation_) return allocation_->space == Allocation::Space::Shared;
+  bool may_overhang(const Run& run) const {
+    if (allocation_)
+      return allocation_->space == Allocation::Space::Shared &&
+             window_bytes(run) <= Scratch::margin;
     const Value* pointer = access_.pointer;
     while (const Op* offset = defined_by(pointer, Opcode::Offset)) pointer = offset->operands[0];
     return is_parameter(pointer);
@@ -152,22 +180,13 @@ private:
   /// fault within a page that an active lane reads.
   void require_active_lanes(const Run& run, std::vector<Index> indices) {
     if (!allocation_ && !access_.value && !indices.empty()) {
-      Value* in_page = b_.bit_and(b_.bitcast(run.address, DType::UInt64), page_bytes - 1);
-      require(
-          b_.bit_or(gang_.is_full(), b_.le(in_page, page_bytes - gang_.lanes * element_.bytes())));
+      Value* in_page = b_.bit_and(b_.bitcast(lowest_address(run), DType::UInt64), page_bytes - 1);
+      require(b_.bit_or(gang_.is_full(), b_.le(in_page, page_bytes - window_bytes(run))));
     }
     std::erase_if(indices, [](const Index& index) { return index.is_proved_for_active_lanes; });
     Value* leading = b_.assume(b_.emit(Opcode::LeadingZeros, DType::UInt32, {gang_.mask}), 0, 31);
     Value* first = b_.convert(gang_.lowest_lane(gang_.mask), DType::Int64);
     require_in_bounds(indices, first, b_.convert(b_.sub(31, leading), DType::Int64));
-  }
-
-  Value* tested() {
-    const auto as_list = [](Value* value) { return value ? Values{value} : Values{}; };
-    const auto fast = [&] { return as_list(access_.value ? store_runs() : load_runs()); };
-    const auto slow = [&] { return as_list(access_lane_by_lane(gang_, op_, false)); };
-    const Values results = is_safe_->is(1) ? fast() : b_.branch(is_safe_, fast, slow, Hint::Likely);
-    return results.empty() ? nullptr : results[0];
   }
 
   Value* load_runs() {
@@ -177,24 +196,39 @@ private:
       const Type type = element_.with_lanes(run.span.count);
       if (run.step->is(0))
         parts.push_back(b_.splat(b_.load(element_, run.address), run.span.count));
-      else if (run.step->is(element_.bytes())) parts.push_back(b_.load(type, run.address));
-      else if (run.step->is(Int128{2} * element_.bytes())) parts.push_back(load_every_other(run));
+      else if (spacing_of(run) == 1) parts.push_back(b_.load(type, run.address));
+      else if (spacing_of(run) == -1) parts.push_back(reversed(b_.load(type, lowest_address(run))));
+      else if (spacing_of(run) > 1) parts.push_back(load_spaced(run));
       else parts.push_back(b_.emit(Opcode::LoadStrided, type, {run.address, run.step}));
     }
-    for (size_t at = 0; at + 1 < parts.size(); at += 2)
-      parts.push_back(
-          gang_.permute(parts[at], 2 * parts[at]->type.lanes, std::identity{}, parts[at + 1]));
-    return parts.back();
+    return gang_.join(std::move(parts));
   }
 
-  /// Two loads that overlap by an element, so that neither reads past the last lane's.
-  Value* load_every_other(const Run& run) {
-    const int count = run.span.count;
-    const Type type = element_.with_lanes(count);
-    Value* low = b_.load(type, run.address);
-    Value* high = b_.load(type, b_.offset(run.address, (count - 1) * element_.bytes()));
-    return gang_.permute(
-        low, count, [&](int lane) { return 2 * lane < count ? 2 * lane : 2 * lane + 1; }, high);
+  Value* reversed(Value* vector) const {
+    const int count = vector->type.lanes;
+    return gang_.permute(vector, count, [&](int lane) { return count - 1 - lane; });
+  }
+
+  /// Each register is picked from several loads. The last one of all overlaps the one before, so
+  /// that nothing is read past the last lane's element.
+  Value* load_spaced(const Run& run) {
+    const int spacing = spacing_of(run);
+    const int count = std::min(run.span.count, gang_.lanes_per_register(element_));
+    const int last_start = spacing * (run.span.count - 1) + 1 - count;
+    Values registers;
+    for (int first = 0; first < spacing * run.span.count; first += spacing * count) {
+      Value* picked = b_.constant(element_.with_lanes(count), 0);
+      for (int part = 0; part < spacing; ++part) {
+        const int start = std::min(first + part * count, last_start);
+        const auto pattern = [&](int lane) {
+          return lane * spacing / count == part ? count + first + lane * spacing - start : lane;
+        };
+        Value* loaded = b_.load(picked->type, b_.offset(run.address, start * element_.bytes()));
+        picked = gang_.permute(picked, count, pattern, loaded);
+      }
+      registers.push_back(picked);
+    }
+    return gang_.join(std::move(registers));
   }
 
   Value* store_runs() {
@@ -202,7 +236,7 @@ private:
     for (const Run& run : runs_) {
       const auto lane_of_run = [&](int at) { return run.span.first + at; };
       Value* part = runs_.size() == 1 ? all : gang_.permute(all, run.span.count, lane_of_run);
-      if (run.step->is(element_.bytes())) store_contiguous(run, part);
+      if (std::abs(spacing_of(run)) == 1) store_contiguous(run, part);
       else b_.append(Opcode::StoreStrided, {run.address, run.step, part});
     }
     return nullptr;
@@ -210,7 +244,7 @@ private:
 
   void store_whole(Value* address, Value* vector) {
     const auto plain = [&] { return b_.store(address, vector), Values{}; };
-    if (op_.imm<StoreKind>() != StoreKind::Final || !op_.attributes.is_in_bounds ||
+    if (op_.imm<StoreKind>() != StoreKind::Final || op_.attributes.proof != BoundsProof::AllLanes ||
         vector->type.bytes() < line_bytes)
       return void(plain());
     Access array = access_;
@@ -225,14 +259,16 @@ private:
   }
 
   void store_contiguous(const Run& run, Value* vector) {
-    const auto whole = [&] { return store_whole(run.address, vector), Values{}; };
+    const bool is_reversed = spacing_of(run) < 0;
+    if (is_reversed) vector = reversed(vector);
+    Value* address = lowest_address(run);
+    const auto whole = [&] { return store_whole(address, vector), Values{}; };
     const auto partial = [&] {
-      Value* active = gang_.unpack(b_.shr(gang_.mask, run.span.first), run.span.count);
-      // Writing back the inactive lanes is harmless only in memory that no other CPU thread sees.
-      if (allocation_)
-        b_.store(run.address, b_.select(active, vector, b_.load(vector->type, run.address)));
-      else b_.append(Opcode::StoreMasked, {run.address, active, vector});
-      return Values{};
+      Value* bits = b_.shr(gang_.mask, run.span.first);
+      if (is_reversed)
+        bits =
+            b_.shr(b_.emit(Opcode::BitReverse, DType::UInt32, {bits}), warp_size - run.span.count);
+      return store_some_lanes(gang_, op_, address, vector, bits), Values{};
     };
     b_.branch(gang_.is_full(), whole, partial);
   }
@@ -248,6 +284,36 @@ private:
 };
 
 } // namespace
+
+Value* access_if_safe(const Gang& gang, const Op& op, Value* is_safe,
+                      const std::function<Value*()>& fast) {
+  if (is_safe->is(1)) return fast();
+  const auto as_list = [](Value* value) { return value ? Values{value} : Values{}; };
+  const Values results = gang.b.branch(
+      is_safe, [&] { return as_list(fast()); },
+      [&] { return as_list(access_lane_by_lane(gang, op, false)); }, Hint::Likely);
+  return results.empty() ? nullptr : results[0];
+}
+
+void store_some_lanes(const Gang& gang, const Op& op, Value* address, Value* vector, Value* bits) {
+  Builder& b = gang.b;
+  const Type type = vector->type;
+  // Writing back the inactive lanes is harmless only in memory that no other CPU thread sees.
+  if (allocation_of(op.operands[0]))
+    return b.store(address, b.select(gang.unpack(bits, type.lanes), vector, b.load(type, address)));
+  if (gang.register_bytes == 64 || (gang.register_bytes == 32 && type.scalar().bytes() >= 4))
+    return void(b.append(Opcode::StoreMasked, {address, gang.unpack(bits, type.lanes), vector}));
+  // There is no such instruction, and LLVM would write a branch for each lane.
+  Gang some = gang;
+  some.mask = b.bit_and(bits, (int64_t{1} << type.lanes) - 1);
+  b.when(b.ne(some.mask, 0), [&] {
+    const Gang::PerLane element = some.spill(vector);
+    some.for_each_lane(std::nullopt, [&](Value* lane) {
+      b.store(b.offset(address, b.mul(lane, type.scalar().bytes())), element(lane));
+      return nullptr;
+    });
+  });
+}
 
 void vectorize_prefetch(const Gang& gang, const Op& op) {
   const analysis::Shape shape = gang.shape(op.operands[0]);

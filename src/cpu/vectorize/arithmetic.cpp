@@ -7,7 +7,21 @@ namespace {
 
 using namespace ir;
 
+/// Before AVX-512 these have no vector instruction, and LLVM writes them out for every lane.
+bool converts_wide_integer(const Op& op) {
+  if (op.opcode != Opcode::Convert) return false;
+  const auto [from, to] = std::pair(op.operands[0]->type, op.result()->type);
+  return from.is_float() != to.is_float() && (from.is_float() ? to : from).bytes() == 8;
+}
+
 Value* widen_to_vectors(const Gang& gang, const Op& op) {
+  if (Value* narrow = in_narrow_lanes(gang, op)) return gang.hold(narrow);
+  if (gang.prefers_short_code && converts_wide_integer(op)) {
+    const Gang::PerLane operand = gang.per_lane(op.operands[0]);
+    const Type type = op.result()->type;
+    return gang.for_each_lane(
+        type, [&](Value* lane) { return gang.b.convert(operand(lane), type.dtype); });
+  }
   Values operands;
   for (const Value* operand : op.operands) {
     const bool stays_scalar =
@@ -55,6 +69,15 @@ Value* compare_consecutive(const Gang& gang, const Op& op, bool limit_is_left) {
       fits, count_lanes, [&] { return Values{widen_to_vectors(gang, op)}; }, Hint::Likely)[0];
 }
 
+/// Numbers that count down are compared as their complements, which count up.
+Value* compare_descending(const Gang& gang, const Op& op, bool limit_is_left) {
+  Builder& b = gang.b;
+  Value* first = b.bit_not(gang.held(op.operands[limit_is_left ? 1 : 0]));
+  Value* limit = b.bit_not(gang.held(op.operands[limit_is_left ? 0 : 1]));
+  Value* below = lanes_below(gang, first, limit, (op.opcode == Opcode::Le) == limit_is_left);
+  return limit_is_left ? below : b.bit_xor(below, gang.full_mask());
+}
+
 Value* vectorize_predicate(const Gang& gang, const Op& op) {
   const Values& operands = op.operands;
   switch (op.opcode) {
@@ -70,9 +93,14 @@ Value* vectorize_predicate(const Gang& gang, const Op& op) {
     return gang.blend(DType::Bool, condition, chosen, gang.bits(operands[2]));
   }
   default:
-    for (const size_t side : {0, 1})
-      if (gang.shape(operands[side]).stride == 1 && gang.shape(operands[1 - side]).is_uniform())
-        return compare_consecutive(gang, op, side == 1);
+    for (const size_t side : {0, 1}) {
+      if (operands.size() != 2 || !gang.shape(operands[1 - side]).is_uniform()) continue;
+      const analysis::Shape shape = gang.shape(operands[side]);
+      if (shape.stride == 1) return compare_consecutive(gang, op, side == 1);
+      if (shape.stride == -1 && (op.opcode == Opcode::Lt || op.opcode == Opcode::Le) &&
+          analysis::lanes_never_wrap(*operands[side], shape, gang.lanes))
+        return compare_descending(gang, op, side == 1);
+    }
     return widen_to_vectors(gang, op);
   }
 }

@@ -14,9 +14,9 @@ constexpr int max_unrolled_lanes = 8;
 } // namespace
 
 Gang::Gang(const Function& source, Rewriter& values, Builder& builder, const GangLayout& layout,
-           const analysis::Uniformity& uniformity)
-    : b(builder), layout(layout), lanes(layout.lanes), values_(values), uniformity_(uniformity),
-      uses_(count_uses(source)) {}
+           const analysis::Uniformity& uniformity, int register_bytes)
+    : b(builder), layout(layout), lanes(layout.lanes), register_bytes(register_bytes),
+      values_(values), uniformity_(uniformity), uses_(count_uses(source)) {}
 
 Value* Gang::lowest_lane(Value* bits) const {
   return b.assume(b.emit(Opcode::TrailingZeros, DType::UInt32, {bits}), 0, lanes - 1);
@@ -30,6 +30,23 @@ Value* Gang::vector(const Value* value) const {
   const Type step_type = value->type.is_pointer ? DType::Int64 : value->type;
   Value* steps = b.mul(b.emit(Opcode::Iota, step_type.with_lanes(lanes)), given.stride);
   return value->type.is_pointer ? b.offset(bases, steps) : b.add(bases, steps);
+}
+
+Value* Gang::vector_as(const Value* value, DType dtype, int depth) const {
+  const Type type = Type(dtype).with_lanes(lanes);
+  if (const analysis::Shape given = shape(value); !given.is_varying) {
+    Value* bases = b.splat(b.convert(held(value), dtype), lanes);
+    return b.add(bases, b.mul(b.emit(Opcode::Iota, type), given.stride));
+  }
+  const Op* op = value->op;
+  if (op && op->opcode == Opcode::Assume) return vector_as(op->operands[0], dtype, depth);
+  // What is not held in narrow lanes already is worked out again in those.
+  if (!op || depth == 0 || !works_on_low_bits(*op) || op->opcode == Opcode::Select ||
+      defined_by(held(value), Opcode::Convert) || bits_of(dtype) >= bits_of(value->type.dtype) ||
+      bits_of(dtype) < 32)
+    return b.convert(vector(value), dtype);
+  Value* first = vector_as(op->operands[0], dtype, depth - 1);
+  return b.binary(op->opcode, first, vector_as(op->operands[1], dtype, depth - 1));
 }
 
 Value* Gang::bits(const Value* value) const {
@@ -68,6 +85,17 @@ Value* Gang::permute(Value* vector, int count, const std::function<int(int)>& pa
                 std::move(attributes));
 }
 
+Value* Gang::join(Values parts) const {
+  for (size_t at = 0; at + 1 < parts.size(); at += 2)
+    parts.push_back(permute(parts[at], 2 * parts[at]->type.lanes, std::identity{}, parts[at + 1]));
+  return parts.back();
+}
+
+int Gang::lanes_per_register(Type element) const {
+  const int64_t bytes = element.bytes() < 4 ? 16 : register_bytes;
+  return static_cast<int>(std::min<int64_t>(lanes, bytes / element.bytes()));
+}
+
 Value* Gang::take_buffer() const {
   if (buffers_taken_ == buffers_.size())
     buffers_.push_back(
@@ -90,7 +118,10 @@ Gang::PerLane Gang::per_lane(const Value* value) const {
   if ((conversion && value->type.is_integral() && conversion->operands[0]->type.is_integral()) ||
       is_cheaper_to_recompute(value, budget))
     return recomputed(*value->op);
-  return spill(held(value));
+  if (value->type != DType::Int64 || !value->range.fits(DType::Int32)) return spill(held(value));
+  return [this, narrow = spill(vector_as(value, DType::Int32))](Value* lane) {
+    return b.convert(narrow(lane), DType::Int64);
+  };
 }
 
 Gang::PerLane Gang::spill(Value* vector) const {
@@ -126,34 +157,31 @@ Gang::PerLane Gang::recomputed(const Op& op) const {
 bool Gang::is_cheaper_to_recompute(const Value* value, int& budget) const {
   if (!shape(value).is_varying || value->type.is_bool()) return true;
   const Op* op = value->op;
-  if (!op || !op->is_pure() || value->type.is_float() || --budget < 0) return false;
+  if (!op || !op->is_pure() || op->has(trait::is_slow) || value->type.is_float() || --budget < 0)
+    return false;
   return std::ranges::all_of(
       op->operands, [&](const Value* operand) { return is_cheaper_to_recompute(operand, budget); });
 }
 
-Value* Gang::for_each_lane(std::optional<Type> result, const PerLane& body, Value* is_dense,
-                           const PerLane& dense_body) const {
+Value* Gang::for_each_lane(std::optional<Type> result, const PerLane& body,
+                           bool are_all_active) const {
   Value* buffer = result ? take_buffer() : nullptr;
-  const auto visit = [&](const PerLane& chosen, Value* lane) {
-    Value* value = chosen(lane);
+  const auto visit = [&](Value* lane) {
+    Value* value = body(lane);
     if (result) b.store(buffer_element(buffer, *result, lane), value);
   };
   const auto visit_lowest = [&](Op& loop, const Values& remaining) {
-    visit(body, lowest_lane(remaining[0]));
+    visit(lowest_lane(remaining[0]));
     Value* rest = b.bit_and(remaining[0], b.sub(remaining[0], 1));
     b.exit_if(b.eq(rest, 0), loop);
     return Values{rest};
   };
-  const auto sparse = [&] { return b.loop({mask}, visit_lowest, Hint::OverLanes); };
-  const auto dense = [&] {
-    const int unrolled = std::min(lanes, max_unrolled_lanes);
-    b.count(b.uint32(0), lanes / unrolled, [&](Value* group) {
-      for (int at = 0; at < unrolled; ++at) visit(dense_body, b.add(b.mul(group, unrolled), at));
-    });
-    return Values{};
+  const int unrolled = std::min(lanes, max_unrolled_lanes);
+  const auto visit_group = [&](Value* group) {
+    for (int at = 0; at < unrolled; ++at) visit(b.add(b.mul(group, unrolled), at));
   };
-  if (is_dense) b.branch(is_dense, dense, sparse);
-  else sparse();
+  if (are_all_active) b.count(b.uint32(0), lanes / unrolled, visit_group);
+  else b.loop({mask}, visit_lowest, Hint::OverLanes);
   buffers_taken_ = 0;
   return result ? b.load(result->with_lanes(lanes), buffer) : nullptr;
 }

@@ -15,11 +15,14 @@ public:
   using PerLane = std::function<ir::Value*(ir::Value* lane)>;
 
   Gang(const ir::Function& source, ir::Rewriter& values, ir::Builder& builder,
-       const GangLayout& layout, const analysis::Uniformity& uniformity);
+       const GangLayout& layout, const analysis::Uniformity& uniformity, int register_bytes);
 
   ir::Builder& b;
   const GangLayout& layout;
   const int lanes;
+  const int register_bytes;
+  /// Whether the code that is being built should be short rather than fast.
+  bool prefers_short_code = false;
   /// The active lanes, as bits. Code runs only while there is at least one.
   ir::Value* mask = nullptr;
 
@@ -33,6 +36,8 @@ public:
   /// A source value: as it is held, as a vector, as bits, or as a value of `shape` would be held.
   ir::Value* held(const ir::Value* value) const { return values_.lookup(value); }
   ir::Value* vector(const ir::Value* value) const;
+  /// The low bits of an integer, as a vector of a type that is no wider than its own.
+  ir::Value* vector_as(const ir::Value* value, DType dtype, int depth = 4) const;
   ir::Value* bits(const ir::Value* value) const;
   ir::Value* held_as(const ir::Value* value, analysis::Shape shape) const;
   ir::Type held_type(ir::Type type, analysis::Shape shape) const;
@@ -45,15 +50,19 @@ public:
   ir::Value* permute(ir::Value* vector, int count, const std::function<int(int)>& pattern,
                      ir::Value* next = nullptr) const;
 
+  /// Vectors of one type, laid end to end. Their number is a power of two.
+  ir::Value* join(ir::Values parts) const;
+  /// How many lanes of this type the processor can permute freely.
+  int lanes_per_register(ir::Type element) const;
+
   /// Call this before `for_each_lane`, and its result inside.
   PerLane per_lane(const ir::Value* value) const;
   /// The same, for a vector that is not a source value.
   PerLane spill(ir::Value* vector) const;
   /// Runs `body` for each active lane, lowest first. If it gives values, of type `result`, returns
-  /// them as a vector. If `is_dense` holds at run time, all lanes are active, and a faster loop
-  /// runs `dense_body` instead.
+  /// them as a vector. The loop is faster if all lanes are known to be active.
   ir::Value* for_each_lane(std::optional<ir::Type> result, const PerLane& body,
-                           ir::Value* is_dense = nullptr, const PerLane& dense_body = {}) const;
+                           bool are_all_active = false) const;
 
 private:
   PerLane stepped(const ir::Value* value) const;
@@ -75,8 +84,22 @@ ir::Value* vectorize_access(const Gang& gang, const ir::Op& op);
 ir::Value* vectorize_arithmetic(const Gang& gang, const ir::Op& op);
 ir::Value* vectorize_warp_op(const Gang& gang, const ir::Op& op);
 
+/// An op on varying integers, done in the narrowest lanes that give the same result. Null if there
+/// is nothing to gain.
+ir::Value* in_narrow_lanes(const Gang& gang, const ir::Op& op);
+/// Whether the low bits of its result follow from the low bits of its operands.
+bool works_on_low_bits(const ir::Op& op);
+
 /// Gives a vector, if the result is used. Unless it `is_usual`, short code comes before speed.
 ir::Value* access_lane_by_lane(const Gang& gang, const ir::Op& op, bool is_usual);
+/// Runs `fast` if the test holds at run time, and otherwise goes lane by lane.
+ir::Value* access_if_safe(const Gang& gang, const ir::Op& op, ir::Value* is_safe,
+                          const std::function<ir::Value*()>& fast);
+/// For an access whose lanes are neighbours in another order. None if it is not one of those.
+std::optional<ir::Value*> access_permuted(const Gang& gang, const ir::Op& op);
+/// Stores the lanes of `vector` whose `bits` are set, at `address`, which `op` points into.
+void store_some_lanes(const Gang& gang, const ir::Op& op, ir::Value* address, ir::Value* vector,
+                      ir::Value* bits);
 /// One thread's access, with the opcode and attributes of `like`.
 ir::Value* emit_access(ir::Builder& b, const ir::Op& like, const ir::Access& access);
 void vectorize_prefetch(const Gang& gang, const ir::Op& op);

@@ -10,25 +10,59 @@ namespace {
 
 using namespace ir;
 
-constexpr int64_t register_bytes = 32;
+/// With fewer active lanes than this share, a loop over them beats loading all.
+constexpr int gather_share = 4;
 
 class ScatteredAccess {
 public:
   ScatteredAccess(const Gang& gang, const Op& op)
       : gang_(gang), b_(gang.b), op_(op), access_(Access::of(op)),
         element_(access_.value ? access_.value->type : op.result()->type) {
-    for (const Value* operand : op.operands) readers_.push_back(gang.per_lane(operand));
     if (gang.is_used(op)) result_ = element_;
   }
 
-  Value* one_by_one(bool is_usual) {
-    const auto checked = [&](Value* lane) { return emit_access(b_, op_, of_lane(lane)); };
-    Value* is_dense = is_usual ? all_lanes_in_bounds() : nullptr;
-    if (!is_dense) return gang_.for_each_lane(result_, checked);
-    return gang_.for_each_lane(result_, checked, is_dense, [&](Value* lane) {
-      Value* value = checked(lane);
-      b_.region().ops.back()->attributes.is_in_bounds = true;
-      return value;
+  Value* one_by_one() {
+    prepare_readers();
+    return gang_.for_each_lane(result_,
+                               [&](Value* lane) { return emit_access(b_, op_, of_lane(lane)); });
+  }
+
+  /// A locked atomic takes so long that its address is not worth the code.
+  bool can_use_offsets() const {
+    const auto is_plain = [&](const Axis& axis) {
+      return is_uniform(axis.extent) && is_uniform(axis.stride);
+    };
+    const analysis::Shape pointer = gang_.shape(access_.pointer);
+    return !access_.axes.empty() && (op_.opcode != Opcode::Atomic || is_unshared(op_)) &&
+           (pointer.is_uniform() || (pointer.is_affine() && allocation_of(access_.pointer))) &&
+           std::ranges::all_of(access_.axes, is_plain);
+  }
+
+  /// Tests all indices at once, and works out the addresses as a vector of int32 offsets.
+  Value* by_offsets() {
+    const Type offsets_type = Type(DType::Int32).with_lanes(gang_.lanes);
+    Value* base = gang_.held(access_.pointer);
+    Value* offsets =
+        b_.mul(b_.emit(Opcode::Iota, offsets_type), gang_.shape(access_.pointer).stride);
+    Value* reach = b_.int64(0);
+    Value* is_safe = access_.value ? gang_.is_full() : has_many_active_lanes();
+    for (const Axis& axis : access_.axes) {
+      Value* stride = gang_.held(axis.stride);
+      Value* extent = gang_.held(axis.extent);
+      if (op_.attributes.proof == BoundsProof::None &&
+          !axis.index->range.within(0, axis.extent->range.low - 1))
+        is_safe = b_.bit_and(is_safe, are_below(axis.index, extent));
+      if (is_uniform(axis.index)) {
+        base = b_.offset(base, b_.mul(b_.convert(gang_.held(axis.index), DType::Int64), stride));
+        continue;
+      }
+      reach = b_.add(reach, b_.mul(extent, b_.max(stride, b_.negate(stride))));
+      Value* strides = b_.splat(b_.convert(stride, DType::Int32), gang_.lanes);
+      offsets = b_.add(offsets, b_.mul(gang_.vector_as(axis.index, DType::Int32), strides));
+    }
+    is_safe = b_.bit_and(is_safe, b_.is_index_below(reach, b_.int64(max_of(DType::Int32))));
+    return access_if_safe(gang_, op_, is_safe, [&] {
+      return access_.value ? scatter(base, offsets) : gather(base, offsets);
     });
   }
 
@@ -36,13 +70,13 @@ public:
     const auto is_fixed = [&](const Axis& axis) {
       return is_uniform(axis.index) && is_uniform(axis.extent) && is_uniform(axis.stride);
     };
-    return op_.opcode == Opcode::Atomic && element_.bytes() >= 4 &&
-           !allocation_of(access_.pointer) && is_uniform(access_.pointer) &&
-           std::ranges::all_of(access_.axes, is_fixed);
+    return op_.opcode == Opcode::Atomic && element_.bytes() >= 4 && !is_unshared(op_) &&
+           is_uniform(access_.pointer) && std::ranges::all_of(access_.axes, is_fixed);
   }
 
   /// Atomics on one address become one, with the effect of the lanes going in order.
   Value* combined() {
+    prepare_readers();
     Access shared = of_lane(gang_.lowest_lane(gang_.mask));
     if (op_.imm<AtomicKind>() == AtomicKind::Add && !element_.is_float()) {
       Value* earlier = apply_in_turn(b_.constant(element_, 0), shared.value);
@@ -65,6 +99,10 @@ public:
 private:
   bool is_uniform(const Value* value) const { return gang_.shape(value).is_uniform(); }
 
+  void prepare_readers() {
+    for (const Value* operand : op_.operands) readers_.push_back(gang_.per_lane(operand));
+  }
+
   Access of_lane(Value* lane) const {
     Values operands;
     for (const Gang::PerLane& reader : readers_) operands.push_back(reader(lane));
@@ -85,35 +123,41 @@ private:
     return found;
   }
 
-  /// The test that all lanes are active and need no wraparound; null if that is not worth making.
-  Value* all_lanes_in_bounds() {
-    if (access_.axes.empty() || (op_.opcode == Opcode::Atomic && !allocation_of(access_.pointer)))
-      return nullptr;
-    Value* holds = gang_.is_full();
-    for (const Axis& axis : access_.axes) {
-      if (!is_uniform(axis.extent)) return nullptr;
-      if (!op_.attributes.is_in_bounds)
-        holds = b_.bit_and(holds, are_below(axis.index, gang_.held(axis.extent)));
-    }
-    return holds;
+  Value* has_many_active_lanes() const {
+    Value* count = b_.emit(Opcode::PopCount, DType::UInt32, {gang_.mask});
+    return b_.le(gang_.lanes / gather_share, count);
   }
 
+  /// The test that the index of each active lane is in bounds, and needs no wraparound.
   Value* are_below(const Value* index, Value* extent) {
     if (is_uniform(index)) return b_.is_index_below(gang_.held(index), extent);
-    // Narrow vectors compare faster.
-    if (const Op* conversion = defined_by(index, Opcode::Convert);
-        conversion && is_integer(conversion->operands[0]->type.dtype))
-      index = conversion->operands[0];
-    const DType dtype = index->type.dtype;
-    Value* last = b_.min(b_.sub(extent, 1), std::min(max_of(dtype), max_of(DType::Int64)));
-    Value* all = b_.convert(gang_.vector(index), unsigned_of(dtype));
-    while (all->type.bytes() > register_bytes && bits_of(dtype) < 64) {
-      const int half = all->type.lanes / 2;
-      Value* low = gang_.permute(all, half, std::identity{});
-      all = b_.max(low, gang_.permute(all, half, [&](int lane) { return half + lane; }));
-    }
-    Value* beyond = b_.lt(b_.splat(b_.convert(last, unsigned_of(dtype)), all->type.lanes), all);
-    return b_.bit_and(b_.eq(gang_.hold(beyond), 0), b_.lt(0, extent));
+    // Such an index has low bits below 2^31 only if it is equal to them.
+    const bool is_narrow =
+        index->range.within(min_of(DType::Int32), max_of(DType::UInt32)) ||
+        (index->range.within(-(Int128{3} << 30), Int128{3} << 30) && extent->range.high <= 1 << 30);
+    const DType dtype = is_narrow ? DType::UInt32 : DType::UInt64;
+    Value* limit = b_.convert(is_narrow ? b_.min(extent, max_of(DType::Int32)) : extent, dtype);
+    Value* beyond = b_.le(b_.splat(limit, gang_.lanes), gang_.vector_as(index, dtype));
+    return b_.eq(b_.bit_and(gang_.hold(beyond), gang_.mask), 0);
+  }
+
+  /// Inactive lanes read the first element, which is there since the active ones are in bounds.
+  Value* gather(Value* base, Value* offsets) {
+    if (!result_) return nullptr;
+    offsets = gang_.blend(DType::Int32, gang_.mask, offsets, b_.constant(offsets->type, 0));
+    return b_.emit(Opcode::Gather, element_.with_lanes(gang_.lanes), {base, offsets});
+  }
+
+  Value* scatter(Value* base, Value* offsets) {
+    const Gang::PerLane offset = gang_.spill(offsets);
+    const Gang::PerLane value = gang_.per_lane(access_.value);
+    const Gang::PerLane expected = access_.expected ? gang_.per_lane(access_.expected) : nullptr;
+    const auto store = [&](Value* lane) {
+      Value* address = b_.offset(base, offset(lane));
+      Value* stored = value(lane);
+      return emit_access(b_, op_, {address, lane, {}, stored, expected ? expected(lane) : nullptr});
+    };
+    return gang_.for_each_lane(result_, store, true);
   }
 
   const Gang& gang_;
@@ -134,7 +178,8 @@ Value* emit_access(Builder& b, const Op& like, const Access& access) {
 
 Value* access_lane_by_lane(const Gang& gang, const Op& op, bool is_usual) {
   ScatteredAccess access(gang, op);
-  return access.can_combine() ? access.combined() : access.one_by_one(is_usual);
+  if (access.can_combine()) return access.combined();
+  return is_usual && access.can_use_offsets() ? access.by_offsets() : access.one_by_one();
 }
 
 } // namespace ws::cpu

@@ -34,12 +34,29 @@ bool has_stepping_shuffle(const Op& loop) {
          });
 }
 
+bool is_rare(const Region& region) {
+  const Op& owner = *region.owner;
+  return owner.opcode == Opcode::If &&
+         owner.imm<Hint>() == (&region == owner.regions[0] ? Hint::Unlikely : Hint::Likely);
+}
+
+/// The range of a structured op's result, or of all that a loop's parameter is given.
+Range received_range(const Value* receiver) {
+  if (receiver->op) return receiver->range;
+  const Op& loop = *receiver->region->owner;
+  const Values& parameters = loop.body().parameters;
+  const auto at = std::ranges::find(parameters, receiver) - parameters.begin();
+  const Range first = loop.operands[at]->range;
+  return repeated_values(loop) ? hull(first, (*repeated_values(loop))[at]->range) : first;
+}
+
 class Vectorizer final : public Rewriter {
 public:
   Vectorizer(const Function& source, Builder& builder, const GangLayout& layout,
-             const GangConvergence& convergence, size_t phase)
+             const GangConvergence& convergence, size_t phase, int register_bytes)
       : Rewriter(source, builder), convergence_(convergence),
-        uniformity_(convergence.phases[phase]), gang_(source, *this, builder, layout, uniformity_) {
+        uniformity_(convergence.phases[phase]),
+        gang_(source, *this, builder, layout, uniformity_, register_bytes) {
     gang_.mask = b.emit(Opcode::GangMask, DType::UInt32);
     if (uniformity_.is_divergent(source.root()))
       meetings_.push_back({&source.root(), &b.function().root()});
@@ -59,6 +76,9 @@ private:
     if (op.is_structured())
       return uniformity_.is_divergent(op) ? rewrite_divergent(op) : rewrite_convergent(op);
     if (op.is_pure()) return bind(op.result(), vectorize_arithmetic(gang_, op));
+    if (op.opcode == Opcode::AllInGang)
+      return bind(op.result(),
+                  b.eq(b.bit_and(gang_.mask, b.bit_not(gang_.bits(op.operands[0]))), 0));
     if (is_access(op) || op.has(trait::sees_warp)) {
       Value* result = is_access(op) ? vectorize_access(gang_, op) : vectorize_warp_op(gang_, op);
       if (result) bind(op.result(), result);
@@ -81,8 +101,20 @@ private:
   Values held_like(const Values& receivers, const Values& given) {
     Values held;
     for (size_t at = 0; at < given.size(); ++at)
-      held.push_back(gang_.held_as(given[at], gang_.shape(receivers[at])));
+      held.push_back(travels_narrow(receivers[at])
+                         ? gang_.vector_as(given[at], DType::Int32)
+                         : gang_.held_as(given[at], gang_.shape(receivers[at])));
     return held;
+  }
+
+  /// Whether a result or a parameter is handed over in int32 lanes.
+  bool travels_narrow(const Value* receiver) const {
+    return receiver->type == DType::Int64 && gang_.shape(receiver).is_varying &&
+           received_range(receiver).fits(DType::Int32);
+  }
+
+  void receive(const Value* receiver, Value* held) {
+    bind(receiver, travels_narrow(receiver) ? b.convert(held, DType::Int64) : held);
   }
 
   bool carries_mask(const Op& loop) const {
@@ -104,10 +136,15 @@ private:
 
   void rewrite_region(const Region& region, Region& twin, Value* mask) {
     const Op& op = *region.owner;
-    for (size_t at = 0; at < region.parameters.size(); ++at)
-      bind(region.parameters[at], twin.parameters[at]);
     gang_.mask = op.opcode == Opcode::Loop && carries_mask(op) ? twin.parameters.back() : mask;
-    b.inside(twin, [&] { rewrite_ops(region); });
+    const bool outer_preference =
+        std::exchange(gang_.prefers_short_code, gang_.prefers_short_code || is_rare(region));
+    b.inside(twin, [&] {
+      for (size_t at = 0; at < region.parameters.size(); ++at)
+        receive(region.parameters[at], twin.parameters[at]);
+      rewrite_ops(region);
+    });
+    gang_.prefers_short_code = outer_preference;
   }
 
   void rewrite_convergent(const Op& op) {
@@ -117,7 +154,7 @@ private:
       rewrite_region(*op.regions[at], *twin->regions[at], entering);
     b.close(*twin);
     if (b.is_terminated()) return;
-    for (size_t at = 0; at < op.results.size(); ++at) bind(op.results[at], twin->results[at]);
+    for (size_t at = 0; at < op.results.size(); ++at) receive(op.results[at], twin->results[at]);
     gang_.mask = uniformity_.loses_threads(op) ? twin->results.back() : entering;
   }
 
@@ -127,7 +164,9 @@ private:
     if (uniformity_.loses_threads(op)) meeting.arrived.emplace(b, b.uint32(0));
     for (const Value* result : op.results)
       meeting.results.emplace_back(
-          b, b.constant(gang_.held_type(result->type, gang_.shape(result)), 0));
+          b, b.constant(gang_.held_type(travels_narrow(result) ? DType::Int32 : result->type,
+                                        gang_.shape(result)),
+                        0));
 
     if (op.opcode == Opcode::If) {
       Value* taking = b.bit_and(entering, gang_.bits(op.operands[0]));
@@ -142,7 +181,8 @@ private:
     const Meeting met = std::move(meeting);
     meetings_.pop_back();
     if (b.is_terminated()) return;
-    for (size_t at = 0; at < op.results.size(); ++at) bind(op.results[at], met.results[at].get());
+    for (size_t at = 0; at < op.results.size(); ++at)
+      receive(op.results[at], met.results[at].get());
     gang_.mask = met.arrived ? met.arrived->get() : entering;
     if (met.arrived) b.exit_if(b.eq(gang_.mask, 0), *meetings_.back().region_end);
   }
@@ -219,8 +259,8 @@ private:
 } // namespace
 
 FunctionPtr vectorize(const Function& phase, size_t index, const GangLayout& layout,
-                      const GangConvergence& convergence) {
-  return rewritten<Vectorizer>(phase, layout, convergence, index);
+                      const GangConvergence& convergence, int register_bytes) {
+  return rewritten<Vectorizer>(phase, layout, convergence, index, register_bytes);
 }
 
 } // namespace ws::cpu

@@ -1,0 +1,103 @@
+// Where threads do not work together, a block means nothing, and the CPU is better off with long
+// rows. So the same line of many blocks runs as one loop, cut into stretches (see steps.h):
+//
+//   for each block:                 for each line of the blocks:
+//       for each line:       =>         while threads are left:
+//           run a gang                      plan a stretch, and run it with no tests of positions
+//
+// Only the order of threads changes. That is not legal if they wait for one another, share memory
+// or see their warp, so none of those is handled. Threads for which no stretch can be planned, such
+// as those that are about to fault, run as gangs of their blocks.
+
+#include "cpu/rows/rows.h"
+
+#include "analysis/dependence.h"
+#include "cpu/rows/planner.h"
+#include "cpu/rows/positions.h"
+#include "cpu/rows/stretch_body.h"
+#include "cpu/tune/cost.h"
+#include "optimize/simplify.h"
+
+namespace ws::cpu {
+namespace {
+
+using namespace ir;
+
+constexpr Traits handled = trait::solitary | trait::shares | trait::sleeps;
+/// Up to three bodies are compiled.
+constexpr size_t max_ops = 2500;
+constexpr int64_t min_width = 3;
+constexpr int lanes_of_any_block = 16;
+/// Neighbouring lines read the same memory, and short segments keep that in the cache.
+constexpr int64_t segment_for_strides = 64;
+constexpr int64_t segment_for_gathers = 256;
+constexpr double long_loop = 30;
+
+bool is_unhandled(const Op& op) {
+  return op.opcode == Opcode::Fault ||
+         (op.attributes.allocation && op.attributes.allocation->is_shared());
+}
+
+bool may_fault(const Op& op, const Steps& steps) {
+  if (steps.is_proved(op)) return false;
+  if (!is_indexed_access(op)) return op.has(trait::faults);
+  return std::ranges::any_of(Access::of(op).axes, [](const Axis& axis) {
+    return !axis.index->range.within(0, axis.extent->range.low - 1);
+  });
+}
+
+/// Whether stretches end in the middle of arrays, where a block's gang would lose its patterns.
+bool has_inner_edges(const Function& row, const Steps& steps) {
+  return contains_if(row.root(), [&](const Op& op) {
+    const Steps::Decision decision = steps.decision(op);
+    return decision == Steps::Decision::Clamp || decision == Steps::Decision::Choice ||
+           decision == Steps::Decision::Period;
+  });
+}
+
+int64_t choose_segment(const Function& row, const Steps& steps) {
+  int64_t segment = max_stretch;
+  walk(row.root(), [&](const Op& op) {
+    if (!is_indexed_access(op) || allocation_of(op.operands[0])) return;
+    for (const Axis& axis : Access::of(op).axes) {
+      if (steps.is_opaque(axis.index)) segment = std::min(segment, segment_for_gathers);
+      else if (!steps.is_fixed(axis.index) &&
+               (!axis.stride->is_constant() || frequency(op) >= long_loop))
+        segment = segment_for_strides;
+    }
+  });
+  return segment;
+}
+
+} // namespace
+
+std::optional<Rows> plan_rows(const Function& kernel, const analysis::KernelFacts& facts,
+                              const GangLayout& layout) {
+  const bool is_exact = layout.fit == BlockFit::Exact;
+  const int axis = layout.is_along_y ? 1 : 0;
+  const int64_t width = layout.block.at(axis);
+  if (!facts.traits.within(handled) || facts.strides_over_grid || layout.lanes == 1 ||
+      (is_exact && width < min_width) || kernel.op_count() > max_ops ||
+      contains_if(kernel.root(), is_unhandled))
+    return std::nullopt;
+  const FunctionPtr row =
+      name_positions(kernel, axis, is_exact ? std::optional(width) : std::nullopt);
+  if (!row) return std::nullopt;
+
+  const Steps steps(*row);
+  const bool faults = contains_if(row->root(), [&](const Op& op) { return may_fault(op, steps); });
+  const int lanes = !faults ? warp_size : is_exact ? layout.lanes : lanes_of_any_block;
+  if (faults && is_exact && width % lanes != 0) return std::nullopt;
+
+  const auto body = [&](BoundsProof proof) {
+    return optimize::simplify(*build_stretch_body(*row, steps, lanes, proof));
+  };
+  return Rows{optimize::simplify(*build_planner(*row, steps)),
+              body(BoundsProof::AllLanes),
+              !faults && has_inner_edges(*row, steps) ? body(BoundsProof::ActiveLanes) : nullptr,
+              GangLayout::of_warps({lanes, 1, 1}, lanes),
+              faults,
+              choose_segment(*row, steps)};
+}
+
+} // namespace ws::cpu

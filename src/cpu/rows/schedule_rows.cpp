@@ -1,0 +1,279 @@
+// Joins a kernel's planner and bodies into the function that the runtime calls:
+//
+//   for each segment, which is some blocks that lie side by side:
+//       for each line of those blocks:
+//           while the line has threads left:
+//               plan a stretch, and run it in whole gangs and a partial one
+//               if that has not worked well: run a gang of a block
+//
+// After a fault, the other lines still run for the blocks before it, since a fault of theirs comes
+// first.
+
+#include "cpu/rows/schedule_rows.h"
+
+#include "cpu/phases/entry_builder.h"
+#include "cpu/rows/positions.h"
+
+#include <set>
+
+namespace ws::cpu {
+namespace {
+
+using namespace ir;
+
+/// Planning costs more than it saves for a stretch of fewer threads.
+constexpr int short_stretch = 8;
+/// An edge makes a few short stretches. After more, planning pauses for 2, 4, ... 512 threads.
+constexpr int tolerated_short_stretches = 6;
+constexpr int max_pause_bits = 9;
+
+/// One of the functions, for one gang.
+class GangRun final : public EntryBuilder::Inliner {
+public:
+  using OnFault = std::function<void(const Op& fault, const Values& operands)>;
+
+  GangRun(EntryBuilder& entry, const Function& function, const std::array<Value*, 3>& block,
+          const Values& arguments)
+      : Inliner(entry, function, block), early_(function.value_count()) {
+    for (size_t at = 0; at < arguments.size(); ++at)
+      early_[function.parameters()[at]->id] = arguments[at];
+  }
+
+  Value* gang = nullptr;
+  Value* mask = nullptr;
+  OnFault on_fault;
+
+  /// Emits here the divisions that follow from the arguments that are not null. LLVM would not move
+  /// them out of a loop, since it fears a zero divisor.
+  void hoist_divisions() {
+    walk(source.root(), [this](const Op& op) {
+      if (op.is_pure() && op.has(trait::is_slow) && op.result()->type.is_integral())
+        early(op.result());
+    });
+  }
+
+private:
+  /// Null if it cannot be computed yet. Promises are left out, since they may not hold out here.
+  Value* early(const Value* value) {
+    if (value->is_constant()) return lookup(value);
+    const Op* op = value->op;
+    if (early_[value->id] || !op || !op->is_pure() || !late_.insert(op).second)
+      return early_[value->id];
+    if (op->opcode == Opcode::Assume) return early_[value->id] = early(op->operands[0]);
+    if (op->has(trait::names_thread) || value->type.is_vector()) return nullptr;
+    if (op->operands.empty()) return Inliner::rewrite(*op), early_[value->id] = lookup(value);
+    Values operands;
+    for (const Value* operand : op->operands)
+      if (!operands.emplace_back(early(operand))) return nullptr;
+    return early_[value->id] = b.emit(op->opcode, value->type, std::move(operands), op->attributes);
+  }
+
+  void rewrite(const Op& op) override {
+    if (op.has(trait::is_slow) && early_[op.result()->id]) {
+      const Range range = op.result()->range;
+      return bind(op.result(), b.assume(early_[op.result()->id], range.low, range.high));
+    }
+    switch (op.opcode) {
+    case Opcode::GangIndex: return bind(op.result(), gang);
+    case Opcode::GangMask: return bind(op.result(), mask);
+    case Opcode::Fault: return on_fault(op, lookup_all(op.operands));
+    default: return Inliner::rewrite(op);
+    }
+  }
+
+  Values early_;
+  std::set<const Op*> late_; ///< The ops that `early` has tried.
+};
+
+class RowScheduler {
+public:
+  RowScheduler(const Rows& rows, const Function& block_gang, const GangLayout& layout,
+               ScheduledKernel& result)
+      : rows_(rows), block_gang_(block_gang), layout_(layout), entry_(block_gang, layout, result),
+        b_(entry_.b), axis_(layout.is_along_y ? 1 : 0), end_(b_, b_.int64(0)) {}
+
+  void build() {
+    entry_.provide_arrays(block_gang_);
+    entry_.provide_arrays(*rows_.whole_gang);
+    if (rows_.partial_gang) entry_.provide_arrays(*rows_.partial_gang);
+    const auto run_segments = [&](Op& loop, const Values& turn) {
+      b_.exit_if(b_.le(entry_.end_x, turn[0]), loop);
+      turn_ = b_.assume(turn[0], 0, max_grid[0] - 1);
+      return Values{b_.add(turn_, run_segment())};
+    };
+    b_.loop({entry_.first_x}, run_segments, Hint::KeepRolled);
+    entry_.finish();
+  }
+
+private:
+  Value* wide(Value* value) { return b_.convert(value, DType::Int64); }
+  Value* narrow(Value* value) { return b_.convert(value, DType::Int32); }
+
+  Value* extent(int axis) {
+    return layout_.fit == BlockFit::Exact ? b_.constant(DType::Int32, layout_.block.at(axis))
+                                          : entry_.block_size.at(axis);
+  }
+
+  /// Returns how many blocks it took.
+  Value* run_segment() {
+    block_ = entry_.block_at(turn_);
+    Value* blocks =
+        b_.min(b_.sub(entry_.end_x, turn_), b_.max(b_.floor_div(rows_.segment, extent(axis_)), 1));
+    if (layout_.is_along_y) blocks = b_.min(blocks, b_.sub(entry_.grid[1], block_[1]));
+    first_ = b_.mul(wide(block_.at(axis_)), wide(extent(axis_)));
+    Value* end = b_.add(first_, wide(b_.mul(blocks, extent(axis_))));
+    end_.set(end);
+    b_.count(0, b_.mul(extent(1 - axis_), extent(2)), [&](Value* line) { run_line(line); });
+    b_.when(b_.ne(end_.get(), end), [&] { entry_.return_faulted(); }, Hint::Unlikely);
+    return blocks;
+  }
+
+  void run_line(Value* line) {
+    line_ = line;
+    Value* across = b_.floor_mod(line, extent(1 - axis_));
+    Value* depth = b_.floor_div(line, extent(1 - axis_));
+    Value* end = end_.get();
+    const Variable short_stretches(b_, b_.int64(0));
+    const Variable pause_end(b_, first_);
+    const auto advance = [&](Op& loop, const Values& carried) {
+      line_loop_ = &loop;
+      b_.exit_if(b_.le(end, carried[0]), loop);
+      Value* position = b_.assume(carried[0], 0, max_grid[0] * max_block_threads);
+      const auto by_stretch = [&] {
+        Value* next = b_.add(position, wide(run_stretch({position, nullptr, across, depth}, end)));
+        Value* count = b_.select(b_.lt(b_.sub(next, position), short_stretch),
+                                 b_.add(short_stretches.get(), 1), 0);
+        short_stretches.set(count);
+        Value* bits = b_.min(b_.sub(count, tolerated_short_stretches), max_pause_bits);
+        pause_end.set(b_.select(b_.lt(0, bits), b_.add(next, b_.shl(1, bits)), next));
+        return Values{next};
+      };
+      Value* may_plan = b_.bit_and(b_.le(pause_end.get(), position), has_aligned_gangs());
+      Value* next = b_.branch(may_plan, by_stretch, [&] { return Values{position}; })[0];
+      return b_.branch(
+          b_.eq(next, position), [&] { return Values{run_block_gang(position)}; },
+          [&] { return Values{next}; });
+    };
+    b_.loop({first_}, advance, Hint::KeepRolled);
+  }
+
+  Value* has_aligned_gangs() {
+    if (!rows_.may_fault) return b_.boolean(true);
+    return b_.eq(b_.floor_mod(extent(axis_), rows_.layout.lanes), 0);
+  }
+
+  Values arguments_with(const RowParameters& row) const {
+    Values all = entry_.arguments;
+    std::ranges::copy(row.all(), std::back_inserter(all));
+    return all;
+  }
+
+  /// Returns how many threads it ran.
+  Value* run_stretch(RowParameters row, Value* end) {
+    const int lanes = rows_.layout.lanes;
+    const auto prepare = [&](const Function& function) {
+      auto run = std::make_unique<GangRun>(entry_, function, block_, arguments_with(row));
+      run->hoist_divisions();
+      run->on_fault = [&](const Op& op, const Values& operands) {
+        fault(op, operands, b_.add(row.position, wide(row.done)));
+      };
+      return run;
+    };
+    const auto planner = prepare(*rows_.planner);
+    const auto whole = prepare(*rows_.whole_gang);
+    const auto partial = rows_.partial_gang ? prepare(*rows_.partial_gang) : nullptr;
+
+    row.done = b_.constant(DType::Int32, 0);
+    Value* left = narrow(b_.assume(b_.sub(end, row.position), 1, max_stretch));
+    Value* length = b_.min(planner->rewrite_inline(arguments_with(row))[0], left);
+    Value* gangs = b_.floor_div(length, lanes);
+    whole->mask = b_.uint32(rows_.layout.full_mask());
+    b_.count(0, gangs, [&](Value* gang) {
+      row.done = b_.mul(gang, lanes);
+      whole->rewrite_inline(arguments_with(row));
+    });
+    row.done = b_.mul(gangs, lanes);
+    if (!partial) return row.done;
+    Value* rest = b_.floor_mod(length, lanes);
+    b_.when(b_.ne(rest, 0), [&] {
+      partial->mask = lowest_lanes(b_.assume(rest, 1, lanes - 1));
+      partial->rewrite_inline(arguments_with(row));
+    });
+    return length;
+  }
+
+  Value* lowest_lanes(Value* count) {
+    return b_.shr(UINT32_MAX, b_.convert(b_.sub(warp_size, count), DType::UInt32));
+  }
+
+  /// A thread's place in the segment.
+  struct Place {
+    Value* blocks_before;
+    Value* along;    ///< Its threadIdx along the row.
+    Value* in_block; ///< As gang * lanes + lane.
+  };
+
+  Place place_of(Value* position) {
+    Value* offset = narrow(b_.assume(b_.sub(position, first_), 0, max_stretch - 1));
+    Value* along = b_.floor_mod(offset, extent(axis_));
+    Value* line_length = layout_.fit == BlockFit::Exact
+                             ? b_.constant(DType::Int32, layout_.gangs_per_row() * layout_.lanes)
+                             : extent(axis_);
+    return {b_.floor_div(offset, extent(axis_)), along, b_.add(b_.mul(line_, line_length), along)};
+  }
+
+  /// Runs this thread, and those after it in its gang and line. Returns the next position.
+  Value* run_block_gang(Value* position) {
+    const Place place = place_of(position);
+    Value* lane = b_.floor_mod(place.in_block, layout_.lanes);
+    Value* count = b_.assume(
+        b_.min(b_.sub(layout_.lanes, lane), b_.sub(extent(axis_), place.along)), 1, layout_.lanes);
+    std::array<Value*, 3> block = block_;
+    block.at(axis_) =
+        b_.assume(b_.add(block.at(axis_), place.blocks_before), 0, max_grid.at(axis_) - 1);
+
+    GangRun run(entry_, block_gang_, block, {});
+    run.gang = b_.assume(b_.floor_div(place.in_block, layout_.lanes), 0, layout_.gangs() - 1);
+    run.mask = b_.assume(b_.shl(lowest_lanes(count), b_.convert(lane, DType::UInt32)), 1,
+                         layout_.full_mask());
+    run.on_fault = [&](const Op& op, const Values& operands) {
+      fault(op, operands, b_.sub(position, wide(lane)));
+    };
+    run.rewrite_inline(entry_.arguments);
+    return b_.add(position, wide(count));
+  }
+
+  void fault(const Op& op, const Values& operands, Value* position_of_lane_0) {
+    Value* position = b_.add(position_of_lane_0, wide(operands[0]));
+    const Place place = place_of(position);
+    entry_.record_fault(op, operands, place.in_block, b_.add(turn_, place.blocks_before));
+    end_.set(b_.sub(position, wide(place.along)));
+    b_.exit(*line_loop_);
+  }
+
+  const Rows& rows_;
+  const Function& block_gang_;
+  const GangLayout& layout_;
+  EntryBuilder entry_;
+  Builder& b_;
+  int axis_;
+
+  // The segment and the line that are being built.
+  Value* turn_ = nullptr;
+  std::array<Value*, 3> block_{};
+  Value* first_ = nullptr;
+  Variable end_; ///< The first position that is not to run, which a fault lowers.
+  Value* line_ = nullptr;
+  Op* line_loop_ = nullptr;
+};
+
+} // namespace
+
+ScheduledKernel schedule_rows(const Rows& rows, const Function& block_gang,
+                              const GangLayout& layout) {
+  ScheduledKernel result{std::make_unique<Function>(block_gang.name())};
+  RowScheduler(rows, block_gang, layout, result).build();
+  return result;
+}
+
+} // namespace ws::cpu
