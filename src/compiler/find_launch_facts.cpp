@@ -1,5 +1,7 @@
 #include "compiler/find_launch_facts.h"
 
+#include "runtime/thread_pool.h"
+
 #include <algorithm>
 
 namespace ws::compiler {
@@ -9,6 +11,15 @@ using Array = analysis::ArgumentUse::Array;
 
 /// With fewer, a short last axis is more likely chance than design, and not worth a compilation.
 constexpr int64_t min_short_rows = 256;
+
+/// A smaller launch gains little from private copies, and keeps the order of its float atomics.
+constexpr int64_t min_private_work = 1 << 15;
+constexpr int64_t max_private_bytes_per_thread = int64_t{8} << 20;
+constexpr int64_t max_private_bytes = int64_t{256} << 20;
+/// Nobody can be waiting to see such a kernel's atomics.
+constexpr ir::Traits handled_with_copies =
+    ir::trait::solitary | ir::trait::shares | ir::trait::sees_warp | ir::trait::sees_block |
+    ir::trait::waits_for_warp | ir::trait::waits_for_block;
 
 /// One array of a launch.
 class Launched {
@@ -25,6 +36,16 @@ public:
   bool is_small() const {
     return std::max<Int128>(size_, longest_) <= LaunchFacts::small_limit &&
            (size_ == 0 || high_ - low_ <= max_of(DType::Int32));
+  }
+
+  Int128 size() const { return size_; }
+  Int128 span_bytes() const { return high_ - low_; }
+
+  /// Whether its span is a row of elements, some of which may belong to something else.
+  bool lies_on_elements() const {
+    for (size_t axis = 0; axis < array_.rank; ++axis)
+      if (stride(axis) % array_.element_bytes != 0) return false;
+    return size_ > 0;
   }
 
   bool overlaps(const Launched& other) const {
@@ -79,7 +100,50 @@ bool is_apart(const Array& written, const std::vector<Array>& all,
   });
 }
 
+/// An array gets copies if there are likely to be more atomics than elements to clear and merge.
+uint16_t choose_private_arrays(const std::vector<Array>& arrays, const LaunchShape& shape,
+                               std::span<const uint64_t> words) {
+  // A loop over some other array may make many atomics in each thread.
+  Int128 work = Int128{volume(shape.grid)} * volume(shape.block);
+  for (const Array& array : arrays)
+    if (!array.reduction) work = std::max(work, Launched(array, words).size());
+  if (work < min_private_work) return 0;
+  const int64_t threads = std::min<int64_t>(runtime::ThreadPool::shared().threads(), volume(shape.grid));
+  Int128 room = std::min(max_private_bytes_per_thread, max_private_bytes / threads);
+  uint16_t chosen = 0;
+  for (size_t at = 0; at < std::min<size_t>(arrays.size(), LaunchFacts::max_described); ++at) {
+    const Launched array(arrays[at], words);
+    if (!arrays[at].reduction || !array.lies_on_elements() || array.span_bytes() > room ||
+        array.span_bytes() / arrays[at].element_bytes * threads > work)
+      continue;
+    room -= array.span_bytes();
+    chosen |= 1U << at;
+  }
+  return chosen;
+}
+
+Reduction reduction_of(ir::AtomicKind kind) {
+  switch (kind) {
+  case ir::AtomicKind::And: return Reduction::And;
+  case ir::AtomicKind::Or: return Reduction::Or;
+  case ir::AtomicKind::Xor: return Reduction::Xor;
+  case ir::AtomicKind::Max: return Reduction::Max;
+  case ir::AtomicKind::Min: return Reduction::Min;
+  default: return Reduction::Add;
+  }
+}
+
 } // namespace
+
+PrivateArrays private_arrays_of(const TypedCode& kernel, const LaunchFacts& facts) {
+  if (facts.private_arrays == 0) return {};
+  PrivateArrays found{.argument_words = kernel.function->parameters().size()};
+  const std::vector<Array>& arrays = kernel.arguments.arrays;
+  for (size_t at = 0; at < arrays.size(); ++at)
+    if (const Array& array = arrays[at]; facts.is_private(at) && array.reduction)
+      found.arrays.push_back({array.word, array.rank, array.dtype, reduction_of(*array.reduction)});
+  return found;
+}
 
 LaunchFacts find_launch_facts(const TypedCode& kernel, const LaunchShape& shape,
                               std::span<const uint64_t> words) {
@@ -98,6 +162,9 @@ LaunchFacts find_launch_facts(const TypedCode& kernel, const LaunchShape& shape,
     const Int128 number = wrap_to(numbers[at].dtype, words[numbers[at].word]);
     if (number >= 0 && number <= LaunchFacts::small_limit) facts.small_numbers |= 1U << at;
   }
+  const auto is_reduced = [](const Array& array) { return array.reduction.has_value(); };
+  if (facts.is_apart && kernel.facts.traits.within(handled_with_copies) && std::ranges::any_of(arrays, is_reduced))
+    facts.private_arrays = choose_private_arrays(arrays, shape, words);
   return facts;
 }
 

@@ -1,6 +1,7 @@
 #include "compiler/specialization.h"
 
 #include "compiler/disk_cache.h"
+#include "compiler/find_launch_facts.h"
 
 namespace ws::compiler {
 namespace {
@@ -48,7 +49,7 @@ const LoadedKernel& Specialization::variant(runtime::Device& device, const Dim3&
   return variants_.get(key_of(device, launches), [&] {
     return load(
         cached_module(code, options, launches, device.properties().architecture, libdevice_path),
-        device);
+ device, private_arrays_of(code, launches.facts));
   });
 }
 

@@ -101,7 +101,8 @@ enum class AtomicKind : uint8_t {
 };
 
 /// A load of Bytes is part of copying a record, so the checker lets it read unwritten padding.
-enum class LoadKind : uint8_t { Number, Bytes };
+/// Nothing writes to the array of an Unchanging one during the launch.
+enum class LoadKind : uint8_t { Number, Bytes, Unchanging };
 
 /// The kernel never touches again what a Final store writes. A Streaming one bypasses the cache.
 enum class StoreKind : uint8_t { Plain, Final, Streaming };

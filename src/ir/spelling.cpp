@@ -11,7 +11,8 @@ template <typename... Names> constexpr auto names(Names... all) {
 
 constexpr auto axes = names("x", "y", "z");
 constexpr auto hints = names("", "likely", "unlikely", "rolled", "unroll", "over_lanes");
-constexpr auto loads = names("", "bytes");
+constexpr auto loads = names("", "bytes", "unchanging");
+constexpr auto conversions = names("", "in_range");
 constexpr auto stores = names("", "final", "streaming");
 constexpr auto atomics = names("add", "and", "or", "xor", "exchange", "cas", "increment",
                                "decrement", "max", "min", "nanmax", "nanmin");
@@ -37,6 +38,7 @@ std::span<const std::string_view> imm_names(Opcode opcode) {
   case Opcode::If:
   case Opcode::Loop:
   case Opcode::HostCall: return hints;
+  case Opcode::Convert: return conversions;
   case Opcode::Load: return loads;
   case Opcode::Store: return stores;
   case Opcode::Atomic: return atomics;

@@ -41,6 +41,7 @@ LoadedKernel::LoadedKernel(KernelModule module, runtime::Device& device, CpuCode
   cpu_function_.entry = cpu_code.entry;
   cpu_function_.scratch_bytes = module_.scratch_bytes;
   cpu_function_.order = module_.layout;
+  cpu_function_.private_arrays = std::move(cpu_code.private_arrays);
   function_ = &cpu_function_;
 }
 

@@ -26,6 +26,7 @@ private:
 struct CpuCode {
   CpuEntry entry = nullptr;
   std::shared_ptr<void> owner = {};
+  PrivateArrays private_arrays = {};
 };
 
 /// A module, loaded on a device. Any number of threads may launch it at once.

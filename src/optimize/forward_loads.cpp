@@ -37,7 +37,7 @@ Values place_of(const Op& access) {
 
 bool is_plain_access(const Op& op) {
   return op.opcode == Opcode::Store ||
-         (op.opcode == Opcode::Load && op.imm<LoadKind>() == LoadKind::Number);
+         (op.opcode == Opcode::Load && op.imm<LoadKind>() != LoadKind::Bytes);
 }
 
 /// Whether it may let the thread see what others wrote.

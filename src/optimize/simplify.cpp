@@ -84,7 +84,9 @@ private:
     if (condition->is_constant())
       return rewrite_as_scope(op, *op.regions[condition->is(1) ? 0 : 1]);
     int budget = max_speculated_ops;
-    if (can_speculate(op, budget)) return speculate(op, condition);
+    // The point of such a branch is that one arm does less work.
+    const bool is_trial = defined_by(condition, Opcode::AllInGang) != nullptr;
+    if (!is_trial && can_speculate(op, budget)) return speculate(op, condition);
     rebuild(op, Opcode::If, {condition}, op.regions);
   }
 

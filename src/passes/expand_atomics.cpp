@@ -23,7 +23,7 @@ public:
 
 private:
   void rewrite(const Op& op) override {
-    if (op.opcode != Opcode::Atomic || !op.result()->type.is_float() ||
+    if (op.opcode != Opcode::Atomic || !op.result()->type.is_float() || op.attributes.is_private ||
         op.imm<AtomicKind>() == AtomicKind::Add)
       return copy(op);
     const Access access = Access::of(op.opcode, lookup_all(op.operands));

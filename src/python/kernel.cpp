@@ -89,8 +89,7 @@ void Kernel::launch(nb::handle self, const LaunchConfig& config, const nb::tuple
   if (const nb::handle watch = current_watch(); watch && can_be_watched)
     return run_watched(typed, config.shape, packed, stream, watch);
   const LaunchFacts facts =
-      stream.device().is_gpu()
-          ? LaunchFacts{}
+      stream.device().is_gpu() || !typed.options.optimize ? LaunchFacts{}
           : compiler::find_launch_facts(typed.code, config.shape, packed.words());
   run(variant_of(typed, stream.device(), config.shape.block, facts), config.shape, packed, stream,
       config.stream.has_value());

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/cpu_launch.h"
+#include "runtime/private_copies.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -60,7 +61,7 @@ public:
   Launch(const CpuFunction& function, const LaunchShape& shape, const uint64_t* arguments,
          int threads)
       : function(function), shape(shape), arguments(arguments), blocks(volume(shape.grid)),
-        chunk_(std::max<uint64_t>(1, blocks / (chunks_per_thread * threads))), end_(blocks) {}
+        chunk_(chunk_for(threads)), end_(blocks) {}
 
   const CpuFunction& function;
   const LaunchShape& shape;
@@ -121,6 +122,13 @@ public:
   }
 
 private:
+  /// Whole rows of the grid, if they are not much longer than a chunk would be.
+  uint64_t chunk_for(int threads) const {
+    const uint64_t even = std::max<uint64_t>(1, blocks / (chunks_per_thread * threads));
+    const auto row = static_cast<uint64_t>(function.order.ordered(shape.grid)[0]);
+    return 2 * even < row ? even : std::max(even - even % row, row);
+  }
+
   Dim3 block_at(const Dim3& position) const {
     return function.order.block_at(position, shape.grid);
   }
@@ -144,14 +152,21 @@ public:
   /// `on_refuel` is called every few milliseconds.
   explicit Runner(Launch& launch, std::function<void()> on_refuel = {})
       : CpuContext{&Runner::give_fuel, full_fuel, {}}, launch_(launch),
-        scratch_(launch.function.scratch_bytes + launch.shape.dynamic_shared_bytes),
+        copies_(launch.function.private_arrays, launch.arguments),
+        scratch_(copies_.bytes() + launch.function.scratch_bytes + launch.shape.dynamic_shared_bytes),
         on_refuel_(std::move(on_refuel)) {
     std::ranges::transform(launch.shape.block, block.begin(), narrow);
   }
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
-  /// Stores that bypass the cache are in order with nothing else.
-  ~Runner() { __builtin_ia32_sfence(); }
+  ~Runner() { finish(); }
+
+  /// Makes all that this thread did visible.
+  void finish() {
+    copies_.merge();
+    // Stores that bypass the cache are in order with nothing else.
+    __builtin_ia32_sfence();
+  }
 
   bool has_memory() const { return scratch_.get() != nullptr; }
 
@@ -172,7 +187,7 @@ public:
       end_ = first_ + count;
       FaultRecord record; // NOLINT(*-member-init): filled in only on a fault
       const int32_t status = launch_.function.entry(
-          launch_.arguments, scratch_.get(), &record, narrow(grid[0]), narrow(grid[1]),
+          copies_.arguments(scratch_.get()), static_cast<std::byte*>(scratch_.get()) + copies_.bytes(), &record, narrow(grid[0]), narrow(grid[1]),
           narrow(grid[2]), narrow(x), narrow(x + count), narrow(y), narrow(z),
           narrow(launch_.shape.dynamic_shared_bytes), this);
       if (has_given_up_) return;
@@ -196,6 +211,7 @@ private:
   }
 
   Launch& launch_;
+  PrivateCopies copies_; ///< They come first in the scratch memory.
   Scratch scratch_;
   std::function<void()> on_refuel_;
   /// The turns that the entry is running.

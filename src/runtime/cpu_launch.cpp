@@ -49,6 +49,7 @@ public:
     if (done > 0)
       remembered.store(std::max(taken / static_cast<float>(done), expected / 2),
                        std::memory_order_relaxed);
+    runner_.finish();
     while (!job_.finish(time_between_signal_checks)) launch_.check_signals();
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "abi/private_array.h"
 #include "abi/thread_order.h"
 #include "runtime/device.h"
 #include "runtime/thread_pool.h"
@@ -12,6 +13,7 @@ struct CpuFunction {
   CpuEntry entry = nullptr;
   int64_t scratch_bytes = 0;
   ThreadOrder order = {};
+  PrivateArrays private_arrays = {};
   mutable std::atomic<float> nanoseconds_per_block = 0; ///< In recent launches.
 };
 

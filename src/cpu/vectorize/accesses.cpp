@@ -9,6 +9,7 @@
 #include "cpu/phases/scratch.h"
 #include "cpu/tune/streaming.h"
 #include "cpu/vectorize/progression.h"
+#include "ir/atomics.h"
 
 #include <algorithm>
 #include <utility>
@@ -36,12 +37,15 @@ public:
 
     const bool stores_to_one_place =
         access_.value && std::all_of(op_.operands.begin(), op_.operands.end() - 1, is_uniform);
-    const bool has_runs = op_.opcode != Opcode::Atomic && !stores_to_one_place &&
-                          (plan(gang_.lanes) || plan(gang_.layout.lanes_per_line()));
+    const bool has_runs = op_.opcode == Opcode::Atomic
+                              ? plan_update()
+                              : !stores_to_one_place && (plan(gang_.lanes) || plan(gang_.layout.lanes_per_line()));
+    const auto access_runs = [&] {
+      if (op_.opcode == Opcode::Atomic) return update_run();
+      return access_.value ? store_runs() : load_runs();
+    };
     Value* result = nullptr;
-    if (has_runs)
-      result = access_if_safe(gang_, op_, is_safe_,
-                              [&] { return access_.value ? store_runs() : load_runs(); });
+    if (has_runs) result = access_if_safe(gang_, op_, is_safe_, access_runs);
     else if (const std::optional<Value*> permuted = access_permuted(gang_, op_)) result = *permuted;
     else result = access_lane_by_lane(gang_, op_, !gang_.prefers_short_code);
     return result ? gang_.hold(result) : nullptr;
@@ -77,6 +81,18 @@ private:
     for (int first = 0; first < gang_.lanes; first += lanes_per_run)
       if (!plan_run({first, lanes_per_run})) return false;
     return !is_safe_->is(0);
+  }
+
+  /// Atomics that need no lock, on neighbouring elements, are a load and a store.
+  bool plan_update() {
+    return is_unshared(op_) && !access_.expected && plan(gang_.lanes) && spacing_of(runs_[0]) == 1;
+  }
+
+  Value* update_run() {
+    Value* old = b_.load(element_.with_lanes(gang_.lanes), runs_[0].address);
+    const Access given{.value = gang_.vector(access_.value)};
+    store_contiguous(runs_[0], updated_element(b_, op_.imm<AtomicKind>(), old, given));
+    return old;
   }
 
   void require(Value* condition) { is_safe_ = b_.bit_and(is_safe_, condition); }
@@ -179,7 +195,7 @@ private:
   /// Around shared memory there is Scratch::margin. Elsewhere, a store is masked, and a load cannot
   /// fault within a page that an active lane reads.
   void require_active_lanes(const Run& run, std::vector<Index> indices) {
-    if (!allocation_ && !access_.value && !indices.empty()) {
+    if (!allocation_ && op_.opcode != Opcode::Store && !indices.empty()) {
       Value* in_page = b_.bit_and(b_.bitcast(lowest_address(run), DType::UInt64), page_bytes - 1);
       require(b_.bit_or(gang_.is_full(), b_.le(in_page, page_bytes - window_bytes(run))));
     }
@@ -199,6 +215,8 @@ private:
       else if (spacing_of(run) == 1) parts.push_back(b_.load(type, run.address));
       else if (spacing_of(run) == -1) parts.push_back(reversed(b_.load(type, lowest_address(run))));
       else if (spacing_of(run) > 1) parts.push_back(load_spaced(run));
+      else if (Value* column = runs_.size() == 1 ? gang_.tiles.load(op_, run.address, run.step) : nullptr)
+        parts.push_back(column);
       else parts.push_back(b_.emit(Opcode::LoadStrided, type, {run.address, run.step}));
     }
     return gang_.join(std::move(parts));
@@ -244,7 +262,7 @@ private:
 
   void store_whole(Value* address, Value* vector) {
     const auto plain = [&] { return b_.store(address, vector), Values{}; };
-    if (op_.imm<StoreKind>() != StoreKind::Final || op_.attributes.proof != BoundsProof::AllLanes ||
+    if (op_.opcode != Opcode::Store || op_.imm<StoreKind>() != StoreKind::Final || op_.attributes.proof != BoundsProof::AllLanes ||
         vector->type.bytes() < line_bytes)
       return void(plain());
     Access array = access_;
@@ -304,14 +322,14 @@ void store_some_lanes(const Gang& gang, const Op& op, Value* address, Value* vec
   if (gang.register_bytes == 64 || (gang.register_bytes == 32 && type.scalar().bytes() >= 4))
     return void(b.append(Opcode::StoreMasked, {address, gang.unpack(bits, type.lanes), vector}));
   // There is no such instruction, and LLVM would write a branch for each lane.
-  Gang some = gang;
-  some.mask = b.bit_and(bits, (int64_t{1} << type.lanes) - 1);
-  b.when(b.ne(some.mask, 0), [&] {
-    const Gang::PerLane element = some.spill(vector);
-    some.for_each_lane(std::nullopt, [&](Value* lane) {
-      b.store(b.offset(address, b.mul(lane, type.scalar().bytes())), element(lane));
-      return nullptr;
-    });
+  bits = b.bit_and(bits, (int64_t{1} << type.lanes) - 1);
+  b.when(b.ne(bits, 0), [&] {
+    const Gang::PerLane element = gang.spill(vector);
+    const auto store = [&](Value* lane) -> Value* {
+      Value* value = element(lane);
+      return b.store(b.offset(address, b.mul(lane, type.scalar().bytes())), value), nullptr;
+    };
+    gang.for_each_lane(std::nullopt, store, bits);
   });
 }
 

@@ -1,6 +1,9 @@
 // Pure ops for a gang.
 
+#include "analysis/loops.h"
 #include "cpu/vectorize/gang.h"
+
+#include <bit>
 
 namespace ws::cpu {
 namespace {
@@ -78,8 +81,61 @@ Value* compare_descending(const Gang& gang, const Op& op, bool limit_is_left) {
   return limit_is_left ? below : b.bit_xor(below, gang.full_mask());
 }
 
+/// The lanes k for which `(first + k) & bits` is zero, if `first` is a multiple of the gang's size.
+Value* lanes_without(const Gang& gang, Value* first, Value* bits) {
+  Builder& b = gang.b;
+  Value* found = gang.full_mask();
+  for (int bit = 1; bit < gang.lanes; bit *= 2) {
+    Value* lower_lanes = b.uint32(UINT32_MAX / ((1U << bit) + 1));
+    found = b.bit_and(found, b.select(b.eq(b.bit_and(bits, bit), 0), gang.full_mask(), lower_lanes));
+  }
+  return b.select(b.eq(b.bit_and(first, bits), 0), found, 0);
+}
+
+/// The uniform operand, if `value` is this op on that and on the numbers of an aligned gang.
+const Value* against_aligned(const Gang& gang, const Value* value, Opcode opcode, const Value*& numbers) {
+  const Op* op = defined_by(analysis::without_assumptions(value), opcode);
+  for (size_t side = 0; op && side < 2; ++side) {
+    const analysis::Shape shape = gang.shape(numbers = op->operands[side]);
+    if (shape.stride == 1 && shape.low_zeros >= std::countr_zero(static_cast<unsigned>(gang.lanes)) &&
+        gang.shape(op->operands[1 - side]).is_uniform())
+      return op->operands[1 - side];
+  }
+  return nullptr;
+}
+
+/// `t & bits == 0` and `t < t ^ bits`, by which sorting networks and FFTs pair their threads, need
+/// no vector. Null for other comparisons.
+Value* compare_bits(const Gang& gang, const Op& op) {
+  Builder& b = gang.b;
+  const Value* numbers = nullptr;
+  if ((op.opcode == Opcode::Eq || op.opcode == Opcode::Ne) && op.operands[1]->is(0)) {
+    const Value* bits = against_aligned(gang, op.operands[0], Opcode::And, numbers);
+    Value* zero = bits ? lanes_without(gang, gang.held(numbers), gang.held(bits)) : nullptr;
+    return zero && op.opcode == Opcode::Ne ? b.bit_xor(zero, gang.full_mask()) : zero;
+  }
+  for (size_t side = 0; op.opcode == Opcode::Lt && side < 2; ++side) {
+    const Value* bits = against_aligned(gang, op.operands[side], Opcode::Xor, numbers);
+    if (!bits || bits->range.low < 0 ||
+        analysis::without_assumptions(numbers) != analysis::without_assumptions(op.operands[1 - side]))
+      continue;
+    // The highest bit that is flipped decides.
+    Value* flips = gang.held(bits);
+    Value* highest = b.shl(1, b.sub(bits_of(flips->type.dtype) - 1, b.emit(Opcode::LeadingZeros, flips->type, {flips})));
+    Value* rising = lanes_without(gang, gang.held(numbers), highest);
+    return side == 0 ? b.bit_xor(rising, gang.full_mask()) : b.select(b.eq(flips, 0), 0, rising);
+  }
+  return nullptr;
+}
+
 Value* vectorize_predicate(const Gang& gang, const Op& op) {
   const Values& operands = op.operands;
+  if (operands[0]->type.is_bool() && (op.opcode == Opcode::Eq || op.opcode == Opcode::Ne)) {
+    Value* left = gang.bits(operands[0]);
+    Value* differ = gang.b.bit_xor(left, gang.bits(operands[1]));
+    return op.opcode == Opcode::Ne ? differ : gang.b.bit_xor(differ, gang.full_mask());
+  }
+  if (Value* bits = compare_bits(gang, op)) return bits;
   switch (op.opcode) {
   case Opcode::And:
   case Opcode::Or:

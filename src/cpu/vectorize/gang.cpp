@@ -163,8 +163,7 @@ bool Gang::is_cheaper_to_recompute(const Value* value, int& budget) const {
       op->operands, [&](const Value* operand) { return is_cheaper_to_recompute(operand, budget); });
 }
 
-Value* Gang::for_each_lane(std::optional<Type> result, const PerLane& body,
-                           bool are_all_active) const {
+Value* Gang::for_each_lane(std::optional<Type> result, const PerLane& body, Value* bits) const {
   Value* buffer = result ? take_buffer() : nullptr;
   const auto visit = [&](Value* lane) {
     Value* value = body(lane);
@@ -180,8 +179,8 @@ Value* Gang::for_each_lane(std::optional<Type> result, const PerLane& body,
   const auto visit_group = [&](Value* group) {
     for (int at = 0; at < unrolled; ++at) visit(b.add(b.mul(group, unrolled), at));
   };
-  if (are_all_active) b.count(b.uint32(0), lanes / unrolled, visit_group);
-  else b.loop({mask}, visit_lowest, Hint::OverLanes);
+  if (bits == full_mask()) b.count(b.uint32(0), lanes / unrolled, visit_group);
+  else b.loop({bits ? bits : mask}, visit_lowest, Hint::OverLanes);
   buffers_taken_ = 0;
   return result ? b.load(result->with_lanes(lanes), buffer) : nullptr;
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/uniformity.h"
 #include "cpu/gangs/gang_layout.h"
+#include "cpu/vectorize/tiles.h"
 #include "ir/rewriter.h"
 
 namespace ws::cpu {
@@ -17,6 +18,9 @@ public:
   Gang(const ir::Function& source, ir::Rewriter& values, ir::Builder& builder,
        const GangLayout& layout, const analysis::Uniformity& uniformity, int register_bytes);
 
+  Gang(const Gang&) = delete;
+  Gang& operator=(const Gang&) = delete;
+
   ir::Builder& b;
   const GangLayout& layout;
   const int lanes;
@@ -25,6 +29,7 @@ public:
   bool prefers_short_code = false;
   /// The active lanes, as bits. Code runs only while there is at least one.
   ir::Value* mask = nullptr;
+  Tiles tiles{*this};
 
   analysis::Shape shape(const ir::Value* value) const { return uniformity_.shape(value); }
   /// Whether a source op has a result that something uses.
@@ -60,9 +65,9 @@ public:
   /// The same, for a vector that is not a source value.
   PerLane spill(ir::Value* vector) const;
   /// Runs `body` for each active lane, lowest first. If it gives values, of type `result`, returns
-  /// them as a vector. The loop is faster if all lanes are known to be active.
+  /// them as a vector. `bits` may give other lanes, at least one; the loop is fastest for all.
   ir::Value* for_each_lane(std::optional<ir::Type> result, const PerLane& body,
-                           bool are_all_active = false) const;
+                           ir::Value* bits = nullptr) const;
 
 private:
   PerLane stepped(const ir::Value* value) const;

@@ -70,12 +70,12 @@ public:
     const auto is_fixed = [&](const Axis& axis) {
       return is_uniform(axis.index) && is_uniform(axis.extent) && is_uniform(axis.stride);
     };
-    return op_.opcode == Opcode::Atomic && element_.bytes() >= 4 && !is_unshared(op_) &&
-           is_uniform(access_.pointer) && std::ranges::all_of(access_.axes, is_fixed);
+    return op_.opcode == Opcode::Atomic && element_.bytes() >= 4 && !allocation_of(access_.pointer) && is_uniform(access_.pointer) && std::ranges::all_of(access_.axes, is_fixed);
   }
 
   /// Atomics on one address become one, with the effect of the lanes going in order.
   Value* combined() {
+    if (op_.attributes.is_private) return reduce_in_halves();
     prepare_readers();
     Access shared = of_lane(gang_.lowest_lane(gang_.mask));
     if (op_.imm<AtomicKind>() == AtomicKind::Add && !element_.is_float()) {
@@ -98,6 +98,38 @@ public:
 
 private:
   bool is_uniform(const Value* value) const { return gang_.shape(value).is_uniform(); }
+
+  /// The atomics on a private array may be regrouped, and give nothing.
+  Value* reduce_in_halves() {
+    const auto kind = op_.imm<AtomicKind>();
+    Value* all = gang_.vector(access_.value);
+    Value* active = gang_.mask;
+    while (all->type.lanes > 1) {
+      const int half = all->type.lanes / 2;
+      const auto part = [&](int first) {
+        return half == 1 ? b_.emit(Opcode::Extract, element_, {all, b_.uint32(first)})
+                         : gang_.permute(all, half, [&](int lane) { return first + lane; });
+      };
+      const auto is_set = [&](Value* bits) {
+        return half == 1 ? b_.ne(b_.bit_and(bits, 1), 0) : gang_.unpack(bits, half);
+      };
+      Value* low = part(0);
+      Value* high = part(half);
+      // A Max or a Min passes over a NaN that it is given, but never replaces one.
+      const bool skips_nan = element_.is_float() && kind != AtomicKind::Add;
+      Value* both = updated_element(b_, kind, low, {.value = high});
+      if (skips_nan) both = b_.select(b_.ne(low, low), high, both);
+      Value* upper = b_.shr(active, half);
+      all = b_.select(is_set(upper), b_.select(is_set(active), both, high), low);
+      active = b_.bit_and(b_.bit_or(active, upper), (1U << half) - 1);
+    }
+    Values operands;
+    for (const Value* operand : op_.operands) operands.push_back(gang_.held(operand));
+    Access access = Access::of(op_.opcode, operands);
+    access.lane = gang_.lowest_lane(gang_.mask);
+    access.value = all;
+    return emit_access(b_, op_, access), nullptr;
+  }
 
   void prepare_readers() {
     for (const Value* operand : op_.operands) readers_.push_back(gang_.per_lane(operand));
@@ -157,7 +189,7 @@ private:
       Value* stored = value(lane);
       return emit_access(b_, op_, {address, lane, {}, stored, expected ? expected(lane) : nullptr});
     };
-    return gang_.for_each_lane(result_, store, true);
+    return gang_.for_each_lane(result_, store, gang_.full_mask());
   }
 
   const Gang& gang_;

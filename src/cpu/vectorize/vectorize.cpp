@@ -58,6 +58,7 @@ public:
         uniformity_(convergence.phases[phase]),
         gang_(source, *this, builder, layout, uniformity_, register_bytes) {
     gang_.mask = b.emit(Opcode::GangMask, DType::UInt32);
+    gang_.tiles.prepare(source);
     if (uniformity_.is_divergent(source.root()))
       meetings_.push_back({&source.root(), &b.function().root()});
   }
