@@ -1,4 +1,5 @@
 #include "abi/linked_kernel.h"
+#include "codegen/avx2_masks.h"
 #include "codegen/backend.h"
 #include "ir/errors.h"
 #include "support/text.h"
@@ -114,6 +115,10 @@ public:
            "correlated-propagation,simplifycfg,loop-mssa(loop-rotate,licm),"
            "loop(indvars,loop-deletion),loop-unroll<O3;no-partial;no-peeling;no-runtime>,"
            "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
+  }
+
+  void avoid_llvm_faults(llvm::Module& module) const override {
+    if (processor_.vector_bits() == 256) speed_up_avx2_masks(module);
   }
 
   /// Sinking moves arithmetic down past every bounds check, which keeps all its operands alive.

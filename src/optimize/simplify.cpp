@@ -25,6 +25,14 @@ constexpr int max_rounds = 4;
 
 bool is_cheap(const Op& op) { return op.is_pure() && !op.has(trait::is_slow); }
 
+/// A few ops on vectors are many instructions, which a branch that is seldom taken is there to save.
+bool spares_vector_work(const Op& branch) {
+  return branch.imm<Hint>() != Hint::None &&
+         (defined_by(branch.operands[0], Opcode::AllInGang) || contains_if(branch, [](const Op& op) {
+            return !op.results.empty() && op.result()->type.is_vector();
+          }));
+}
+
 class Simplifier final : public Rewriter {
 public:
   Simplifier(const Function& source, Builder& builder)
@@ -84,9 +92,7 @@ private:
     if (condition->is_constant())
       return rewrite_as_scope(op, *op.regions[condition->is(1) ? 0 : 1]);
     int budget = max_speculated_ops;
-    // The point of such a branch is that one arm does less work.
-    const bool is_trial = defined_by(condition, Opcode::AllInGang) != nullptr;
-    if (!is_trial && can_speculate(op, budget)) return speculate(op, condition);
+    if (can_speculate(op, budget)) return speculate(op, condition);
     rebuild(op, Opcode::If, {condition}, op.regions);
   }
 
@@ -123,6 +129,7 @@ private:
   }
 
   bool can_speculate(const Op& branch, int& budget) const {
+    if (spares_vector_work(branch)) return false;
     for (const Region* arm : branch.regions) {
       if (arm->ops.back()->target != &branch) return false;
       for (const Op* op : arm->ops) {
