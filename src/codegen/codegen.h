@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/ir.h"
+#include "types/vector_unit.h"
 #include "types/launch_shape.h"
 
 #include <optional>
@@ -24,8 +25,7 @@ struct CpuOptions {
 
   /// Whether it fuses multiply-adds in hardware.
   bool has_fma() const;
-  /// The size of the processor's widest vector register.
-  int register_bytes() const;
+  VectorUnit vector_unit() const;
 };
 
 /// What this machine has, and so what code for it may use, separated by commas.

@@ -185,8 +185,11 @@ bool CpuOptions::has_fma() const {
   return level.empty() ? host().has_fma : processor_of(level).has_fma;
 }
 
-int CpuOptions::register_bytes() const {
-  return static_cast<int>(processor_of(level).vector_bits() / 8);
+VectorUnit CpuOptions::vector_unit() const {
+  constexpr int never = 16;
+  const Processor processor = processor_of(level);
+  const bool is_intel_avx2 = processor.has_avx2 && !processor.name.starts_with("znver") && !processor.name.starts_with("x86-64");
+  return {static_cast<int>(processor.vector_bits() / 8), processor.has_avx512 ? 1 : is_intel_avx2 ? 4 : never, processor.has_avx2};
 }
 
 std::string cpu_features() { return llvm::join(host().present_features, ","); }

@@ -230,9 +230,12 @@ private:
     if (kind != ir::AtomicKind::CompareAndSwap)
       return b_.CreateAtomicRMW(atomic_operation(kind, type.dtype), operands[0], operands[2],
                                 alignment(type), relaxed, scope);
-    return b_.CreateExtractValue(b_.CreateAtomicCmpXchg(operands[0], operands[2], operands[3],
-                                                        alignment(type), relaxed, relaxed, scope),
-                                 0);
+    // A vector is swapped as one wide integer.
+    llvm::Type* whole = b_.getIntNTy(8 * type.bytes());
+    Value* expected = b_.CreateBitCast(operands[2], whole);
+    Value* outcome = b_.CreateAtomicCmpXchg(operands[0], expected, b_.CreateBitCast(operands[3], whole),
+                                            llvm::Align(type.bytes()), relaxed, relaxed, scope);
+    return b_.CreateBitCast(b_.CreateExtractValue(outcome, 0), llvm_type(context_, type));
   }
 
   /// Not a bitcast: without AVX-512, LLVM often takes that apart one bit at a time.

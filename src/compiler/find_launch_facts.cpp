@@ -14,7 +14,7 @@ constexpr int64_t min_short_rows = 256;
 
 /// A smaller launch gains little from private copies, and keeps the order of its float atomics.
 constexpr int64_t min_private_work = 1 << 15;
-constexpr int64_t max_private_bytes_per_thread = int64_t{8} << 20;
+constexpr int64_t max_private_bytes_per_thread = int64_t{15} << 20;
 constexpr int64_t max_private_bytes = int64_t{256} << 20;
 /// Nobody can be waiting to see such a kernel's atomics.
 constexpr ir::Traits handled_with_copies =

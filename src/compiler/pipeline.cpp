@@ -18,6 +18,7 @@
 #include "cpu/tune/rotate_barriers.h"
 #include "cpu/tune/streaming.h"
 #include "cpu/tune/try_int32.h"
+#include "cpu/tune/unison.h"
 #include "cpu/vectorize/vectorize.h"
 #include "gpu/calling_conventions.h"
 #include "gpu/complete_amd_math.h"
@@ -73,17 +74,21 @@ FunctionPtr prepare(Stages& stages, const ir::Function& kernel, bool fuse, HalfS
   return stages.after("widen_halves", widen_halves(*code, halves));
 }
 
-/// What every target gains from. It must not run on a kernel that is being watched.
-void optimize_thread(Stages& stages, FunctionPtr& code, const TypedCode& kernel,
-                     const Launches& launches) {
+/// What every target gains from. It must not run on a kernel that is being watched. If it unrolls a
+/// loop, it returns the shorter code from before.
+FunctionPtr optimize_thread(Stages& stages, FunctionPtr& code, const TypedCode& kernel,
+                            const Launches& launches) {
   const auto run = [&](std::string_view pass, const FunctionPtr& result) {
     if (result) stages.tune(pass, code, simplify(*result));
   };
   run("assume_launch_facts",
       assume_launch_facts(*code, kernel.arguments, launches.facts, launches.exact_block()));
-  if (kernel.facts.has(trait::polls)) return;
-  run("unroll_loops", unroll_loops(*code));
+  if (kernel.facts.has(trait::polls)) return nullptr;
+  const FunctionPtr unrolled = unroll_loops(*code);
+  FunctionPtr rolled = unrolled ? std::move(code) : nullptr;
+  run("unroll_loops", unrolled);
   run("forward_loads", forward_loads(*code, launches.facts.is_apart));
+  return rolled;
 }
 
 /// For targets on which threads have to take turns, and cannot count at a barrier.
@@ -163,25 +168,30 @@ void tune_phase(Stages& stages, Phase& phase, const GangLayout& layout,
 void vectorize_phases(Stages& stages, Phases& phases, const GangLayout& layout,
                       const Options& options, bool tunes) {
   GangConvergence convergence(phases, layout.lanes);
-  bool has_changed = false;
-  for (size_t index = 0; index < phases.size() && tunes; ++index)
-    if (const FunctionPtr tried =
-            try_int32_first(*phases[index].function, convergence.phases[index])) {
-      stages.tune("try_int32_first", phases[index].function, simplify(*tried));
-      has_changed = true;
-    }
-  if (has_changed) convergence = GangConvergence(phases, layout.lanes);
+  const auto tune = [&](std::string_view name, const auto& pass) {
+    bool has_changed = false;
+    for (size_t index = 0; index < phases.size(); ++index)
+      if (const FunctionPtr result = pass(*phases[index].function, convergence.phases[index])) {
+        stages.tune(name, phases[index].function, simplify(*result));
+        has_changed = true;
+      }
+    if (has_changed) convergence = GangConvergence(phases, layout.lanes);
+  };
+  if (tunes) {
+    tune("loop_in_unison", loop_in_unison);
+    tune("try_int32_first", try_int32_first);
+  }
   stages.enter(Stage::Vector);
   for (size_t index = 0; index < phases.size(); ++index) {
     FunctionPtr& phase = phases[index].function;
     phase = stages.after(
-        "vectorize", vectorize(*phase, index, layout, convergence, options.cpu.register_bytes()));
+        "vectorize", vectorize(*phase, index, layout, convergence, options.cpu.vector_unit()));
   }
 }
 
 /// Takes a body of a stretch through the stages that the kernel's phases go through.
-void lower_row_body(Stages& stages, FunctionPtr& body, const GangLayout& layout,
-                    const Options& options) {
+void lower_row_body(Stages& stages, FunctionPtr& body, int lanes, const Options& options) {
+  const GangLayout layout = GangLayout::of_warps({lanes, 1, 1}, lanes);
   stages.enter(Stage::Gang);
   body = stages.after("plan_rows", assign_gangs(*body, layout));
   tune_ranges(stages, body);
@@ -268,7 +278,8 @@ CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const 
   Stages stages(Stage::Thread);
   FunctionPtr code = prepare(stages, *kernel.function, options.fuse && options.cpu.has_fma(),
                              HalfSupport::Conversions, "cpu", instrumentation);
-  if (options.optimize && !instrumentation) optimize_thread(stages, code, kernel, launches);
+  const bool optimizes = options.optimize && !instrumentation;
+  const FunctionPtr rolled = optimizes ? optimize_thread(stages, code, kernel, launches) : nullptr;
   code = stages.after("complete_cpu_math", complete_cpu_math(*code, options.cpu.has_fma()));
   Reports reports;
   if (facts.has(trait::reports))
@@ -281,10 +292,16 @@ CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const 
   code = spell_out_waits(stages, std::move(code), facts);
   if (tunes) tune_layout(stages, *code, facts, layout, options.max_lanes);
   const bool vectorizes = layout.lanes > 1;
-  std::optional<Rows> rows = tunes ? plan_rows(*code, facts, layout) : std::nullopt;
+  std::optional<Rows> rows = tunes ? plan_rows(*code, facts, layout, options.cpu.vector_unit().register_bytes) : std::nullopt;
   if (tunes && !rows)
     stages.tune("prefetch_for_later_blocks", code, prefetch_for_later_blocks(*code, layout));
-  if (options.optimize && !instrumentation) tune_ranges(stages, code);
+  // Few threads are left for the blocks' own gangs, so their code had better be short.
+  if (rows && rolled) {
+    code = stages.after("complete_cpu_math", complete_cpu_math(*rolled, options.cpu.has_fma()));
+    if (launches.fit == BlockFit::Exact)
+      code = stages.after("fix_block_shape", fix_block_shape(*code, layout.block));
+  }
+  if (optimizes) tune_ranges(stages, code);
 
   stages.enter(Stage::Gang);
   code = stages.after("assign_gangs", simplify(*assign_gangs(*code, layout)));
@@ -307,8 +324,8 @@ CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const 
   if (rows) {
     stages.note_tuning("plan_rows");
     stages.check("plan_rows", *rows->planner);
-    for (FunctionPtr* body : {&rows->whole_gang, &rows->partial_gang})
-      if (*body) lower_row_body(stages, *body, rows->layout, options);
+    lower_row_body(stages, rows->whole_gang, rows->lanes, options);
+    if (rows->partial_gang) lower_row_body(stages, rows->partial_gang, rows->partial_lanes, options);
   }
 
   stages.enter(Stage::CpuEntry);

@@ -27,6 +27,12 @@ constexpr int64_t max_growth = 3000;
 constexpr Traits handled =
     trait::solitary | trait::shares | trait::sees_warp | trait::waits_for_warp;
 
+/// With a constant index, an element of a table or of a local array becomes a plain value.
+bool stays_an_access(const Op& op) {
+  const Allocation* memory = is_access(op) ? allocation_of(op.operands[0]) : nullptr;
+  return is_access(op) && (!memory || memory->is_shared());
+}
+
 /// Follows the constants of a loop from round to round.
 class RoundCounter {
 public:
@@ -96,7 +102,7 @@ public:
 private:
   /// Returns the op's size once the loops in it whose rounds are evident are unrolled.
   int64_t measure(const Op& op) {
-    int64_t size = is_access(op) || op.has(trait::is_slow | trait::sees_warp) ? access_size : 1;
+    int64_t size = stays_an_access(op) || op.has(trait::is_slow | trait::sees_warp) ? access_size : 1;
     for (const Region* region : op.regions)
       for (const Op* inner : region->ops) size += measure(*inner);
     sizes_[op.id] = size;

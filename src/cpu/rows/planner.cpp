@@ -112,6 +112,7 @@ public:
 
 private:
   void rewrite(const Op& op) override {
+    if (op.is_structured() || op.is_terminator()) limit_.settle();
     if (op.is_structured()) return rewrite_structured(op);
     if (op.opcode == Opcode::Repeat) return rewrite_repeat(op);
     if (op.is_terminator()) return rewrite_exit(op);

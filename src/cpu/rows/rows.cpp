@@ -72,7 +72,7 @@ int64_t choose_segment(const Function& row, const Steps& steps) {
 } // namespace
 
 std::optional<Rows> plan_rows(const Function& kernel, const analysis::KernelFacts& facts,
-                              const GangLayout& layout) {
+                              const GangLayout& layout, int register_bytes) {
   const bool is_exact = layout.fit == BlockFit::Exact;
   const int axis = layout.is_along_y ? 1 : 0;
   const int64_t width = layout.block.at(axis);
@@ -89,13 +89,14 @@ std::optional<Rows> plan_rows(const Function& kernel, const analysis::KernelFact
   const int lanes = !faults ? warp_size : is_exact ? layout.lanes : lanes_of_any_block;
   if (faults && is_exact && width % lanes != 0) return std::nullopt;
 
-  const auto body = [&](BoundsProof proof) {
-    return optimize::simplify(*build_stretch_body(*row, steps, lanes, proof));
+  const int partial_lanes = std::max(8, register_bytes / static_cast<int>(sizeof(float)));
+  const auto body = [&](int count, BoundsProof proof) {
+    return optimize::simplify(*build_stretch_body(*row, steps, count, proof));
   };
   return Rows{optimize::simplify(*build_planner(*row, steps)),
-              body(BoundsProof::AllLanes),
-              !faults && has_inner_edges(*row, steps) ? body(BoundsProof::ActiveLanes) : nullptr,
-              GangLayout::of_warps({lanes, 1, 1}, lanes),
+              body(lanes, BoundsProof::AllLanes),
+              !faults && has_inner_edges(*row, steps) ? body(partial_lanes, BoundsProof::ActiveLanes) : nullptr,
+              lanes, partial_lanes,
               faults,
               choose_segment(*row, steps)};
 }

@@ -11,7 +11,8 @@ struct Rows {
   ir::FunctionPtr whole_gang;
   /// For the threads at the end of a stretch. If it is null, they run as gangs of their blocks.
   ir::FunctionPtr partial_gang;
-  GangLayout layout; ///< Of both bodies.
+  int lanes;
+  int partial_lanes;
   /// If a stretch can fault, its gangs must be those of the blocks, so that the same thread is
   /// blamed.
   bool may_fault;
@@ -20,6 +21,6 @@ struct Rows {
 };
 
 std::optional<Rows> plan_rows(const ir::Function& kernel, const analysis::KernelFacts& facts,
-                              const GangLayout& layout);
+                              const GangLayout& layout, int register_bytes);
 
 } // namespace ws::cpu

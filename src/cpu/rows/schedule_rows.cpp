@@ -3,7 +3,7 @@
 //   for each segment, which is some blocks that lie side by side:
 //       for each line of those blocks:
 //           while the line has threads left:
-//               plan a stretch, and run it in whole gangs and a partial one
+//               plan a stretch, and run it in whole gangs and then in smaller, partial ones
 //               if that has not worked well: run a gang of a block
 //
 // After a fault, the other lines still run for the blocks before it, since a fault of theirs comes
@@ -159,7 +159,7 @@ private:
 
   Value* has_aligned_gangs() {
     if (!rows_.may_fault) return b_.boolean(true);
-    return b_.eq(b_.floor_mod(extent(axis_), rows_.layout.lanes), 0);
+    return b_.eq(b_.floor_mod(extent(axis_), rows_.lanes), 0);
   }
 
   Values arguments_with(const RowParameters& row) const {
@@ -170,7 +170,7 @@ private:
 
   /// Returns how many threads it ran.
   Value* run_stretch(RowParameters row, Value* end) {
-    const int lanes = rows_.layout.lanes;
+    const int lanes = rows_.lanes;
     const auto prepare = [&](const Function& function) {
       auto run = std::make_unique<GangRun>(entry_, function, block_, arguments_with(row));
       run->hoist_divisions();
@@ -187,16 +187,18 @@ private:
     Value* left = narrow(b_.assume(b_.sub(end, row.position), 1, max_stretch));
     Value* length = b_.min(planner->rewrite_inline(arguments_with(row))[0], left);
     Value* gangs = b_.floor_div(length, lanes);
-    whole->mask = b_.uint32(rows_.layout.full_mask());
+    whole->mask = lowest_lanes(b_.constant(DType::Int32, lanes));
     b_.count(0, gangs, [&](Value* gang) {
       row.done = b_.mul(gang, lanes);
       whole->rewrite_inline(arguments_with(row));
     });
     row.done = b_.mul(gangs, lanes);
     if (!partial) return row.done;
-    Value* rest = b_.floor_mod(length, lanes);
-    b_.when(b_.ne(rest, 0), [&] {
-      partial->mask = lowest_lanes(b_.assume(rest, 1, lanes - 1));
+    const int few = rows_.partial_lanes;
+    Value* in_whole_gangs = row.done;
+    b_.count(0, b_.floor_div(b_.add(b_.floor_mod(length, lanes), few - 1), few), [&](Value* gang) {
+      row.done = b_.add(in_whole_gangs, b_.mul(gang, few));
+      partial->mask = lowest_lanes(b_.assume(b_.min(b_.sub(length, row.done), few), 1, few));
       partial->rewrite_inline(arguments_with(row));
     });
     return length;

@@ -2,6 +2,8 @@
 
 #include "cpu/rows/positions.h"
 
+#include <utility>
+
 namespace ws::cpu {
 namespace {
 
@@ -15,16 +17,35 @@ constexpr Int128 moderate = Int128{1} << 61;
 StretchLimit::StretchLimit(Builder& builder)
     : b_(builder), limit_(builder, builder.constant(DType::UInt64, max_stretch)) {}
 
-Value* StretchLimit::get() const {
+Value* StretchLimit::get() {
+  settle();
   return b_.convert(b_.assume(limit_.get(), 0, max_stretch), DType::Int32);
 }
 
+Value* StretchLimit::combine(Opcode opcode, Values all) {
+  for (size_t at = 0; at + 1 < all.size(); at += 2) all.push_back(b_.binary(opcode, all[at], all[at + 1]));
+  return all.back();
+}
+
+void StretchLimit::settle() {
+  for (const int threads : {0, 1})
+    if (!conditions_.at(threads).empty())
+      cut(b_.select(combine(Opcode::And, std::exchange(conditions_.at(threads), {})),
+                    b_.constant(DType::UInt64, max_stretch), threads));
+  if (!cuts_.empty()) {
+    Value* least = combine(Opcode::Min, std::exchange(cuts_, {}));
+    limit_.set(b_.min(limit_.get(), least));
+  }
+  seen_.clear();
+}
+
 void StretchLimit::cut(Value* threads) {
-  if (threads->range.low < max_stretch) limit_.set(b_.min(limit_.get(), threads));
+  if (threads->range.low < max_stretch && seen_.emplace(threads, -1).second) cuts_.push_back(threads);
 }
 
 void StretchLimit::require(Value* condition, int64_t threads) {
-  cut(b_.select(condition, b_.constant(DType::UInt64, max_stretch), threads));
+  if (!condition->is(1) && seen_.emplace(condition, threads).second)
+    conditions_.at(threads).push_back(condition);
 }
 
 /// For a line that starts at zero or above.

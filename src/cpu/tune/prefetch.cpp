@@ -23,6 +23,7 @@ using namespace ir;
 
 constexpr int blocks_ahead = 3;
 constexpr int max_depth = 8;
+constexpr int64_t max_prefetched_row = 8192;
 constexpr double max_prefetch_frequency = 8;
 constexpr int64_t max_neighbourhood = 11;
 
@@ -43,8 +44,8 @@ Value* changed(Builder& b, const Value* value, const Lookup& now, const Lookup& 
 
 class BlockPrefetcher final : public Rewriter {
 public:
-  BlockPrefetcher(const Function& source, Builder& builder, int axis)
-      : Rewriter(source, builder), axis_(axis) {}
+  BlockPrefetcher(const Function& source, Builder& builder, const GangLayout& layout)
+      : Rewriter(source, builder), axis_(layout.is_along_y ? 1 : 0), has_one_line_(layout.row_length == volume(layout.block)) {}
 
 private:
   void rewrite(const Op& op) override {
@@ -68,7 +69,7 @@ private:
     const auto read = [&](Opcode opcode, int64_t along) {
       return b.emit(opcode, DType::Int32, {}, {.imm = along});
     };
-    Value* ahead = b.add(read(Opcode::BlockIdx, axis_), blocks_ahead);
+    Value* ahead = b.add(read(Opcode::BlockIdx, axis_), has_one_line_ ? 1 : blocks_ahead);
     Value* width = read(Opcode::GridDim, axis_);
     Value* wraps = b.le(width, ahead);
     if (axis == axis_) return b.select(wraps, b.sub(ahead, width), ahead);
@@ -78,6 +79,7 @@ private:
   /// The test for whether to fetch this time; null for never. A short loop over a neighbourhood
   /// reads mostly the same cache lines in each round, so only its last round fetches.
   Value* when_to_prefetch(const Op& op) {
+    if (has_one_line_) return when_sharing_a_row(op);
     Value* is_due = b.boolean(true);
     if (frequency(op) <= max_prefetch_frequency) return is_due;
     for (const Op* outer = op.enclosing(); outer; outer = outer->enclosing()) {
@@ -89,6 +91,18 @@ private:
       is_due = b.bit_and(is_due, b.eq(lookup(loop->counter), loop->stop->integer() - 1));
     }
     return is_due;
+  }
+
+  /// Gangs that share out a row in a loop jump to and fro in it. The next block's row is fetched if
+  /// it is short enough to stay in the cache.
+  Value* when_sharing_a_row(const Op& op) {
+    const Op* outer = op.enclosing();
+    const std::optional<analysis::CountedLoop> loop =
+        outer->opcode == Opcode::Loop ? analysis::CountedLoop::of(*outer) : std::nullopt;
+    if (!loop || !loop->step->is_constant() || loop->step->integer() < warp_size || frequency(*outer) > 1 ||
+        loop->counter->type != DType::Int64 || op.operands.size() < 8)
+      return nullptr;
+    return b.le(lookup(loop->stop), max_prefetched_row);
   }
 
   /// False for `a[i + 1]` after `a[i]`, which one fetch serves.
@@ -105,6 +119,7 @@ private:
   }
 
   int axis_;
+  bool has_one_line_;
   std::set<std::vector<const void*>> lines_;
 };
 
@@ -132,10 +147,8 @@ bool prefetch_later(Builder& b, const Op& access, const Lookup& now, const Looku
 }
 
 FunctionPtr prefetch_for_later_blocks(const Function& kernel, const GangLayout& layout) {
-  if (layout.lanes == 1 || layout.fit != BlockFit::Exact ||
-      layout.row_length == volume(layout.block))
-    return nullptr;
-  return rewritten_if_changed<BlockPrefetcher>(kernel, layout.is_along_y ? 1 : 0);
+  if (layout.lanes == 1 || layout.fit != BlockFit::Exact ) return nullptr;
+  return rewritten_if_changed<BlockPrefetcher>(kernel, layout);
 }
 
 } // namespace ws::cpu

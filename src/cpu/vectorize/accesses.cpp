@@ -22,6 +22,7 @@ using namespace ir;
 constexpr int64_t line_bytes = 64;
 constexpr int64_t page_bytes = 4096;
 constexpr int max_spacing = 4;
+constexpr int64_t swap_bytes = 16;
 
 class AccessVectorizer {
 public:
@@ -83,16 +84,45 @@ private:
     return !is_safe_->is(0);
   }
 
-  /// Atomics that need no lock, on neighbouring elements, are a load and a store.
+  /// Atomics on neighbouring elements are a load and a store if they need no lock. Otherwise
+  /// several of them share one.
   bool plan_update() {
-    return is_unshared(op_) && !access_.expected && plan(gang_.lanes) && spacing_of(runs_[0]) == 1;
+    const bool can_share_locks = gang_.unit.swaps_16_bytes && element_.bytes() >= 4;
+    if (access_.expected || !(is_unshared(op_) || can_share_locks) || !plan(gang_.lanes) || spacing_of(runs_[0]) != 1)
+      return false;
+    if (is_unshared(op_)) return true;
+    require(gang_.is_full());
+    require(b_.eq(b_.bit_and(b_.bitcast(runs_[0].address, DType::UInt64), swap_bytes - 1), 0));
+    return true;
+  }
+
+  Value* update_by_swaps() {
+    const Type piece = element_.with_lanes(static_cast<int>(swap_bytes / element_.bytes()));
+    Value* values = b_.address(std::make_shared<Allocation>(Allocation{Allocation::Space::Stack, element_.bytes(), gang_.lanes}));
+    b_.store(values, gang_.vector(access_.value));
+    b_.count(b_.int64(0), gang_.lanes / piece.lanes, [&](Value* at) {
+      Value* address = b_.offset(runs_[0].address, b_.mul(at, swap_bytes));
+      Value* own = b_.offset(values, b_.mul(at, swap_bytes));
+      const Access given{.value = b_.load(piece, own)};
+      const auto attempt = [&](Op& loop, const Values& guess) {
+        Value* old = b_.bitcast(guess[0], element_.dtype);
+        Access swap = b_.access(address, {}, b_.reinterpret(updated_element(b_, op_.imm<AtomicKind>(), old, given)));
+        swap.expected = guess[0];
+        Value* found = b_.atomic(AtomicKind::CompareAndSwap, swap);
+        b_.exit_if(b_.eq(gang_.hold(b_.ne(found, guess[0])), 0), loop, {old});
+        return Values{found};
+      };
+      b_.store(own, b_.loop({b_.reinterpret(b_.load(piece, address))}, attempt, Hint::OverLanes)[0]);
+    });
+    return gang_.is_used(op_) ? b_.load(element_.with_lanes(gang_.lanes), values) : nullptr;
   }
 
   Value* update_run() {
+    if (!is_unshared(op_)) return update_by_swaps();
     Value* old = b_.load(element_.with_lanes(gang_.lanes), runs_[0].address);
     const Access given{.value = gang_.vector(access_.value)};
     store_contiguous(runs_[0], updated_element(b_, op_.imm<AtomicKind>(), old, given));
-    return old;
+    return gang_.is_used(op_) ? old : nullptr;
   }
 
   void require(Value* condition) { is_safe_ = b_.bit_and(is_safe_, condition); }
@@ -319,9 +349,9 @@ void store_some_lanes(const Gang& gang, const Op& op, Value* address, Value* vec
   // Writing back the inactive lanes is harmless only in memory that no other CPU thread sees.
   if (allocation_of(op.operands[0]))
     return b.store(address, b.select(gang.unpack(bits, type.lanes), vector, b.load(type, address)));
-  if (gang.register_bytes == 64 || (gang.register_bytes == 32 && type.scalar().bytes() >= 4))
+  if (type.scalar().bytes() >= gang.unit.min_masked_store_bytes)
     return void(b.append(Opcode::StoreMasked, {address, gang.unpack(bits, type.lanes), vector}));
-  // There is no such instruction, and LLVM would write a branch for each lane.
+  
   bits = b.bit_and(bits, (int64_t{1} << type.lanes) - 1);
   b.when(b.ne(bits, 0), [&] {
     const Gang::PerLane element = gang.spill(vector);

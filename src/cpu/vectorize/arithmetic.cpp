@@ -163,6 +163,24 @@ Value* vectorize_predicate(const Gang& gang, const Op& op) {
 
 } // namespace
 
+Value* holds_in_all_lanes(const Gang& gang, const Value* condition) {
+  Builder& b = gang.b;
+  // Of numbers that count up, the last lane's speaks for all.
+  if (const Op* below = defined_by(condition, Opcode::Lt)) {
+    const Value* numbers = below->operands[0];
+    const analysis::Shape shape = gang.shape(numbers);
+    if (shape.stride > 0 && gang.shape(below->operands[1]).is_uniform()) {
+      const Int128 travel = Int128{shape.stride} * (gang.lanes - 1);
+      Value* first = gang.held(numbers);
+      if (travel <= max_of(first->type.dtype)) {
+        Value* fits = analysis::lanes_never_wrap(*numbers, shape, gang.lanes) ? b.boolean(true) : b.le(first, max_of(first->type.dtype) - travel);
+        return b.bit_and(fits, b.lt(b.add(first, travel), gang.held(below->operands[1])));
+      }
+    }
+  }
+  return b.eq(b.bit_and(gang.mask, b.bit_not(gang.bits(condition))), 0);
+}
+
 Value* vectorize_arithmetic(const Gang& gang, const Op& op) {
   const Value* result = op.result();
   const analysis::Shape shape = gang.shape(result);

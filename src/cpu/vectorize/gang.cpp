@@ -14,8 +14,8 @@ constexpr int max_unrolled_lanes = 8;
 } // namespace
 
 Gang::Gang(const Function& source, Rewriter& values, Builder& builder, const GangLayout& layout,
-           const analysis::Uniformity& uniformity, int register_bytes)
-    : b(builder), layout(layout), lanes(layout.lanes), register_bytes(register_bytes),
+           const analysis::Uniformity& uniformity, VectorUnit unit)
+    : b(builder), layout(layout), lanes(layout.lanes), unit(unit),
       values_(values), uniformity_(uniformity), uses_(count_uses(source)) {}
 
 Value* Gang::lowest_lane(Value* bits) const {
@@ -92,7 +92,7 @@ Value* Gang::join(Values parts) const {
 }
 
 int Gang::lanes_per_register(Type element) const {
-  const int64_t bytes = element.bytes() < 4 ? 16 : register_bytes;
+  const int64_t bytes = element.bytes() < 4 ? 16 : unit.register_bytes;
   return static_cast<int>(std::min<int64_t>(lanes, bytes / element.bytes()));
 }
 

@@ -4,6 +4,7 @@
 #include "cpu/gangs/gang_layout.h"
 #include "cpu/vectorize/tiles.h"
 #include "ir/rewriter.h"
+#include "types/vector_unit.h"
 
 namespace ws::cpu {
 
@@ -16,7 +17,7 @@ public:
   using PerLane = std::function<ir::Value*(ir::Value* lane)>;
 
   Gang(const ir::Function& source, ir::Rewriter& values, ir::Builder& builder,
-       const GangLayout& layout, const analysis::Uniformity& uniformity, int register_bytes);
+       const GangLayout& layout, const analysis::Uniformity& uniformity, VectorUnit unit);
 
   Gang(const Gang&) = delete;
   Gang& operator=(const Gang&) = delete;
@@ -24,7 +25,7 @@ public:
   ir::Builder& b;
   const GangLayout& layout;
   const int lanes;
-  const int register_bytes;
+  const VectorUnit unit;
   /// Whether the code that is being built should be short rather than fast.
   bool prefers_short_code = false;
   /// The active lanes, as bits. Code runs only while there is at least one.
@@ -89,6 +90,8 @@ ir::Value* vectorize_access(const Gang& gang, const ir::Op& op);
 ir::Value* vectorize_arithmetic(const Gang& gang, const ir::Op& op);
 ir::Value* vectorize_warp_op(const Gang& gang, const ir::Op& op);
 
+/// The value of an AllInGang.
+ir::Value* holds_in_all_lanes(const Gang& gang, const ir::Value* condition);
 /// An op on varying integers, done in the narrowest lanes that give the same result. Null if there
 /// is nothing to gain.
 ir::Value* in_narrow_lanes(const Gang& gang, const ir::Op& op);

@@ -79,7 +79,10 @@ Value* Tiles::load(const Op& op, Value* address, Value* step) const {
     b.when(b.bit_not(b.bit_and(is_held, b.eq(step, tile.step.get()))), [&] {
       Value* index = b.convert(gang_.held(last.index), DType::Int64);
       Value* back = b.min(b.sub(b.sub(extent, columns), index), 0);
-      fill(tile, element, b.offset(address, b.mul(back, element.bytes())), step);
+      tile.origin.set(b.add(b.bitcast(address, DType::Int64), b.mul(back, element.bytes())));
+      tile.step.set(step);
+      // By way of an integer, or else LLVM keeps a pointer to every row up to date in every round.
+      fill(tile, element, b.emit(Opcode::Bitcast, Type::pointer(), {tile.origin.get()}), step);
     });
     return Values{b.load(type, b.offset(b.address(tile.columns), b.mul(offset(), gang_.lanes)))};
   };
@@ -90,8 +93,6 @@ Value* Tiles::load(const Op& op, Value* address, Value* step) const {
 
 void Tiles::fill(const Tile& tile, Type element, Value* origin, Value* step) const {
   Builder& b = gang_.b;
-  tile.origin.set(b.bitcast(origin, DType::Int64));
-  tile.step.set(step);
   const int count = gang_.lanes_per_register(element);
   const auto per_piece = static_cast<int>(piece_bytes / element.bytes());
   b.count(b.int64(0), gang_.lanes / count, [&](Value* group) {

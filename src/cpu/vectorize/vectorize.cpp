@@ -53,10 +53,10 @@ Range received_range(const Value* receiver) {
 class Vectorizer final : public Rewriter {
 public:
   Vectorizer(const Function& source, Builder& builder, const GangLayout& layout,
-             const GangConvergence& convergence, size_t phase, int register_bytes)
+             const GangConvergence& convergence, size_t phase, VectorUnit unit)
       : Rewriter(source, builder), convergence_(convergence),
         uniformity_(convergence.phases[phase]),
-        gang_(source, *this, builder, layout, uniformity_, register_bytes) {
+        gang_(source, *this, builder, layout, uniformity_, unit) {
     gang_.mask = b.emit(Opcode::GangMask, DType::UInt32);
     gang_.tiles.prepare(source);
     if (uniformity_.is_divergent(source.root()))
@@ -78,8 +78,7 @@ private:
       return uniformity_.is_divergent(op) ? rewrite_divergent(op) : rewrite_convergent(op);
     if (op.is_pure()) return bind(op.result(), vectorize_arithmetic(gang_, op));
     if (op.opcode == Opcode::AllInGang)
-      return bind(op.result(),
-                  b.eq(b.bit_and(gang_.mask, b.bit_not(gang_.bits(op.operands[0]))), 0));
+      return bind(op.result(), holds_in_all_lanes(gang_, op.operands[0]));
     if (is_access(op) || op.has(trait::sees_warp)) {
       Value* result = is_access(op) ? vectorize_access(gang_, op) : vectorize_warp_op(gang_, op);
       if (result) bind(op.result(), result);
@@ -260,8 +259,8 @@ private:
 } // namespace
 
 FunctionPtr vectorize(const Function& phase, size_t index, const GangLayout& layout,
-                      const GangConvergence& convergence, int register_bytes) {
-  return rewritten<Vectorizer>(phase, layout, convergence, index, register_bytes);
+                      const GangConvergence& convergence, VectorUnit unit) {
+  return rewritten<Vectorizer>(phase, layout, convergence, index, unit);
 }
 
 } // namespace ws::cpu
