@@ -2,8 +2,7 @@
 #pragma once
 
 #include "abi/cpu_entry.h"
-
-#include <string_view>
+#include "abi/cpu_levels.h"
 
 namespace ws {
 
@@ -21,8 +20,5 @@ struct LinkedKernel {
   int64_t version;
   int64_t variant_count;
 };
-
-/// The CPUs that such code is for, best first: with AVX-512, with AVX2, and any.
-inline constexpr std::array<std::string_view, 3> cpu_levels{"x86-64-v4", "x86-64-v3", "x86-64"};
 
 } // namespace ws

@@ -20,6 +20,13 @@ void keep_blend(llvm::StoreInst& store) {
       load->setVolatile(true);
 }
 
+/// For these LLVM needs no shuffles.
+bool tests_any_or_all(const llvm::User* user) {
+  const auto* test = llvm::dyn_cast<llvm::ICmpInst>(user);
+  const auto* bits = test && test->isEquality() ? llvm::dyn_cast<llvm::ConstantInt>(test->getOperand(1)) : nullptr;
+  return bits && (bits->isZero() || bits->isMinusOne());
+}
+
 /// LLVM would pack a comparison's registers into one, through a chain of slow shuffles. Taking the
 /// bits from each register is three times as quick.
 void pack_by_register(llvm::BitCastInst& packed) {
@@ -27,7 +34,7 @@ void pack_by_register(llvm::BitCastInst& packed) {
   if (!comparison || !packed.getType()->isIntegerTy()) return;
   const unsigned lanes = packed.getType()->getIntegerBitWidth();
   const unsigned lane_bits = comparison->getOperand(0)->getType()->getScalarSizeInBits();
-  if (lane_bits < 32 || lanes * lane_bits <= register_bits) return;
+  if (lane_bits < 32 || lanes * lane_bits <= register_bits || llvm::all_of(packed.users(), tests_any_or_all)) return;
 
   llvm::IRBuilder<> b(&packed);
   const unsigned count = register_bits / lane_bits;

@@ -2,6 +2,7 @@
 
 #include "codegen/emitter.h"
 #include "ir/errors.h"
+#include "support/cancellation.h"
 
 #include <llvm/CodeGen/MachineModuleInfo.h>
 #include <llvm/CodeGen/TargetPassConfig.h>
@@ -31,7 +32,9 @@ void run_passes(llvm::Module& module, const Target& target, const std::string& p
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager call_graph;
   llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&target.machine());
+  llvm::PassInstrumentationCallbacks callbacks;
+  callbacks.registerShouldRunOptionalPassCallback([](llvm::StringRef, const llvm::Any&) { return !is_cancelled(); });
+  llvm::PassBuilder builder(&target.machine(), {}, std::nullopt, &callbacks);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(call_graph);
   builder.registerFunctionAnalyses(functions);
@@ -131,6 +134,7 @@ std::string generate(const ir::Function& function, Target& target, Output output
   if (llvm::verifyModule(module, &error_stream)) throw InternalError(errors);
   target.link_libraries(module);
   run_passes(module, target, target.pipeline(module, optimize));
+  stop_if_cancelled();
   target.avoid_llvm_faults(module);
   std::string code = write(module, target, output);
   if (!errors.empty()) throw InternalError(errors);

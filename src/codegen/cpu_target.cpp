@@ -1,4 +1,4 @@
-#include "abi/linked_kernel.h"
+#include "abi/cpu_levels.h"
 #include "codegen/avx2_masks.h"
 #include "codegen/backend.h"
 #include "ir/errors.h"
@@ -46,10 +46,27 @@ const Processor& host() {
   return found;
 }
 
-Processor processor_of(const std::string& level) {
-  if (level.empty()) return host();
+Processor of_level(std::string_view level) {
   const bool is_baseline = level == cpu_levels.back();
-  return {level, level == cpu_levels.front(), !is_baseline, !is_baseline};
+  return {std::string(level), level == cpu_levels.front(), !is_baseline, !is_baseline};
+}
+
+/// What code for this process is compiled for: the host, unless WARPSMITH_CPU_LEVEL says less.
+const Processor& own_processor() {
+  static const Processor found = [] {
+    const std::string_view level = usable_cpu_levels().front();
+    if (level == present_cpu_levels().front()) return host();
+    Processor capped = of_level(level);
+    capped.present_features = {"sse2"};
+    if (capped.has_avx2)
+      capped.present_features = {"avx2", "bmi", "bmi2", "cx16", "f16c", "fma", "lzcnt", "movbe"};
+    return capped;
+  }();
+  return found;
+}
+
+Processor processor_of(const std::string& level) {
+  return level.empty() ? own_processor() : of_level(level);
 }
 
 unsigned lanes_of(const llvm::Value* value) {
@@ -182,7 +199,7 @@ private:
 } // namespace
 
 bool CpuOptions::has_fma() const {
-  return level.empty() ? host().has_fma : processor_of(level).has_fma;
+  return level.empty() ? own_processor().has_fma : processor_of(level).has_fma;
 }
 
 VectorUnit CpuOptions::vector_unit() const {
@@ -192,7 +209,7 @@ VectorUnit CpuOptions::vector_unit() const {
   return {static_cast<int>(processor.vector_bits() / 8), processor.has_avx512 ? 1 : is_intel_avx2 ? 4 : never, processor.has_avx2};
 }
 
-std::string cpu_features() { return llvm::join(host().present_features, ","); }
+std::string cpu_features() { return llvm::join(own_processor().present_features, ","); }
 
 void require_cpu_features(std::string_view features) {
   for (const llvm::StringRef feature : llvm::split(features, ','))

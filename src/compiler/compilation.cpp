@@ -1,12 +1,18 @@
 #include "compiler/compilation.h"
 
 #include "compiler/disk_cache.h"
+#include "compiler/find_launch_facts.h"
 
 namespace ws::compiler {
 
 Launches Compilation::launches() const {
   constexpr Dim3 usual_block{256, 1, 1};
-  return {target.block.value_or(usual_block)};
+  return {target.block.value_or(usual_block), BlockFit::Exact, facts};
+}
+
+void Compilation::assume_launch_with(std::span<const uint64_t> words) {
+  if (is_for_cpu() && kernel->options.optimize)
+    facts = find_launch_facts(kernel->code, {{1, 1, 1}, launches().block}, words);
 }
 
 std::string Compilation::entry_name() const {

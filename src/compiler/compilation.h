@@ -9,6 +9,10 @@ namespace ws::compiler {
 struct Compilation {
   std::shared_ptr<const Specialization> kernel;
   codegen::GpuOptions target;
+  LaunchFacts facts = {};
+
+  /// Relies on all that a launch with these packed arguments, and a small grid, would show.
+  void assume_launch_with(std::span<const uint64_t> words);
 
   std::string entry_name() const;
   std::string generate(codegen::Output output) const;

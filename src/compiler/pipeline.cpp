@@ -7,6 +7,7 @@
 #include "cpu/gangs/assign_gangs.h"
 #include "cpu/gangs/exchange_warp_calls.h"
 #include "cpu/math/complete_cpu_math.h"
+#include "cpu/phases/add_joins.h"
 #include "cpu/phases/allow_interruption.h"
 #include "cpu/rows/schedule_rows.h"
 #include "cpu/tune/choose_layout.h"
@@ -31,6 +32,7 @@
 #include "optimize/forward_loads.h"
 #include "optimize/refine_ranges.h"
 #include "optimize/simplify.h"
+#include "optimize/sink_stores.h"
 #include "optimize/unroll_loops.h"
 #include "passes/drop_ops.h"
 #include "passes/expand_atomics.h"
@@ -194,6 +196,7 @@ void lower_row_body(Stages& stages, FunctionPtr& body, int lanes, const Options&
   const GangLayout layout = GangLayout::of_warps({lanes, 1, 1}, lanes);
   stages.enter(Stage::Gang);
   body = stages.after("plan_rows", assign_gangs(*body, layout));
+  stages.tune("sink_stores", body, sink_stores(*body));
   tune_ranges(stages, body);
   stages.enter(Stage::Phase);
   Phases phases;
@@ -308,6 +311,8 @@ CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const 
   if (facts.has(trait::sees_warp) &&
       !(vectorizes && analysis::warp_calls_converge(*code, layout.lanes)))
     code = stages.after("exchange_warp_calls", simplify(*exchange_warp_calls(*code, layout)));
+
+  stages.tune("add_joins", code, add_joins(*code));
 
   stages.enter(Stage::Phase);
   Phases phases = into_phases(stages, *code);

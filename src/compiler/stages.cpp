@@ -2,6 +2,7 @@
 
 #include "ir/printer.h"
 #include "ir/verifier.h"
+#include "support/cancellation.h"
 #include "support/settings.h"
 #include "support/text.h"
 
@@ -15,6 +16,7 @@ bool Stages::is_dump_wanted() {
 }
 
 void Stages::check(std::string_view pass, const ir::Function& function) {
+  stop_if_cancelled();
   if (is_dumping_) after_text(pass, ir::print(function));
   ir::verify(function, stage_);
 }

@@ -232,4 +232,9 @@ Variable::Variable(Builder& builder, Value* initial)
   set(initial);
 }
 
+Variable::Variable(Builder& builder, Value* initial, Value* address)
+    : builder_(&builder), type_(initial->type), address_(address) {
+  set(initial);
+}
+
 } // namespace ws::ir

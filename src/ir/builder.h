@@ -147,13 +147,18 @@ private:
 class Variable {
 public:
   Variable(Builder& builder, Value* initial);
+  /// It is kept at `address`, which must be visible wherever it is used.
+  Variable(Builder& builder, Value* initial, Value* address);
 
-  Value* get() const { return builder_->load(type_, builder_->address(storage_)); }
-  void set(Value* value) const { builder_->store(builder_->address(storage_), value); }
+  Value* get() const { return builder_->load(type_, address()); }
+  void set(Value* value) const { builder_->store(address(), value); }
 
 private:
+  Value* address() const { return address_ ? address_ : builder_->address(storage_); }
+
   Builder* builder_;
   Type type_;
+  Value* address_ = nullptr;
   std::shared_ptr<const Allocation> storage_;
 };
 

@@ -114,6 +114,9 @@ enum class BoundsProof : uint8_t { None, ActiveLanes, AllLanes };
 /// number.
 enum class ConvertKind : uint8_t { Saturating, InRange };
 
+/// Threads go on from a Join before those at any other Yield.
+enum class YieldKind : uint8_t { Turn, Join };
+
 enum class FenceScope : uint8_t { Block, Device, System };
 enum class ShuffleMode : uint8_t { Index, Up, Down, Xor };
 

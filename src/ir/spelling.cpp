@@ -16,6 +16,7 @@ constexpr auto conversions = names("", "in_range");
 constexpr auto stores = names("", "final", "streaming");
 constexpr auto atomics = names("add", "and", "or", "xor", "exchange", "cas", "increment",
                                "decrement", "max", "min", "nanmax", "nanmin");
+constexpr auto yields = names("", "join");
 constexpr auto scopes = names("block", "device", "system");
 constexpr auto shuffles = names("index", "up", "down", "xor");
 constexpr auto faults =
@@ -42,6 +43,7 @@ std::span<const std::string_view> imm_names(Opcode opcode) {
   case Opcode::Load: return loads;
   case Opcode::Store: return stores;
   case Opcode::Atomic: return atomics;
+  case Opcode::Yield: return yields;
   case Opcode::Fence: return scopes;
   case Opcode::Shuffle: return shuffles;
   case Opcode::Check:

@@ -1,6 +1,5 @@
 #include "library/variants.h"
 
-#include "support/settings.h"
 #include "support/text.h"
 #include "types/architectures.h"
 
@@ -12,20 +11,6 @@ namespace {
 
 const std::string& target_of(const loader::KernelModule& module) {
   return module.architecture == "cpu" ? module.cpu_features : module.architecture;
-}
-
-/// The levels that this machine has, up to WARPSMITH_CPU_LEVEL.
-std::span<const std::string_view> usable_levels() {
-  const std::string_view setting = text_from_environment("WARPSMITH_CPU_LEVEL");
-  const auto* cap = std::ranges::find(cpu_levels, setting.empty() ? cpu_levels[0] : setting);
-  if (cap == cpu_levels.end())
-    throw std::invalid_argument("WARPSMITH_CPU_LEVEL must be one of " +
-                                comma_separated(cpu_levels, std::identity{}));
-  __builtin_cpu_init();
-  const int lacking = __builtin_cpu_supports("x86-64-v4")   ? 0
-                      : __builtin_cpu_supports("x86-64-v3") ? 1
-                                                            : 2;
-  return {std::max(cap, cpu_levels.begin() + lacking), cpu_levels.end()};
 }
 
 } // namespace
@@ -59,7 +44,7 @@ std::string Variants::target_for(const runtime::Device& device) const {
   for (const Variant& variant : variants_) targets.insert(target_of(variant.module));
   const std::string& own = device.properties().architecture;
   if (!device.is_gpu())
-    for (const std::string_view level : usable_levels())
+    for (const std::string_view level : usable_cpu_levels())
       if (targets.contains(std::string(level))) return std::string(level);
   // The driver compiles older PTX for a newer GPU.
   std::string best = targets.contains(own) ? own : "";

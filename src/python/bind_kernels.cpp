@@ -2,6 +2,7 @@
 
 #include "compiler/ahead_of_time.h"
 #include "ir/printer.h"
+#include "python/compiling.h"
 #include "python/kernel.h"
 #include "python/syntax_import.h"
 #include "runtime/devices.h"
@@ -55,8 +56,11 @@ void construct_kernel(Kernel* kernel, nb::handle parsed, bool numba_rules, bool 
              {boundscheck, fuse, fastmath, opt, debug, lineinfo, max_registers, max_lanes()});
 }
 
-template <typename Work> nb::bytes compiled(const Work& work) {
-  const std::string code = without_gil(work);
+/// `work` must own all that it uses.
+nb::bytes compiled(const Compilation& compilation, std::function<std::string(const Compilation&)> work) {
+  const auto result = std::make_shared<std::string>();
+  compile_without_gil(compilation.kernel->code, [compilation, result, work = std::move(work)] { *result = work(compilation); });
+  const std::string& code = *result;
   return nb::bytes(code.data(), code.size());
 }
 
@@ -109,6 +113,10 @@ void bind_kernel_class(nb::module_& module) {
               return nb::cast<Kernel&>(self).specialization_for(self, arguments).shared_from_this();
             });
           })
+      .def("_assume_launch",
+           [](nb::handle self, Compilation& compilation, const nb::tuple& arguments) {
+             unless_python_exits([&] { nb::cast<Kernel&>(self).assume_launch(self, compilation, arguments); });
+           })
       .def(
           "__getitem__",
           [](nb::handle self, nb::handle subscript) {
@@ -162,22 +170,22 @@ void bind_compilations(nb::module_& module) {
       });
   const auto generating = [](Output output) {
     return [output](const Compilation& self) {
-      return compiled([&] { return self.generate(output); });
+      return compiled(self, [output](const Compilation& own) { return own.generate(output); });
     };
   };
   nb::class_<Compilation>(module, "Compilation")
       .def("entry_name", &Compilation::entry_name)
       .def("tunings", &Compilation::tunings)
       .def("module",
-           [](const Compilation& self) { return compiled([&] { return self.module(); }); })
+           [](const Compilation& self) { return compiled(self, &Compilation::module); })
       .def("llvm", generating(Output::Llvm))
       .def("binary", generating(Output::Object))
       .def("assembly", generating(Output::Assembly))
       .def("as_function",
            [](const Compilation& self, const std::string& symbol, bool is_like_c, bool as_llvm) {
              using enum compiler::Convention;
-             return compiled([&] {
-               return self.generate_function(as_llvm ? Output::Llvm : Output::Assembly, symbol,
+             return compiled(self, [=](const Compilation& own) {
+               return own.generate_function(as_llvm ? Output::Llvm : Output::Assembly, symbol,
                                              is_like_c ? C : Numba);
              });
            });

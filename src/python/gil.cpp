@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <pthread.h>
 #include <thread>
 
@@ -21,7 +22,10 @@ void wait_for_compilations() {
 } // namespace
 
 void prepare_for_exit() {
-  Py_AtExit(wait_for_compilations);
+  // Python that ends by Ctrl-C kills itself with the signal, and so need not wait.
+  Py_AtExit([] {
+    if (std::atexit(wait_for_compilations) != 0) wait_for_compilations();
+  });
   // A forked child has none of the threads that were compiling.
   pthread_atfork(nullptr, nullptr, [] { exit_delays = 0; });
 }

@@ -2,6 +2,7 @@
 
 #include "compiler/find_launch_facts.h"
 #include "python/captures.h"
+#include "python/compiling.h"
 #include "python/placement.h"
 #include "python/watching.h"
 #include "support/text.h"
@@ -17,7 +18,11 @@ const loader::LoadedKernel& variant_of(Specialization& kernel, runtime::Device& 
                                        const Dim3& block, const LaunchFacts& facts) {
   if (const loader::LoadedKernel* ready = kernel.find_variant(device, block, facts)) return *ready;
   const std::string libdevice = libdevice_for(device.properties().architecture);
-  return *without_gil([&] { return &kernel.variant(device, block, facts, libdevice); });
+  const auto variant = std::make_shared<const loader::LoadedKernel*>();
+  compile_without_gil(kernel.code, [=, own = kernel.shared_from_this(), device = &device] {
+    *variant = &own->variant(*device, block, facts, libdevice);
+  });
+  return **variant;
 }
 
 nb::tuple Kernel::completed(nb::handle self, const nb::tuple& arguments) const {
@@ -75,6 +80,12 @@ Specialization& Kernel::specialization_for(nb::handle self, const PackedArgument
   Specialization& typed = specialize(*captures.function(self), request);
   self.attr("_note_specialization")(typed.shared_from_this(), packed.orders(), constants);
   return typed;
+}
+
+void Kernel::assume_launch(nb::handle self, compiler::Compilation& compilation, const nb::tuple& arguments) const {
+  PackedArguments packed = pack(self, arguments, nullptr);
+  if (!packed.can_launch()) throw nb::type_error("as_launched needs values, not their types");
+  compilation.assume_launch_with(packed.words());
 }
 
 void Kernel::launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/compilation.h"
 #include "compiler/kernel.h"
 #include "python/arguments.h"
 #include "python/launch_config.h"
@@ -29,6 +30,7 @@ public:
   void declare(nb::handle self, const nb::tuple& arguments, const nb::tuple& results);
   /// Each argument is a value or an ArgumentType. Of a device function, this types that alone.
   compiler::Specialization& specialization_for(nb::handle self, const nb::tuple& arguments);
+  void assume_launch(nb::handle self, compiler::Compilation& compilation, const nb::tuple& arguments) const;
   void launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments);
 
 private:

@@ -31,11 +31,16 @@ def compile(
     example_args: Sequence[object],
     target: str,
     block: int | Sequence[int] | None = None,
+    *,
+    as_launched: bool = False,
 ) -> CompiledKernel:
     """Compile `kernel` for arguments of the same types as `example_args`. This needs no GPU.
 
     `target` is "cpu" or a GPU architecture such as "sm_90" or "gfx942". With `block`, the code is
     for that block shape alone. Without it, GPU code is for any shape, and CPU code for 256 threads.
+
+    The code is right for any arguments of those types. With `as_launched`, it is what a launch
+    with these very arguments runs, which may rely on their being small and not overlapping.
     """
     if not isinstance(kernel, Kernel):
         raise TypeError(f"compile takes a function decorated with jit, not {type(kernel).__name__}")
@@ -44,4 +49,6 @@ def compile(
     if not isinstance(target, str):
         raise TypeError(f'target must be a string such as "sm_90", not {type(target).__name__}')
     compilation = kernel._typed_for(tuple(example_args)).compile(target, block)
+    if as_launched:
+        kernel._assume_launch(compilation, tuple(example_args))
     return CompiledKernel(target, compilation.entry_name(), compilation.binary(), compilation)

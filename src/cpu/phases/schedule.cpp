@@ -7,8 +7,8 @@
 //
 // For each phase, a block records which lanes of each gang are parked there. Groups of lanes that
 // park at one phase merge, and a thread that has returned is parked nowhere, so it holds nobody up.
-// Once nothing is running, the parked lanes become ready: those at Yields if there are any,
-// else those at block barriers. Each phase then runs for the gangs that have ready lanes.
+// Once nothing is running, the parked lanes become ready: those at joins if there are any,
+// else those at other Yields, else those at block barriers. Each phase then runs for the gangs that have ready lanes.
 //
 // In lockstep the masks are known, and one flag for each phase is all that is left of this.
 
@@ -22,6 +22,7 @@ namespace {
 using namespace ir;
 
 constexpr int64_t mask_bytes = 4;
+constexpr size_t max_phases_in_registers = 12;
 
 /// Where one phase stands. The offsets are those of one mask for each gang.
 struct Progress {
@@ -96,10 +97,16 @@ private:
     b_.count(b_.constant(DType::Int32, 0), count, body);
   }
 
+  /// With many phases the flags stay in memory. In registers, each would be copied at every phase.
+  Variable new_flag() {
+    if (phases_.size() <= max_phases_in_registers) return {b_, b_.boolean(false)};
+    return {b_, b_.boolean(false), entry_.element(entry_.scratch.allocate(1), b_.int64(0), 1)};
+  }
+
   void prepare_block() {
     for (const Phase& phase : phases_) {
       const int64_t bytes = convergence_.is_lockstep ? 0 : layout_.gangs() * mask_bytes;
-      progress_.push_back({Variable(b_, b_.boolean(false)), Variable(b_, b_.boolean(false)),
+      progress_.push_back({new_flag(), new_flag(),
                            entry_.scratch.allocate(bytes), entry_.scratch.allocate(bytes)});
       if (bytes > 0) entry_.clear(progress_.back().parked_offset, bytes);
       for (const FunctionPtr* part : {&phase.function, &phase.interior_test, &phase.busy_gangs})
@@ -126,18 +133,20 @@ private:
   }
 
   void run_round(Op& loop) {
+    Value* has_joined = b_.boolean(false);
     Value* has_yielded = b_.boolean(false);
     Value* anywhere = b_.boolean(false);
     for (size_t phase = 1; phase < phases_.size(); ++phase) {
       Value* has_parked = progress_[phase].has_parked.get();
       anywhere = b_.bit_or(anywhere, has_parked);
       if (phases_[phase].follows_yield) has_yielded = b_.bit_or(has_yielded, has_parked);
+      if (phases_[phase].follows_join) has_joined = b_.bit_or(has_joined, has_parked);
     }
     b_.exit_if(b_.bit_not(anywhere), loop);
 
     for (size_t phase = 1; phase < phases_.size() && !convergence_.is_lockstep; ++phase)
       release(progress_[phase],
-              phases_[phase].follows_yield ? b_.boolean(true) : b_.bit_not(has_yielded));
+              phases_[phase].follows_join ? b_.boolean(true) : b_.bit_not(phases_[phase].follows_yield ? has_joined : has_yielded));
     for (size_t phase = 1; phase < phases_.size(); ++phase) {
       const Variable& is_due =
           convergence_.is_lockstep ? progress_[phase].has_parked : progress_[phase].has_ready;
@@ -180,8 +189,11 @@ private:
   }
 
   void run_phase(size_t number) {
-    for (const auto& [ignored, slot] : block_slots_) slot.restored.set(slot.saved.get());
     const Phase& phase = phases_[number];
+    walk(phase.function->root(), [this](const Op& op) {
+      const auto slot = op.opcode == Opcode::Restore ? block_slots_.find(op.imm()) : block_slots_.end();
+      if (slot != block_slots_.end()) slot->second.restored.set(slot->second.saved.get());
+    });
     Value* gangs = occupied_gangs();
     if (phase.busy_gangs) gangs = b_.min(gangs, for_block(*phase.busy_gangs));
     if (!phase.interior_test) return run_gangs(number, gangs, false);

@@ -32,6 +32,8 @@ constexpr int lanes_of_any_block = 16;
 constexpr int64_t segment_for_strides = 64;
 constexpr int64_t segment_for_gathers = 256;
 constexpr double long_loop = 30;
+constexpr int64_t long_line = 128;
+constexpr size_t few_ops = 60;
 
 bool is_unhandled(const Op& op) {
   return op.opcode == Opcode::Fault ||
@@ -53,6 +55,12 @@ bool has_inner_edges(const Function& row, const Steps& steps) {
     return decision == Steps::Decision::Clamp || decision == Steps::Decision::Choice ||
            decision == Steps::Decision::Period;
   });
+}
+
+/// A block that is one long line gains as much from its interior path, which compiles sooner.
+bool is_good_as_it_is(const Function& kernel, const GangLayout& layout) {
+  return layout.fit == BlockFit::Exact && volume(layout.block) == layout.block[0] &&
+         layout.block[0] % long_line == 0 && kernel.op_count() <= few_ops && !contains(kernel.root(), Opcode::Loop);
 }
 
 int64_t choose_segment(const Function& row, const Steps& steps) {
@@ -85,6 +93,8 @@ std::optional<Rows> plan_rows(const Function& kernel, const analysis::KernelFact
   if (!row) return std::nullopt;
 
   const Steps steps(*row);
+  const bool has_edges = has_inner_edges(*row, steps);
+  if (!has_edges && is_good_as_it_is(kernel, layout)) return std::nullopt;
   const bool faults = contains_if(row->root(), [&](const Op& op) { return may_fault(op, steps); });
   const int lanes = !faults ? warp_size : is_exact ? layout.lanes : lanes_of_any_block;
   if (faults && is_exact && width % lanes != 0) return std::nullopt;
@@ -95,7 +105,7 @@ std::optional<Rows> plan_rows(const Function& kernel, const analysis::KernelFact
   };
   return Rows{optimize::simplify(*build_planner(*row, steps)),
               body(lanes, BoundsProof::AllLanes),
-              !faults && has_inner_edges(*row, steps) ? body(partial_lanes, BoundsProof::ActiveLanes) : nullptr,
+              !faults && has_edges ? body(partial_lanes, BoundsProof::ActiveLanes) : nullptr,
               lanes, partial_lanes,
               faults,
               choose_segment(*row, steps)};

@@ -10,6 +10,7 @@
 #include "cpu/tune/choose_layout.h"
 
 #include "analysis/dependence.h"
+#include "cpu/gangs/assign_gangs.h"
 #include "cpu/tune/cost.h"
 #include "passes/fix_block_shape.h"
 
@@ -26,6 +27,9 @@ constexpr Traits handled_without_vectors =
     trait::solitary | trait::shares | trait::sleeps | trait::orders;
 /// Another layout has to win clearly, since the costs are guesses.
 constexpr double needed_gain = 1.25;
+/// Vectors that are filled lane by lane, at length, have to win by more, for their compile time.
+constexpr double allowance_for_bulk = 3;
+constexpr size_t min_bulky_ops = 64;
 
 bool has_gathers_in_loops(const Function& kernel) {
   const std::set<const Value*> loaded = analysis::loaded_values(kernel.root());
@@ -33,6 +37,12 @@ bool has_gathers_in_loops(const Function& kernel) {
     return op.opcode == Opcode::Load && is_indexed_access(op) && frequency(op) > 1 &&
            std::ranges::any_of(op.operands, [&](const Value* x) { return loaded.contains(x); });
   });
+}
+
+bool is_bulky(const Function& kernel, const GangLayout& layout) {
+  if (kernel.op_count() < min_bulky_ops) return false;
+  const FunctionPtr code = assign_gangs(kernel, layout);
+  return has_many_scattered_accesses(*code, analysis::Uniformity(*code, {layout.lanes}));
 }
 
 /// Code for many shapes of block goes by what suits a typical one.
@@ -60,8 +70,8 @@ std::optional<GangLayout> cheaper_layout(const Function& kernel, const analysis:
   const Dim3& block = usual.block;
   const bool may_transpose = facts.traits.within(handled_along_y) && block[0] > 1 && block[1] >= 4;
   // A thread that ran a whole grid-stride loop alone would miss the cache each time.
-  const bool may_be_scalar = facts.traits.within(handled_without_vectors) &&
-                             !facts.strides_over_grid && has_gathers_in_loops(kernel);
+  const bool can_be_scalar = facts.traits.within(handled_without_vectors) && !facts.strides_over_grid;
+  const bool may_be_scalar = can_be_scalar && (has_gathers_in_loops(kernel) || is_bulky(kernel, usual));
   if (!may_transpose && !may_be_scalar) return std::nullopt;
 
   std::optional<GangLayout> best;
@@ -71,6 +81,7 @@ std::optional<GangLayout> cheaper_layout(const Function& kernel, const analysis:
     if (const double cost = cost_in(kernel, transposed); cost < least)
       best = transposed, least = cost;
   }
+  if (may_be_scalar && is_bulky(kernel, best.value_or(usual))) least *= allowance_for_bulk;
   if (may_be_scalar && scalar_cost(kernel, block) < least)
     return GangLayout::choose(block, false, 1);
   return best;

@@ -17,6 +17,7 @@ constexpr double strided_access = 80;
 constexpr double gathered_access = 200;
 constexpr double scalar_access = 3;
 constexpr double math_in_ops = 15;
+constexpr int many_scattered_accesses = 64;
 
 double ops_in(const Op& op) {
   if (op.is_terminator() || op.opcode == Opcode::Assume) return 0;
@@ -54,6 +55,14 @@ double frequency(const Op& op) {
       runs *= static_cast<double>(
           std::min(analysis::max_trips(*outer).value_or(typical_trips), typical_trips));
   return runs;
+}
+
+bool has_many_scattered_accesses(const Function& function, const analysis::Uniformity& uniformity) {
+  int count = 0;
+  walk(function.root(), [&](const Op& op) {
+    if (is_indexed_access(op) && access_cost(op, uniformity, {}) >= strided_access) ++count;
+  });
+  return count > many_scattered_accesses;
 }
 
 double vector_cost(const Function& function) {

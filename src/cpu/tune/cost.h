@@ -1,6 +1,7 @@
 // Rough guesses at running time, in scalar instructions for 32 threads.
 #pragma once
 
+#include "analysis/uniformity.h"
 #include "cpu/gangs/gang_layout.h"
 
 namespace ws::cpu {
@@ -13,5 +14,9 @@ double vector_cost(const ir::Function& function);
 /// Of a whole block: vectorised in this layout, or one thread at a time.
 double cost_in(const ir::Function& kernel, const GangLayout& layout);
 double scalar_cost(const ir::Function& kernel, const Dim3& block);
+
+/// Whether the code for a gang would have so many accesses that go lane by lane that it would take
+/// seconds to compile if each were written out.
+bool has_many_scattered_accesses(const ir::Function& function, const analysis::Uniformity& uniformity);
 
 } // namespace ws::cpu

@@ -137,6 +137,7 @@ private:
       if (!add_axis(axis, run, indices)) return false;
 
     const int spacing = spacing_of(run);
+    if (gang_.prefers_short_code && spacing == 0 && !run.step->is(0)) return false;
     const bool is_window = access_.value ? std::abs(spacing) == 1 : spacing != 0;
     if (is_window && span.count == gang_.lanes && may_overhang(run))
       require_active_lanes(run, indices);

@@ -1,5 +1,6 @@
 // Accesses that go lane by lane.
 
+#include "analysis/loops.h"
 #include "cpu/vectorize/gang.h"
 #include "ir/atomics.h"
 
@@ -12,6 +13,10 @@ using namespace ir;
 
 /// With fewer active lanes than this share, a loop over them beats loading all.
 constexpr int gather_share = 4;
+constexpr int64_t bytes_beyond_cache = int64_t{1} << 20;
+constexpr int max_smooth_depth = 10;
+constexpr int gangs_ahead = 3;
+constexpr int lanes_per_prefetch = 4;
 
 class ScatteredAccess {
 public:
@@ -62,6 +67,8 @@ public:
     }
     is_safe = b_.bit_and(is_safe, b_.is_index_below(reach, b_.int64(max_of(DType::Int32))));
     return access_if_safe(gang_, op_, is_safe, [&] {
+      if (std::ranges::all_of(access_.axes, [&](const Axis& axis) { return is_smooth(axis.index); }))
+        b_.when(b_.le(bytes_beyond_cache, reach), [&] { prefetch_along(base, offsets); });
       return access_.value ? scatter(base, offsets) : gather(base, offsets);
     });
   }
@@ -171,6 +178,23 @@ private:
     Value* limit = b_.convert(is_narrow ? b_.min(extent, max_of(DType::Int32)) : extent, dtype);
     Value* beyond = b_.le(b_.splat(limit, gang_.lanes), gang_.vector_as(index, dtype));
     return b_.eq(b_.bit_and(gang_.hold(beyond), gang_.mask), 0);
+  }
+
+  /// Whether it follows from positions by arithmetic alone, as a point of a warped image does.
+  bool is_smooth(const Value* value, int depth = max_smooth_depth) const {
+    if (!gang_.shape(value).is_varying) return true;
+    const Op* op = value->op;
+    return op && op->is_pure() && depth > 0 && !analysis::wraps_round(*op) && op->opcode != Opcode::Xor &&
+           std::ranges::all_of(op->operands, [&](const Value* x) { return is_smooth(x, depth - 1); });
+  }
+
+  /// Guesses that later gangs go on in the same direction. The hardware sees no pattern in that.
+  void prefetch_along(Value* base, Value* offsets) {
+    const auto offset = [&](int lane) { return b_.emit(Opcode::Extract, DType::Int32, {offsets, b_.uint32(lane)}); };
+    Value* first = offset(0);
+    Value* ahead = b_.offset(base, b_.mul(b_.sub(offset(gang_.lanes - 1), first), gangs_ahead));
+    for (int lane = 0; lane < gang_.lanes; lane += lanes_per_prefetch)
+      b_.append(Opcode::Prefetch, {b_.offset(ahead, offset(lane)), b_.boolean(false)});
   }
 
   /// Inactive lanes read the first element, which is there since the active ones are in bounds.

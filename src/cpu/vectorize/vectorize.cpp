@@ -13,6 +13,7 @@
 
 #include "cpu/vectorize/vectorize.h"
 
+#include "cpu/tune/cost.h"
 #include "cpu/vectorize/gang.h"
 #include "types/argument_type.h"
 
@@ -59,6 +60,7 @@ public:
         gang_(source, *this, builder, layout, uniformity_, unit) {
     gang_.mask = b.emit(Opcode::GangMask, DType::UInt32);
     gang_.tiles.prepare(source);
+    gang_.prefers_short_code = has_many_scattered_accesses(source, uniformity_);
     if (uniformity_.is_divergent(source.root()))
       meetings_.push_back({&source.root(), &b.function().root()});
   }
