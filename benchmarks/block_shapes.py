@@ -63,7 +63,9 @@ def main() -> None:
         for block in [(256,), (100,)] if is_flat else [(16, 16), (32, 8), (10, 10)]:
             exact, shared = (milliseconds(function, block, used) for used in (0, EXACT_SHAPES))
             name = "x".join(map(str, block))
-            print(f"{function.__name__:17} {name:>9} {exact:9.2f} {shared:9.2f} {shared / exact:6.2f}")
+            print(
+                f"{function.__name__:17} {name:>9} {exact:9.2f} {shared:9.2f} {shared / exact:6.2f}"
+            )
 
 
 if __name__ == "__main__":

@@ -49,7 +49,9 @@ def seconds(folder: Path, line: str, count: int, lanes: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kinds", nargs="*", default=list(KINDS), help=", ".join(KINDS))
-    print(f"{'kind':18} {'lines':>6} {'ms':>7} {'x4, ms':>7} {'ratio':>6} {'scalar':>7} {'ratio':>6}")
+    print(
+        f"{'kind':18} {'lines':>6} {'ms':>7} {'x4, ms':>7} {'ratio':>6} {'scalar':>7} {'ratio':>6}"
+    )
     for kind in parser.parse_args().kinds:
         count, line = KINDS[kind]
         sizes = (count, 32), (4 * count, 32), (4 * count, 1)

@@ -23,7 +23,8 @@ void keep_blend(llvm::StoreInst& store) {
 /// For these LLVM needs no shuffles.
 bool tests_any_or_all(const llvm::User* user) {
   const auto* test = llvm::dyn_cast<llvm::ICmpInst>(user);
-  const auto* bits = test && test->isEquality() ? llvm::dyn_cast<llvm::ConstantInt>(test->getOperand(1)) : nullptr;
+  const auto* bits =
+      test && test->isEquality() ? llvm::dyn_cast<llvm::ConstantInt>(test->getOperand(1)) : nullptr;
   return bits && (bits->isZero() || bits->isMinusOne());
 }
 
@@ -34,14 +35,17 @@ void pack_by_register(llvm::BitCastInst& packed) {
   if (!comparison || !packed.getType()->isIntegerTy()) return;
   const unsigned lanes = packed.getType()->getIntegerBitWidth();
   const unsigned lane_bits = comparison->getOperand(0)->getType()->getScalarSizeInBits();
-  if (lane_bits < 32 || lanes * lane_bits <= register_bits || llvm::all_of(packed.users(), tests_any_or_all)) return;
+  if (lane_bits < 32 || lanes * lane_bits <= register_bits ||
+      llvm::all_of(packed.users(), tests_any_or_all))
+    return;
 
   llvm::IRBuilder<> b(&packed);
   const unsigned count = register_bits / lane_bits;
   llvm::Value* all = nullptr;
   for (unsigned first = 0; first < lanes; first += count) {
     const auto part = [&](unsigned side) {
-      return b.CreateShuffleVector(comparison->getOperand(side), llvm::createSequentialMask(first, count, 0));
+      return b.CreateShuffleVector(comparison->getOperand(side),
+                                   llvm::createSequentialMask(first, count, 0));
     };
     llvm::Value* left = part(0);
     llvm::Value* truths = b.CreateCmp(comparison->getPredicate(), left, part(1));

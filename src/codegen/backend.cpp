@@ -33,7 +33,8 @@ void run_passes(llvm::Module& module, const Target& target, const std::string& p
   llvm::CGSCCAnalysisManager call_graph;
   llvm::ModuleAnalysisManager modules;
   llvm::PassInstrumentationCallbacks callbacks;
-  callbacks.registerShouldRunOptionalPassCallback([](llvm::StringRef, const llvm::Any&) { return !is_cancelled(); });
+  callbacks.registerShouldRunOptionalPassCallback(
+      [](llvm::StringRef, const llvm::Any&) { return !is_cancelled(); });
   llvm::PassBuilder builder(&target.machine(), {}, std::nullopt, &callbacks);
   builder.registerModuleAnalyses(modules);
   builder.registerCGSCCAnalyses(call_graph);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "ir/ir.h"
-#include "types/vector_unit.h"
 #include "types/launch_shape.h"
+#include "types/vector_unit.h"
 
 #include <optional>
 

@@ -205,8 +205,13 @@ bool CpuOptions::has_fma() const {
 VectorUnit CpuOptions::vector_unit() const {
   constexpr int never = 16;
   const Processor processor = processor_of(level);
-  const bool is_intel_avx2 = processor.has_avx2 && !processor.name.starts_with("znver") && !processor.name.starts_with("x86-64");
-  return {static_cast<int>(processor.vector_bits() / 8), processor.has_avx512 ? 1 : is_intel_avx2 ? 4 : never, processor.has_avx2};
+  const bool is_intel_avx2 = processor.has_avx2 && !processor.name.starts_with("znver") &&
+                             !processor.name.starts_with("x86-64");
+  return {static_cast<int>(processor.vector_bits() / 8),
+          processor.has_avx512 ? 1
+          : is_intel_avx2      ? 4
+                               : never,
+          processor.has_avx2};
 }
 
 std::string cpu_features() { return llvm::join(own_processor().present_features, ","); }

@@ -233,8 +233,9 @@ private:
     // A vector is swapped as one wide integer.
     llvm::Type* whole = b_.getIntNTy(8 * type.bytes());
     Value* expected = b_.CreateBitCast(operands[2], whole);
-    Value* outcome = b_.CreateAtomicCmpXchg(operands[0], expected, b_.CreateBitCast(operands[3], whole),
-                                            llvm::Align(type.bytes()), relaxed, relaxed, scope);
+    Value* outcome =
+        b_.CreateAtomicCmpXchg(operands[0], expected, b_.CreateBitCast(operands[3], whole),
+                               llvm::Align(type.bytes()), relaxed, relaxed, scope);
     return b_.CreateBitCast(b_.CreateExtractValue(outcome, 0), llvm_type(context_, type));
   }
 

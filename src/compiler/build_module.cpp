@@ -46,7 +46,8 @@ KernelModule build_module(const TypedCode& kernel, const Options& options, const
           .faults = program.reports.faults};
 }
 
-std::unique_ptr<loader::LoadedKernel> load(KernelModule module, runtime::Device& device, PrivateArrays private_arrays) {
+std::unique_ptr<loader::LoadedKernel> load(KernelModule module, runtime::Device& device,
+                                           PrivateArrays private_arrays) {
   loader::CpuCode code;
   if (module.architecture == "cpu" && !device.is_gpu()) {
     codegen::require_cpu_features(module.cpu_features);

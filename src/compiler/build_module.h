@@ -16,6 +16,7 @@ KernelModule build_watched_module(const TypedCode& kernel, Options options, cons
                                   cpu::Instrumentation& instrumentation);
 
 /// Code for the CPU is linked into this process.
-std::unique_ptr<loader::LoadedKernel> load(KernelModule module, runtime::Device& device, PrivateArrays private_arrays = {});
+std::unique_ptr<loader::LoadedKernel> load(KernelModule module, runtime::Device& device,
+                                           PrivateArrays private_arrays = {});
 
 } // namespace ws::compiler

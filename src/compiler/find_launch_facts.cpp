@@ -17,9 +17,9 @@ constexpr int64_t min_private_work = 1 << 15;
 constexpr int64_t max_private_bytes_per_thread = int64_t{15} << 20;
 constexpr int64_t max_private_bytes = int64_t{256} << 20;
 /// Nobody can be waiting to see such a kernel's atomics.
-constexpr ir::Traits handled_with_copies =
-    ir::trait::solitary | ir::trait::shares | ir::trait::sees_warp | ir::trait::sees_block |
-    ir::trait::waits_for_warp | ir::trait::waits_for_block;
+constexpr ir::Traits handled_with_copies = ir::trait::solitary | ir::trait::shares |
+                                           ir::trait::sees_warp | ir::trait::sees_block |
+                                           ir::trait::waits_for_warp | ir::trait::waits_for_block;
 
 /// One array of a launch.
 class Launched {
@@ -108,7 +108,8 @@ uint16_t choose_private_arrays(const std::vector<Array>& arrays, const LaunchSha
   for (const Array& array : arrays)
     if (!array.reduction) work = std::max(work, Launched(array, words).size());
   if (work < min_private_work) return 0;
-  const int64_t threads = std::min<int64_t>(runtime::ThreadPool::shared().threads(), volume(shape.grid));
+  const int64_t threads =
+      std::min<int64_t>(runtime::ThreadPool::shared().threads(), volume(shape.grid));
   Int128 room = std::min(max_private_bytes_per_thread, max_private_bytes / threads);
   uint16_t chosen = 0;
   for (size_t at = 0; at < std::min<size_t>(arrays.size(), LaunchFacts::max_described); ++at) {
@@ -163,7 +164,8 @@ LaunchFacts find_launch_facts(const TypedCode& kernel, const LaunchShape& shape,
     if (number >= 0 && number <= LaunchFacts::small_limit) facts.small_numbers |= 1U << at;
   }
   const auto is_reduced = [](const Array& array) { return array.reduction.has_value(); };
-  if (facts.is_apart && kernel.facts.traits.within(handled_with_copies) && std::ranges::any_of(arrays, is_reduced))
+  if (facts.is_apart && kernel.facts.traits.within(handled_with_copies) &&
+      std::ranges::any_of(arrays, is_reduced))
     facts.private_arrays = choose_private_arrays(arrays, shape, words);
   return facts;
 }

@@ -186,8 +186,8 @@ void vectorize_phases(Stages& stages, Phases& phases, const GangLayout& layout,
   stages.enter(Stage::Vector);
   for (size_t index = 0; index < phases.size(); ++index) {
     FunctionPtr& phase = phases[index].function;
-    phase = stages.after(
-        "vectorize", vectorize(*phase, index, layout, convergence, options.cpu.vector_unit()));
+    phase = stages.after("vectorize",
+                         vectorize(*phase, index, layout, convergence, options.cpu.vector_unit()));
   }
 }
 
@@ -295,8 +295,11 @@ CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const 
   code = spell_out_waits(stages, std::move(code), facts);
   if (tunes) tune_layout(stages, *code, facts, layout, options.max_lanes);
   const bool vectorizes = layout.lanes > 1;
-  std::optional<Rows> rows = tunes ? plan_rows(*code, facts, layout, options.cpu.vector_unit().register_bytes) : std::nullopt;
-  if (tunes && !rows)
+  std::optional<Rows> rows =
+      tunes ? plan_rows(*code, facts, layout, options.cpu.vector_unit().register_bytes)
+            : std::nullopt;
+  if (rows) layout = layout.by_lines();
+  else if (tunes)
     stages.tune("prefetch_for_later_blocks", code, prefetch_for_later_blocks(*code, layout));
   // Few threads are left for the blocks' own gangs, so their code had better be short.
   if (rows && rolled) {
@@ -330,7 +333,8 @@ CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const 
     stages.note_tuning("plan_rows");
     stages.check("plan_rows", *rows->planner);
     lower_row_body(stages, rows->whole_gang, rows->lanes, options);
-    if (rows->partial_gang) lower_row_body(stages, rows->partial_gang, rows->partial_lanes, options);
+    if (rows->partial_gang)
+      lower_row_body(stages, rows->partial_gang, rows->partial_lanes, options);
   }
 
   stages.enter(Stage::CpuEntry);

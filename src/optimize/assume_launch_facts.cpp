@@ -22,8 +22,8 @@ class FactWriter final : public Rewriter {
 public:
   FactWriter(const Function& source, Builder& builder, const analysis::ArgumentUse& use,
              const LaunchFacts& facts, const std::optional<Dim3>& block)
-      : Rewriter(source, builder), provenance_(source), use_(use), facts_(facts), block_(block.value_or(Dim3{1, 1, 1})) {
-  }
+      : Rewriter(source, builder), provenance_(source), use_(use), facts_(facts),
+        block_(block.value_or(Dim3{1, 1, 1})) {}
 
 private:
   void rewrite(const Op& op) override {
@@ -54,7 +54,8 @@ private:
   void describe_access(const Op& access, Attributes& attributes) {
     const std::vector<int> roots = provenance_.roots_of(access.operands[0]);
     if (roots.size() != 1 || provenance_.allocations[roots[0]]) return;
-    const auto array = std::ranges::find(use_.arrays, provenance_.roots[roots[0]].word, &analysis::ArgumentUse::Array::word);
+    const auto array = std::ranges::find(use_.arrays, provenance_.roots[roots[0]].word,
+                                         &analysis::ArgumentUse::Array::word);
     if (array == use_.arrays.end()) return;
     attributes.is_private = facts_.is_private(array - use_.arrays.begin());
     if (facts_.is_apart && !array->is_written && access.imm<LoadKind>() == LoadKind::Number)

@@ -126,7 +126,8 @@ private:
     Value* before = lookup(value);
     range = {std::max(range.low, before->range.low), std::min(range.high, before->range.high)};
     // In a short array, any tighter range may decide a bounds check.
-    const bool is_useful = range.fits(DType::Int16) || classes_of(range) != classes_of(before->range);
+    const bool is_useful =
+        range.fits(DType::Int16) || classes_of(range) != classes_of(before->range);
     if (!is_useful || range.low > range.high || before->range.within(range.low, range.high)) return;
     narrowed_.emplace_back(value, before);
     bind(value, b.assume(before, range.low, range.high));

@@ -25,12 +25,14 @@ constexpr int max_rounds = 4;
 
 bool is_cheap(const Op& op) { return op.is_pure() && !op.has(trait::is_slow); }
 
-/// A few ops on vectors are many instructions, which a branch that is seldom taken is there to save.
+/// A few ops on vectors are many instructions, which a branch that is seldom taken is there to
+/// save.
 bool spares_vector_work(const Op& branch) {
-  return branch.imm<Hint>() != Hint::None &&
-         (defined_by(branch.operands[0], Opcode::AllInGang) || contains_if(branch, [](const Op& op) {
-            return !op.results.empty() && op.result()->type.is_vector();
-          }));
+  return branch.imm<Hint>() != Hint::None && (defined_by(branch.operands[0], Opcode::AllInGang) ||
+                                              contains_if(branch, [](const Op& op) {
+                                                return !op.results.empty() &&
+                                                       op.result()->type.is_vector();
+                                              }));
 }
 
 class Simplifier final : public Rewriter {

@@ -44,12 +44,14 @@ private:
 
   static std::optional<Sinking> find_stores(const Op& loop) {
     const std::optional<CountedLoop> counted = CountedLoop::of(loop);
-    if (!counted || counted->step->range.low < 1 || !never_wraps(*(*repeated_values(loop))[counted->position]->op))
+    if (!counted || counted->step->range.low < 1 ||
+        !never_wraps(*(*repeated_values(loop))[counted->position]->op))
       return std::nullopt;
     Sinking found{&loop, *counted, {}};
     const bool is_seen = contains_if(loop, [&](const Op& op) {
       if (can_sink(op, loop)) return found.stores.push_back(&op), false;
-      if (op.opcode == Opcode::Load) return op.imm<LoadKind>() != LoadKind::Unchanging || !is_proved(op);
+      if (op.opcode == Opcode::Load)
+        return op.imm<LoadKind>() != LoadKind::Unchanging || !is_proved(op);
       if (op.opcode == Opcode::Loop) return &op != &loop;
       if (op.target && op.target->body().contains(&loop.body()))
         return op.target != &loop || op.enclosing() != counted->test;
@@ -61,7 +63,9 @@ private:
   static bool is_proved(const Op& access) { return access.attributes.proof != BoundsProof::None; }
 
   static bool can_sink(const Op& op, const Op& loop) {
-    const auto is_fixed = [&](const Value* value) { return analysis::is_invariant(value, loop, max_depth); };
+    const auto is_fixed = [&](const Value* value) {
+      return analysis::is_invariant(value, loop, max_depth);
+    };
     return op.opcode == Opcode::Store && op.parent == &loop.body() && is_proved(op) &&
            std::ranges::count(*repeated_values(loop), op.operands.back()) > 0 &&
            std::all_of(op.operands.begin(), op.operands.end() - 1, is_fixed);
@@ -97,6 +101,8 @@ private:
 
 } // namespace
 
-FunctionPtr sink_stores(const Function& kernel) { return rewritten_if_changed<StoreSinker>(kernel); }
+FunctionPtr sink_stores(const Function& kernel) {
+  return rewritten_if_changed<StoreSinker>(kernel);
+}
 
 } // namespace ws::optimize

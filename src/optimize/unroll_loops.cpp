@@ -102,7 +102,8 @@ public:
 private:
   /// Returns the op's size once the loops in it whose rounds are evident are unrolled.
   int64_t measure(const Op& op) {
-    int64_t size = stays_an_access(op) || op.has(trait::is_slow | trait::sees_warp) ? access_size : 1;
+    int64_t size =
+        stays_an_access(op) || op.has(trait::is_slow | trait::sees_warp) ? access_size : 1;
     for (const Region* region : op.regions)
       for (const Op* inner : region->ops) size += measure(*inner);
     sizes_[op.id] = size;

@@ -57,9 +57,12 @@ void construct_kernel(Kernel* kernel, nb::handle parsed, bool numba_rules, bool 
 }
 
 /// `work` must own all that it uses.
-nb::bytes compiled(const Compilation& compilation, std::function<std::string(const Compilation&)> work) {
+nb::bytes compiled(const Compilation& compilation,
+                   std::function<std::string(const Compilation&)> work) {
   const auto result = std::make_shared<std::string>();
-  compile_without_gil(compilation.kernel->code, [compilation, result, work = std::move(work)] { *result = work(compilation); });
+  compile_without_gil(compilation.kernel->code, [compilation, result, work = std::move(work)] {
+    *result = work(compilation);
+  });
   const std::string& code = *result;
   return nb::bytes(code.data(), code.size());
 }
@@ -115,7 +118,8 @@ void bind_kernel_class(nb::module_& module) {
           })
       .def("_assume_launch",
            [](nb::handle self, Compilation& compilation, const nb::tuple& arguments) {
-             unless_python_exits([&] { nb::cast<Kernel&>(self).assume_launch(self, compilation, arguments); });
+             unless_python_exits(
+                 [&] { nb::cast<Kernel&>(self).assume_launch(self, compilation, arguments); });
            })
       .def(
           "__getitem__",
@@ -176,8 +180,7 @@ void bind_compilations(nb::module_& module) {
   nb::class_<Compilation>(module, "Compilation")
       .def("entry_name", &Compilation::entry_name)
       .def("tunings", &Compilation::tunings)
-      .def("module",
-           [](const Compilation& self) { return compiled(self, &Compilation::module); })
+      .def("module", [](const Compilation& self) { return compiled(self, &Compilation::module); })
       .def("llvm", generating(Output::Llvm))
       .def("binary", generating(Output::Object))
       .def("assembly", generating(Output::Assembly))
@@ -186,7 +189,7 @@ void bind_compilations(nb::module_& module) {
              using enum compiler::Convention;
              return compiled(self, [=](const Compilation& own) {
                return own.generate_function(as_llvm ? Output::Llvm : Output::Assembly, symbol,
-                                             is_like_c ? C : Numba);
+                                            is_like_c ? C : Numba);
              });
            });
   module.def("check_target", [](const std::string& target) {

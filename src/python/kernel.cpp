@@ -82,7 +82,8 @@ Specialization& Kernel::specialization_for(nb::handle self, const PackedArgument
   return typed;
 }
 
-void Kernel::assume_launch(nb::handle self, compiler::Compilation& compilation, const nb::tuple& arguments) const {
+void Kernel::assume_launch(nb::handle self, compiler::Compilation& compilation,
+                           const nb::tuple& arguments) const {
   PackedArguments packed = pack(self, arguments, nullptr);
   if (!packed.can_launch()) throw nb::type_error("as_launched needs values, not their types");
   compilation.assume_launch_with(packed.words());
@@ -100,7 +101,8 @@ void Kernel::launch(nb::handle self, const LaunchConfig& config, const nb::tuple
   if (const nb::handle watch = current_watch(); watch && can_be_watched)
     return run_watched(typed, config.shape, packed, stream, watch);
   const LaunchFacts facts =
-      stream.device().is_gpu() || !typed.options.optimize ? LaunchFacts{}
+      stream.device().is_gpu() || !typed.options.optimize
+          ? LaunchFacts{}
           : compiler::find_launch_facts(typed.code, config.shape, packed.words());
   run(variant_of(typed, stream.device(), config.shape.block, facts), config.shape, packed, stream,
       config.stream.has_value());

@@ -30,7 +30,8 @@ public:
   void declare(nb::handle self, const nb::tuple& arguments, const nb::tuple& results);
   /// Each argument is a value or an ArgumentType. Of a device function, this types that alone.
   compiler::Specialization& specialization_for(nb::handle self, const nb::tuple& arguments);
-  void assume_launch(nb::handle self, compiler::Compilation& compilation, const nb::tuple& arguments) const;
+  void assume_launch(nb::handle self, compiler::Compilation& compilation,
+                     const nb::tuple& arguments) const;
   void launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments);
 
 private:

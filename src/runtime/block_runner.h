@@ -153,7 +153,8 @@ public:
   explicit Runner(Launch& launch, std::function<void()> on_refuel = {})
       : CpuContext{&Runner::give_fuel, full_fuel, {}}, launch_(launch),
         copies_(launch.function.private_arrays, launch.arguments),
-        scratch_(copies_.bytes() + launch.function.scratch_bytes + launch.shape.dynamic_shared_bytes),
+        scratch_(copies_.bytes() + launch.function.scratch_bytes +
+                 launch.shape.dynamic_shared_bytes),
         on_refuel_(std::move(on_refuel)) {
     std::ranges::transform(launch.shape.block, block.begin(), narrow);
   }
@@ -187,8 +188,9 @@ public:
       end_ = first_ + count;
       FaultRecord record; // NOLINT(*-member-init): filled in only on a fault
       const int32_t status = launch_.function.entry(
-          copies_.arguments(scratch_.get()), static_cast<std::byte*>(scratch_.get()) + copies_.bytes(), &record, narrow(grid[0]), narrow(grid[1]),
-          narrow(grid[2]), narrow(x), narrow(x + count), narrow(y), narrow(z),
+          copies_.arguments(scratch_.get()),
+          static_cast<std::byte*>(scratch_.get()) + copies_.bytes(), &record, narrow(grid[0]),
+          narrow(grid[1]), narrow(grid[2]), narrow(x), narrow(x + count), narrow(y), narrow(z),
           narrow(launch_.shape.dynamic_shared_bytes), this);
       if (has_given_up_) return;
       if (status != cpu_entry_faulted) continue;

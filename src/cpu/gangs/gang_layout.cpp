@@ -68,6 +68,12 @@ GangLayout GangLayout::of_one_block() const {
   return {{{block[0] / joined_blocks, 1, 1}, lanes, row_length / joined_blocks}};
 }
 
+GangLayout GangLayout::by_lines() const {
+  GangLayout layout = *this;
+  if (fit != BlockFit::Exact) layout.lanes = warp_size / 2, layout.pads_lines = true;
+  return layout;
+}
+
 int GangLayout::lanes_per_line() const {
   const int64_t line = line_length(ordered(block));
   return line >= min_lanes && lanes % line == 0 ? static_cast<int>(line) : lanes;
@@ -100,7 +106,7 @@ ir::Value* GangLayout::coordinate(ir::Builder& b, int axis) const {
 
 ir::Value* GangLayout::coordinate_in_any_block(ir::Builder& b, int axis) const {
   if (is_along_y && axis < 2) axis = 1 - axis;
-  const bool has_whole_warps = fit == BlockFit::WholeWarps && !is_along_y;
+  const bool has_whole_warps = pads_lines || (fit == BlockFit::WholeWarps && !is_along_y);
   ir::Value* width = extent(b, is_along_y ? 1 : 0);
   ir::Value* line = nullptr;
   if (has_whole_warps) {

@@ -14,6 +14,9 @@ namespace ws::cpu {
 struct GangLayout : ThreadOrder {
   int joined_blocks = 1; ///< How many of the launch's blocks make up `block`.
 
+  /// For many blocks: each line starts a new gang, however long it is.
+  bool pads_lines = false;
+
   /// `max_lanes` of 1 switches vectorising off.
   static GangLayout choose(const Dim3& block, bool needs_whole_warps, int max_lanes);
   static GangLayout of_warps(const Dim3& block, int lanes = warp_size);
@@ -22,8 +25,12 @@ struct GangLayout : ThreadOrder {
 
   GangLayout joined(int count) const;
   GangLayout of_one_block() const;
+  /// For code that runs one line at a time.
+  GangLayout by_lines() const;
 
-  int64_t gangs() const { return gangs_per_row() * (volume(block) / row_length); }
+  int64_t gangs() const {
+    return pads_lines ? max_block_threads : gangs_per_row() * (volume(block) / row_length);
+  }
   uint32_t full_mask() const { return static_cast<uint32_t>((uint64_t{1} << lanes) - 1); }
   /// How many lanes in a row lie on one line of the block, if that is a useful part of a gang.
   int lanes_per_line() const;

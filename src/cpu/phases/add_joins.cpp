@@ -45,16 +45,17 @@ private:
 
 int count_passable_waits(const Function& kernel) {
   int count = 0;
-  walk(kernel.root(), [&](const Op& op) {
-    count += suspends(op) && op.enclosing() != &kernel.root() ? 1 : 0;
-  });
+  walk(kernel.root(),
+       [&](const Op& op) { count += suspends(op) && op.enclosing() != &kernel.root() ? 1 : 0; });
   return count;
 }
 
 } // namespace
 
 FunctionPtr add_joins(const Function& kernel) {
-  return count_passable_waits(kernel) > max_waits_without_joins ? rewritten_if_changed<Joiner>(kernel) : nullptr;
+  return count_passable_waits(kernel) > max_waits_without_joins
+             ? rewritten_if_changed<Joiner>(kernel)
+             : nullptr;
 }
 
 } // namespace ws::cpu

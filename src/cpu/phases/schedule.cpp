@@ -8,7 +8,8 @@
 // For each phase, a block records which lanes of each gang are parked there. Groups of lanes that
 // park at one phase merge, and a thread that has returned is parked nowhere, so it holds nobody up.
 // Once nothing is running, the parked lanes become ready: those at joins if there are any,
-// else those at other Yields, else those at block barriers. Each phase then runs for the gangs that have ready lanes.
+// else those at other Yields, else those at block barriers. Each phase then runs for the gangs that
+// have ready lanes.
 //
 // In lockstep the masks are known, and one flag for each phase is all that is left of this.
 
@@ -106,8 +107,8 @@ private:
   void prepare_block() {
     for (const Phase& phase : phases_) {
       const int64_t bytes = convergence_.is_lockstep ? 0 : layout_.gangs() * mask_bytes;
-      progress_.push_back({new_flag(), new_flag(),
-                           entry_.scratch.allocate(bytes), entry_.scratch.allocate(bytes)});
+      progress_.push_back(
+          {new_flag(), new_flag(), entry_.scratch.allocate(bytes), entry_.scratch.allocate(bytes)});
       if (bytes > 0) entry_.clear(progress_.back().parked_offset, bytes);
       for (const FunctionPtr* part : {&phase.function, &phase.interior_test, &phase.busy_gangs})
         if (*part) provide_storage(**part);
@@ -146,7 +147,9 @@ private:
 
     for (size_t phase = 1; phase < phases_.size() && !convergence_.is_lockstep; ++phase)
       release(progress_[phase],
-              phases_[phase].follows_join ? b_.boolean(true) : b_.bit_not(phases_[phase].follows_yield ? has_joined : has_yielded));
+              phases_[phase].follows_join
+                  ? b_.boolean(true)
+                  : b_.bit_not(phases_[phase].follows_yield ? has_joined : has_yielded));
     for (size_t phase = 1; phase < phases_.size(); ++phase) {
       const Variable& is_due =
           convergence_.is_lockstep ? progress_[phase].has_parked : progress_[phase].has_ready;
@@ -191,7 +194,8 @@ private:
   void run_phase(size_t number) {
     const Phase& phase = phases_[number];
     walk(phase.function->root(), [this](const Op& op) {
-      const auto slot = op.opcode == Opcode::Restore ? block_slots_.find(op.imm()) : block_slots_.end();
+      const auto slot =
+          op.opcode == Opcode::Restore ? block_slots_.find(op.imm()) : block_slots_.end();
       if (slot != block_slots_.end()) slot->second.restored.set(slot->second.saved.get());
     });
     Value* gangs = occupied_gangs();

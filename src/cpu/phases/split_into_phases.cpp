@@ -194,7 +194,8 @@ Phases split_into_phases(const Function& kernel) {
           barrier.location,
           concat("split at its barriers, the kernel exceeds ", max_kernel_ops, " operations"),
           "Use fewer barriers inside `if` statements.");
-    phases.push_back({std::move(function), barrier.has(trait::yields), barrier.imm<YieldKind>() == YieldKind::Join});
+    phases.push_back({std::move(function), barrier.has(trait::yields),
+                      barrier.imm<YieldKind>() == YieldKind::Join});
   }
   return phases;
 }

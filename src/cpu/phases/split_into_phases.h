@@ -10,7 +10,7 @@ namespace ws::cpu {
 struct Phase {
   ir::FunctionPtr function;
   bool follows_yield = false; ///< Or else a barrier, which ends only once no thread can run.
-  bool follows_join = false; ///< That is a Yield which ends before any other.
+  bool follows_join = false;  ///< That is a Yield which ends before any other.
   /// Either may be null. They have the same parameters, and are run once for the block.
   ir::FunctionPtr interior_test = {}; ///< Gives the value of IsInterior.
   ir::FunctionPtr busy_gangs = {};    ///< Gives how many of the first gangs need to run, as int32.

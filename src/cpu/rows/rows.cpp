@@ -27,7 +27,6 @@ constexpr Traits handled = trait::solitary | trait::shares | trait::sleeps;
 /// Up to three bodies are compiled.
 constexpr size_t max_ops = 2500;
 constexpr int64_t min_width = 3;
-constexpr int lanes_of_any_block = 16;
 /// Neighbouring lines read the same memory, and short segments keep that in the cache.
 constexpr int64_t segment_for_strides = 64;
 constexpr int64_t segment_for_gathers = 256;
@@ -60,7 +59,8 @@ bool has_inner_edges(const Function& row, const Steps& steps) {
 /// A block that is one long line gains as much from its interior path, which compiles sooner.
 bool is_good_as_it_is(const Function& kernel, const GangLayout& layout) {
   return layout.fit == BlockFit::Exact && volume(layout.block) == layout.block[0] &&
-         layout.block[0] % long_line == 0 && kernel.op_count() <= few_ops && !contains(kernel.root(), Opcode::Loop);
+         layout.block[0] % long_line == 0 && kernel.op_count() <= few_ops &&
+         !contains(kernel.root(), Opcode::Loop);
 }
 
 int64_t choose_segment(const Function& row, const Steps& steps) {
@@ -96,7 +96,12 @@ std::optional<Rows> plan_rows(const Function& kernel, const analysis::KernelFact
   const bool has_edges = has_inner_edges(*row, steps);
   if (!has_edges && is_good_as_it_is(kernel, layout)) return std::nullopt;
   const bool faults = contains_if(row->root(), [&](const Op& op) { return may_fault(op, steps); });
-  const int lanes = !faults ? warp_size : is_exact ? layout.lanes : lanes_of_any_block;
+  // In a loop that threads leave at different times, a wider gang only has more of them waiting.
+  const bool diverges = contains_if(
+      row->root(), [&](const Op& op) { return op.opcode == Opcode::Loop && steps.is_blind(op); });
+  const int lanes = faults     ? layout.by_lines().lanes
+                    : diverges ? std::max(layout.by_lines().lanes, warp_size / 2)
+                               : warp_size;
   if (faults && is_exact && width % lanes != 0) return std::nullopt;
 
   const int partial_lanes = std::max(8, register_bytes / static_cast<int>(sizeof(float)));
@@ -106,7 +111,8 @@ std::optional<Rows> plan_rows(const Function& kernel, const analysis::KernelFact
   return Rows{optimize::simplify(*build_planner(*row, steps)),
               body(lanes, BoundsProof::AllLanes),
               !faults && has_edges ? body(partial_lanes, BoundsProof::ActiveLanes) : nullptr,
-              lanes, partial_lanes,
+              lanes,
+              partial_lanes,
               faults,
               choose_segment(*row, steps)};
 }

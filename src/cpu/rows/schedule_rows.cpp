@@ -186,16 +186,16 @@ private:
     row.done = b_.constant(DType::Int32, 0);
     Value* left = narrow(b_.assume(b_.sub(end, row.position), 1, max_stretch));
     Value* length = b_.min(planner->rewrite_inline(arguments_with(row))[0], left);
-    Value* gangs = b_.floor_div(length, lanes);
     whole->mask = lowest_lanes(b_.constant(DType::Int32, lanes));
+    Value* gangs = b_.floor_div(length, lanes);
     b_.count(0, gangs, [&](Value* gang) {
       row.done = b_.mul(gang, lanes);
       whole->rewrite_inline(arguments_with(row));
     });
-    row.done = b_.mul(gangs, lanes);
-    if (!partial) return row.done;
+    Value* in_whole_gangs = b_.mul(gangs, lanes);
+    if (!partial) return in_whole_gangs;
+
     const int few = rows_.partial_lanes;
-    Value* in_whole_gangs = row.done;
     b_.count(0, b_.floor_div(b_.add(b_.floor_mod(length, lanes), few - 1), few), [&](Value* gang) {
       row.done = b_.add(in_whole_gangs, b_.mul(gang, few));
       partial->mask = lowest_lanes(b_.assume(b_.min(b_.sub(length, row.done), few), 1, few));
@@ -212,22 +212,20 @@ private:
   struct Place {
     Value* blocks_before;
     Value* along;    ///< Its threadIdx along the row.
-    Value* in_block; ///< As gang * lanes + lane.
+    Value* in_gangs; ///< As gang * lanes + lane.
   };
 
   Place place_of(Value* position) {
     Value* offset = narrow(b_.assume(b_.sub(position, first_), 0, max_stretch - 1));
     Value* along = b_.floor_mod(offset, extent(axis_));
-    Value* line_length = layout_.fit == BlockFit::Exact
-                             ? b_.constant(DType::Int32, layout_.gangs_per_row() * layout_.lanes)
-                             : extent(axis_);
-    return {b_.floor_div(offset, extent(axis_)), along, b_.add(b_.mul(line_, line_length), along)};
+    Value* padded = b_.bit_and(b_.add(extent(axis_), layout_.lanes - 1), -layout_.lanes);
+    return {b_.floor_div(offset, extent(axis_)), along, b_.add(b_.mul(line_, padded), along)};
   }
 
   /// Runs this thread, and those after it in its gang and line. Returns the next position.
   Value* run_block_gang(Value* position) {
     const Place place = place_of(position);
-    Value* lane = b_.floor_mod(place.in_block, layout_.lanes);
+    Value* lane = b_.floor_mod(place.in_gangs, layout_.lanes);
     Value* count = b_.assume(
         b_.min(b_.sub(layout_.lanes, lane), b_.sub(extent(axis_), place.along)), 1, layout_.lanes);
     std::array<Value*, 3> block = block_;
@@ -235,7 +233,7 @@ private:
         b_.assume(b_.add(block.at(axis_), place.blocks_before), 0, max_grid.at(axis_) - 1);
 
     GangRun run(entry_, block_gang_, block, {});
-    run.gang = b_.assume(b_.floor_div(place.in_block, layout_.lanes), 0, layout_.gangs() - 1);
+    run.gang = b_.assume(b_.floor_div(place.in_gangs, layout_.lanes), 0, layout_.gangs() - 1);
     run.mask = b_.assume(b_.shl(lowest_lanes(count), b_.convert(lane, DType::UInt32)), 1,
                          layout_.full_mask());
     run.on_fault = [&](const Op& op, const Values& operands) {
@@ -248,7 +246,10 @@ private:
   void fault(const Op& op, const Values& operands, Value* position_of_lane_0) {
     Value* position = b_.add(position_of_lane_0, wide(operands[0]));
     const Place place = place_of(position);
-    entry_.record_fault(op, operands, place.in_block, b_.add(turn_, place.blocks_before));
+    // The host does not know that code for many blocks pads their lines.
+    Value* in_block =
+        layout_.pads_lines ? b_.add(b_.mul(line_, extent(axis_)), place.along) : place.in_gangs;
+    entry_.record_fault(op, operands, in_block, b_.add(turn_, place.blocks_before));
     end_.set(b_.sub(position, wide(place.along)));
     b_.exit(*line_loop_);
   }

@@ -23,7 +23,8 @@ Value* StretchLimit::get() {
 }
 
 Value* StretchLimit::combine(Opcode opcode, Values all) {
-  for (size_t at = 0; at + 1 < all.size(); at += 2) all.push_back(b_.binary(opcode, all[at], all[at + 1]));
+  for (size_t at = 0; at + 1 < all.size(); at += 2)
+    all.push_back(b_.binary(opcode, all[at], all[at + 1]));
   return all.back();
 }
 
@@ -40,7 +41,8 @@ void StretchLimit::settle() {
 }
 
 void StretchLimit::cut(Value* threads) {
-  if (threads->range.low < max_stretch && seen_.emplace(threads, -1).second) cuts_.push_back(threads);
+  if (threads->range.low < max_stretch && seen_.emplace(threads, -1).second)
+    cuts_.push_back(threads);
 }
 
 void StretchLimit::require(Value* condition, int64_t threads) {

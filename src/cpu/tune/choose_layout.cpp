@@ -68,10 +68,15 @@ std::optional<GangLayout> cheaper_layout(const Function& kernel, const analysis:
                                          const GangLayout& usual, int max_lanes) {
   if (usual.fit != BlockFit::Exact) return cheaper_for_any_block(kernel, facts, usual, max_lanes);
   const Dim3& block = usual.block;
-  const bool may_transpose = facts.traits.within(handled_along_y) && block[0] > 1 && block[1] >= 4;
+  const bool may_transpose = facts.traits.within(handled_along_y) && block[0] > 1 &&
+                             block[1] >= 4 && contains_if(kernel.root(), [](const Op& op) {
+                               return op.opcode == Opcode::ThreadIdx && op.imm() == 1;
+                             });
   // A thread that ran a whole grid-stride loop alone would miss the cache each time.
-  const bool can_be_scalar = facts.traits.within(handled_without_vectors) && !facts.strides_over_grid;
-  const bool may_be_scalar = can_be_scalar && (has_gathers_in_loops(kernel) || is_bulky(kernel, usual));
+  const bool can_be_scalar =
+      facts.traits.within(handled_without_vectors) && !facts.strides_over_grid;
+  const bool may_be_scalar =
+      can_be_scalar && (has_gathers_in_loops(kernel) || is_bulky(kernel, usual));
   if (!may_transpose && !may_be_scalar) return std::nullopt;
 
   std::optional<GangLayout> best;

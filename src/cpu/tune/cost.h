@@ -17,6 +17,7 @@ double scalar_cost(const ir::Function& kernel, const Dim3& block);
 
 /// Whether the code for a gang would have so many accesses that go lane by lane that it would take
 /// seconds to compile if each were written out.
-bool has_many_scattered_accesses(const ir::Function& function, const analysis::Uniformity& uniformity);
+bool has_many_scattered_accesses(const ir::Function& function,
+                                 const analysis::Uniformity& uniformity);
 
 } // namespace ws::cpu

@@ -45,7 +45,8 @@ Value* changed(Builder& b, const Value* value, const Lookup& now, const Lookup& 
 class BlockPrefetcher final : public Rewriter {
 public:
   BlockPrefetcher(const Function& source, Builder& builder, const GangLayout& layout)
-      : Rewriter(source, builder), axis_(layout.is_along_y ? 1 : 0), has_one_line_(layout.row_length == volume(layout.block)) {}
+      : Rewriter(source, builder), axis_(layout.is_along_y ? 1 : 0),
+        has_one_line_(layout.row_length == volume(layout.block)) {}
 
 private:
   void rewrite(const Op& op) override {
@@ -99,8 +100,8 @@ private:
     const Op* outer = op.enclosing();
     const std::optional<analysis::CountedLoop> loop =
         outer->opcode == Opcode::Loop ? analysis::CountedLoop::of(*outer) : std::nullopt;
-    if (!loop || !loop->step->is_constant() || loop->step->integer() < warp_size || frequency(*outer) > 1 ||
-        loop->counter->type != DType::Int64 || op.operands.size() < 8)
+    if (!loop || !loop->step->is_constant() || loop->step->integer() < warp_size ||
+        frequency(*outer) > 1 || loop->counter->type != DType::Int64 || op.operands.size() < 8)
       return nullptr;
     return b.le(lookup(loop->stop), max_prefetched_row);
   }
@@ -147,7 +148,7 @@ bool prefetch_later(Builder& b, const Op& access, const Lookup& now, const Looku
 }
 
 FunctionPtr prefetch_for_later_blocks(const Function& kernel, const GangLayout& layout) {
-  if (layout.lanes == 1 || layout.fit != BlockFit::Exact ) return nullptr;
+  if (layout.lanes == 1 || layout.fit != BlockFit::Exact) return nullptr;
   return rewritten_if_changed<BlockPrefetcher>(kernel, layout);
 }
 

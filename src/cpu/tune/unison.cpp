@@ -32,7 +32,8 @@ public:
 
 private:
   void rewrite(const Op& op) override {
-    const std::optional<CountedLoop> loop = op.opcode == Opcode::Loop ? CountedLoop::of(op) : std::nullopt;
+    const std::optional<CountedLoop> loop =
+        op.opcode == Opcode::Loop ? CountedLoop::of(op) : std::nullopt;
     if (!loop || !is_worth_a_copy(op, *loop) || ++loops_ > max_loops) return copy(op);
     has_changed = true;
     const Values state = b.loop(lookup_all(op.operands), [&](Op& together, const Values& current) {
@@ -66,8 +67,9 @@ private:
     });
     const std::vector<Op*>& going_on = loop.test->regions[0]->ops;
     return is_plain && traits_within(op).within(handled) && uniformity_.is_divergent(*loop.test) &&
-           uniformity_.shape(loop.counter).stride > 0 && uniformity_.shape(loop.stop).is_uniform() &&
-           loop.test->results.empty() && going_on.size() == 1 && going_on[0]->target == loop.test &&
+           uniformity_.shape(loop.counter).stride > 0 &&
+           uniformity_.shape(loop.stop).is_uniform() && loop.test->results.empty() &&
+           going_on.size() == 1 && going_on[0]->target == loop.test &&
            analysis::max_trips(op).value_or(2) >= 2 && contains_if(op, is_indexed_access);
   }
 

@@ -38,9 +38,10 @@ public:
 
     const bool stores_to_one_place =
         access_.value && std::all_of(op_.operands.begin(), op_.operands.end() - 1, is_uniform);
-    const bool has_runs = op_.opcode == Opcode::Atomic
-                              ? plan_update()
-                              : !stores_to_one_place && (plan(gang_.lanes) || plan(gang_.layout.lanes_per_line()));
+    const bool has_runs =
+        op_.opcode == Opcode::Atomic
+            ? plan_update()
+            : !stores_to_one_place && (plan(gang_.lanes) || plan(gang_.layout.lanes_per_line()));
     const auto access_runs = [&] {
       if (op_.opcode == Opcode::Atomic) return update_run();
       return access_.value ? store_runs() : load_runs();
@@ -73,7 +74,17 @@ private:
     for (const Value* operand : op_.operands) operands.push_back(gang_.held(operand));
     Access access = Access::of(op_.opcode, operands);
     access.lane = gang_.lowest_lane(gang_.mask);
-    return emit_access(b_, op_, access);
+    const auto is_constant = [](const Axis& axis) { return axis.index->is_constant(); };
+    if (!access.value || !is_parameter(access_.pointer) || access.axes.empty() ||
+        element_.is_pointer || !std::ranges::all_of(access_.axes, is_constant))
+      return emit_access(b_, op_, access);
+    // Every gang may be setting this flag. If each stored, the cores would fight over its cache
+    // line.
+    Value* old = b_.load(element_, {access.pointer, access.lane, access.axes, nullptr, nullptr,
+                                    op_.attributes.symbol});
+    b_.when(b_.ne(b_.reinterpret(old), b_.reinterpret(access.value)),
+            [&] { emit_access(b_, op_, access); });
+    return nullptr;
   }
 
   bool plan(int lanes_per_run) {
@@ -88,7 +99,8 @@ private:
   /// several of them share one.
   bool plan_update() {
     const bool can_share_locks = gang_.unit.swaps_16_bytes && element_.bytes() >= 4;
-    if (access_.expected || !(is_unshared(op_) || can_share_locks) || !plan(gang_.lanes) || spacing_of(runs_[0]) != 1)
+    if (access_.expected || !(is_unshared(op_) || can_share_locks) || !plan(gang_.lanes) ||
+        spacing_of(runs_[0]) != 1)
       return false;
     if (is_unshared(op_)) return true;
     require(gang_.is_full());
@@ -98,7 +110,8 @@ private:
 
   Value* update_by_swaps() {
     const Type piece = element_.with_lanes(static_cast<int>(swap_bytes / element_.bytes()));
-    Value* values = b_.address(std::make_shared<Allocation>(Allocation{Allocation::Space::Stack, element_.bytes(), gang_.lanes}));
+    Value* values = b_.address(std::make_shared<Allocation>(
+        Allocation{Allocation::Space::Stack, element_.bytes(), gang_.lanes}));
     b_.store(values, gang_.vector(access_.value));
     b_.count(b_.int64(0), gang_.lanes / piece.lanes, [&](Value* at) {
       Value* address = b_.offset(runs_[0].address, b_.mul(at, swap_bytes));
@@ -106,13 +119,15 @@ private:
       const Access given{.value = b_.load(piece, own)};
       const auto attempt = [&](Op& loop, const Values& guess) {
         Value* old = b_.bitcast(guess[0], element_.dtype);
-        Access swap = b_.access(address, {}, b_.reinterpret(updated_element(b_, op_.imm<AtomicKind>(), old, given)));
+        Access swap = b_.access(
+            address, {}, b_.reinterpret(updated_element(b_, op_.imm<AtomicKind>(), old, given)));
         swap.expected = guess[0];
         Value* found = b_.atomic(AtomicKind::CompareAndSwap, swap);
         b_.exit_if(b_.eq(gang_.hold(b_.ne(found, guess[0])), 0), loop, {old});
         return Values{found};
       };
-      b_.store(own, b_.loop({b_.reinterpret(b_.load(piece, address))}, attempt, Hint::OverLanes)[0]);
+      b_.store(own,
+               b_.loop({b_.reinterpret(b_.load(piece, address))}, attempt, Hint::OverLanes)[0]);
     });
     return gang_.is_used(op_) ? b_.load(element_.with_lanes(gang_.lanes), values) : nullptr;
   }
@@ -246,11 +261,19 @@ private:
       else if (spacing_of(run) == 1) parts.push_back(b_.load(type, run.address));
       else if (spacing_of(run) == -1) parts.push_back(reversed(b_.load(type, lowest_address(run))));
       else if (spacing_of(run) > 1) parts.push_back(load_spaced(run));
-      else if (Value* column = runs_.size() == 1 ? gang_.tiles.load(op_, run.address, run.step) : nullptr)
+      else if (Value* column =
+                   runs_.size() == 1 ? gang_.tiles.load(op_, run.address, run.step) : nullptr)
         parts.push_back(column);
-      else parts.push_back(b_.emit(Opcode::LoadStrided, type, {run.address, run.step}));
+      else parts.push_back(load_strided(type, run));
     }
     return gang_.join(std::move(parts));
+  }
+
+  /// A stride that is only known at run time may be that of a column with no neighbours.
+  Value* load_strided(Type type, const Run& run) {
+    return b_.branch(
+        b_.eq(run.step, element_.bytes()), [&] { return Values{b_.load(type, run.address)}; },
+        [&] { return Values{b_.emit(Opcode::LoadStrided, type, {run.address, run.step})}; })[0];
   }
 
   Value* reversed(Value* vector) const {
@@ -293,8 +316,8 @@ private:
 
   void store_whole(Value* address, Value* vector) {
     const auto plain = [&] { return b_.store(address, vector), Values{}; };
-    if (op_.opcode != Opcode::Store || op_.imm<StoreKind>() != StoreKind::Final || op_.attributes.proof != BoundsProof::AllLanes ||
-        vector->type.bytes() < line_bytes)
+    if (op_.opcode != Opcode::Store || op_.imm<StoreKind>() != StoreKind::Final ||
+        op_.attributes.proof != BoundsProof::AllLanes || vector->type.bytes() < line_bytes)
       return void(plain());
     Access array = access_;
     for (Axis& axis : array.axes) axis.extent = gang_.held(axis.extent);
@@ -352,7 +375,7 @@ void store_some_lanes(const Gang& gang, const Op& op, Value* address, Value* vec
     return b.store(address, b.select(gang.unpack(bits, type.lanes), vector, b.load(type, address)));
   if (type.scalar().bytes() >= gang.unit.min_masked_store_bytes)
     return void(b.append(Opcode::StoreMasked, {address, gang.unpack(bits, type.lanes), vector}));
-  
+
   bits = b.bit_and(bits, (int64_t{1} << type.lanes) - 1);
   b.when(b.ne(bits, 0), [&] {
     const Gang::PerLane element = gang.spill(vector);

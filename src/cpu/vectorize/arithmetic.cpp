@@ -87,17 +87,20 @@ Value* lanes_without(const Gang& gang, Value* first, Value* bits) {
   Value* found = gang.full_mask();
   for (int bit = 1; bit < gang.lanes; bit *= 2) {
     Value* lower_lanes = b.uint32(UINT32_MAX / ((1U << bit) + 1));
-    found = b.bit_and(found, b.select(b.eq(b.bit_and(bits, bit), 0), gang.full_mask(), lower_lanes));
+    found =
+        b.bit_and(found, b.select(b.eq(b.bit_and(bits, bit), 0), gang.full_mask(), lower_lanes));
   }
   return b.select(b.eq(b.bit_and(first, bits), 0), found, 0);
 }
 
 /// The uniform operand, if `value` is this op on that and on the numbers of an aligned gang.
-const Value* against_aligned(const Gang& gang, const Value* value, Opcode opcode, const Value*& numbers) {
+const Value* against_aligned(const Gang& gang, const Value* value, Opcode opcode,
+                             const Value*& numbers) {
   const Op* op = defined_by(analysis::without_assumptions(value), opcode);
   for (size_t side = 0; op && side < 2; ++side) {
     const analysis::Shape shape = gang.shape(numbers = op->operands[side]);
-    if (shape.stride == 1 && shape.low_zeros >= std::countr_zero(static_cast<unsigned>(gang.lanes)) &&
+    if (shape.stride == 1 &&
+        shape.low_zeros >= std::countr_zero(static_cast<unsigned>(gang.lanes)) &&
         gang.shape(op->operands[1 - side]).is_uniform())
       return op->operands[1 - side];
   }
@@ -117,11 +120,13 @@ Value* compare_bits(const Gang& gang, const Op& op) {
   for (size_t side = 0; op.opcode == Opcode::Lt && side < 2; ++side) {
     const Value* bits = against_aligned(gang, op.operands[side], Opcode::Xor, numbers);
     if (!bits || bits->range.low < 0 ||
-        analysis::without_assumptions(numbers) != analysis::without_assumptions(op.operands[1 - side]))
+        analysis::without_assumptions(numbers) !=
+            analysis::without_assumptions(op.operands[1 - side]))
       continue;
     // The highest bit that is flipped decides.
     Value* flips = gang.held(bits);
-    Value* highest = b.shl(1, b.sub(bits_of(flips->type.dtype) - 1, b.emit(Opcode::LeadingZeros, flips->type, {flips})));
+    Value* highest = b.shl(1, b.sub(bits_of(flips->type.dtype) - 1,
+                                    b.emit(Opcode::LeadingZeros, flips->type, {flips})));
     Value* rising = lanes_without(gang, gang.held(numbers), highest);
     return side == 0 ? b.bit_xor(rising, gang.full_mask()) : b.select(b.eq(flips, 0), 0, rising);
   }
@@ -173,7 +178,9 @@ Value* holds_in_all_lanes(const Gang& gang, const Value* condition) {
       const Int128 travel = Int128{shape.stride} * (gang.lanes - 1);
       Value* first = gang.held(numbers);
       if (travel <= max_of(first->type.dtype)) {
-        Value* fits = analysis::lanes_never_wrap(*numbers, shape, gang.lanes) ? b.boolean(true) : b.le(first, max_of(first->type.dtype) - travel);
+        Value* fits = analysis::lanes_never_wrap(*numbers, shape, gang.lanes)
+                          ? b.boolean(true)
+                          : b.le(first, max_of(first->type.dtype) - travel);
         return b.bit_and(fits, b.lt(b.add(first, travel), gang.held(below->operands[1])));
       }
     }

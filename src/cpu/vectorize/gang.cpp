@@ -15,8 +15,8 @@ constexpr int max_unrolled_lanes = 8;
 
 Gang::Gang(const Function& source, Rewriter& values, Builder& builder, const GangLayout& layout,
            const analysis::Uniformity& uniformity, VectorUnit unit)
-    : b(builder), layout(layout), lanes(layout.lanes), unit(unit),
-      values_(values), uniformity_(uniformity), uses_(count_uses(source)) {}
+    : b(builder), layout(layout), lanes(layout.lanes), unit(unit), values_(values),
+      uniformity_(uniformity), uses_(count_uses(source)) {}
 
 Value* Gang::lowest_lane(Value* bits) const {
   return b.assume(b.emit(Opcode::TrailingZeros, DType::UInt32, {bits}), 0, lanes - 1);

@@ -67,7 +67,8 @@ public:
     }
     is_safe = b_.bit_and(is_safe, b_.is_index_below(reach, b_.int64(max_of(DType::Int32))));
     return access_if_safe(gang_, op_, is_safe, [&] {
-      if (std::ranges::all_of(access_.axes, [&](const Axis& axis) { return is_smooth(axis.index); }))
+      if (std::ranges::all_of(access_.axes,
+                              [&](const Axis& axis) { return is_smooth(axis.index); }))
         b_.when(b_.le(bytes_beyond_cache, reach), [&] { prefetch_along(base, offsets); });
       return access_.value ? scatter(base, offsets) : gather(base, offsets);
     });
@@ -77,7 +78,9 @@ public:
     const auto is_fixed = [&](const Axis& axis) {
       return is_uniform(axis.index) && is_uniform(axis.extent) && is_uniform(axis.stride);
     };
-    return op_.opcode == Opcode::Atomic && element_.bytes() >= 4 && !allocation_of(access_.pointer) && is_uniform(access_.pointer) && std::ranges::all_of(access_.axes, is_fixed);
+    return op_.opcode == Opcode::Atomic && element_.bytes() >= 4 &&
+           !allocation_of(access_.pointer) && is_uniform(access_.pointer) &&
+           std::ranges::all_of(access_.axes, is_fixed);
   }
 
   /// Atomics on one address become one, with the effect of the lanes going in order.
@@ -176,21 +179,32 @@ private:
         (index->range.within(-(Int128{3} << 30), Int128{3} << 30) && extent->range.high <= 1 << 30);
     const DType dtype = is_narrow ? DType::UInt32 : DType::UInt64;
     Value* limit = b_.convert(is_narrow ? b_.min(extent, max_of(DType::Int32)) : extent, dtype);
-    Value* beyond = b_.le(b_.splat(limit, gang_.lanes), gang_.vector_as(index, dtype));
-    return b_.eq(b_.bit_and(gang_.hold(beyond), gang_.mask), 0);
+    Value* all = gang_.vector_as(index, dtype);
+    // A store is only made this way by a full gang.
+    if (!access_.value) all = gang_.blend(dtype, gang_.mask, all, b_.constant(all->type, 0));
+    while (is_narrow && all->type.bytes() > gang_.unit.register_bytes) {
+      const int half = all->type.lanes / 2;
+      Value* low = gang_.permute(all, half, std::identity{});
+      all = b_.max(low, gang_.permute(all, half, [&](int lane) { return half + lane; }));
+    }
+    return b_.eq(gang_.hold(b_.le(b_.splat(limit, all->type.lanes), all)), 0);
   }
 
   /// Whether it follows from positions by arithmetic alone, as a point of a warped image does.
   bool is_smooth(const Value* value, int depth = max_smooth_depth) const {
     if (!gang_.shape(value).is_varying) return true;
     const Op* op = value->op;
-    return op && op->is_pure() && depth > 0 && !analysis::wraps_round(*op) && op->opcode != Opcode::Xor &&
-           std::ranges::all_of(op->operands, [&](const Value* x) { return is_smooth(x, depth - 1); });
+    return op && op->is_pure() && depth > 0 && !analysis::wraps_round(*op) &&
+           op->opcode != Opcode::Xor && std::ranges::all_of(op->operands, [&](const Value* x) {
+             return is_smooth(x, depth - 1);
+           });
   }
 
   /// Guesses that later gangs go on in the same direction. The hardware sees no pattern in that.
   void prefetch_along(Value* base, Value* offsets) {
-    const auto offset = [&](int lane) { return b_.emit(Opcode::Extract, DType::Int32, {offsets, b_.uint32(lane)}); };
+    const auto offset = [&](int lane) {
+      return b_.emit(Opcode::Extract, DType::Int32, {offsets, b_.uint32(lane)});
+    };
     Value* first = offset(0);
     Value* ahead = b_.offset(base, b_.mul(b_.sub(offset(gang_.lanes - 1), first), gangs_ahead));
     for (int lane = 0; lane < gang_.lanes; lane += lanes_per_prefetch)

@@ -1,11 +1,12 @@
-// When each thread walks along its own row, a gang reads a column at a time, one lane after another.
-// It is much faster to read the next few columns as short rows, and to transpose those:
+// When each thread walks along its own row, a gang reads a column at a time, one lane after
+// another. It is much faster to read the next few columns as short rows, and to transpose those:
 //
 //   for k in range(n):               for k in range(n):
 //       x = a[i, k]           =>         if k is not in the tile: tile = a[gang, k : k + 8].T
 //                                        x = tile[k - the tile's first column]
 //
-// The tile stays inside the rows, and nothing writes to the array, so reading early changes nothing.
+// The tile stays inside the rows, and nothing writes to the array, so reading early changes
+// nothing.
 
 #include "cpu/vectorize/tiles.h"
 
@@ -36,19 +37,23 @@ bool counts_with(const Value* index, const Op& loop, const Value* counter, int d
 }
 
 bool walks_along_rows(const Gang& gang, const Op& op) {
-  if (op.opcode != Opcode::Load || op.imm<LoadKind>() != LoadKind::Unchanging || !is_indexed_access(op))
+  if (op.opcode != Opcode::Load || op.imm<LoadKind>() != LoadKind::Unchanging ||
+      !is_indexed_access(op))
     return false;
   const Op* loop = op.enclosing();
   while (loop && loop->opcode != Opcode::Loop) loop = loop->enclosing();
-  const std::optional<analysis::CountedLoop> counted = loop ? analysis::CountedLoop::of(*loop) : std::nullopt;
-  if (!counted || !counted->step->is(1) || analysis::max_trips(*loop).value_or(columns) < columns) return false;
+  const std::optional<analysis::CountedLoop> counted =
+      loop ? analysis::CountedLoop::of(*loop) : std::nullopt;
+  if (!counted || !counted->step->is(1) || analysis::max_trips(*loop).value_or(columns) < columns)
+    return false;
   const Axis last = Access::of(op).axes.back();
   const int64_t bytes = op.result()->type.bytes();
   const auto others = std::span(op.operands).first(op.operands.size() - 3);
-  return bytes >= 4 && last.stride->is(bytes) && last.index->range.low >= 0 && last.extent->range.high >= columns &&
-         gang.shape(last.index).is_uniform() && gang.shape(op.result()).is_varying &&
-         counts_with(last.index, *loop, counted->counter) &&
-         std::ranges::all_of(others, [&](const Value* value) { return analysis::is_invariant(value, *loop); });
+  return bytes >= 4 && last.stride->is(bytes) && last.index->range.low >= 0 &&
+         last.extent->range.high >= columns && gang.shape(last.index).is_uniform() &&
+         gang.shape(op.result()).is_varying && counts_with(last.index, *loop, counted->counter) &&
+         std::ranges::all_of(
+             others, [&](const Value* value) { return analysis::is_invariant(value, *loop); });
 }
 
 } // namespace
@@ -57,8 +62,10 @@ void Tiles::prepare(const Function& source) {
   Builder& b = gang_.b;
   walk(source.root(), [&](const Op& op) {
     if (tiles_.size() == max_tiles || !walks_along_rows(gang_, op)) return;
-    const Allocation memory{Allocation::Space::Stack, op.result()->type.bytes(), int64_t{columns} * gang_.lanes};
-    tiles_.emplace(&op, Tile{std::make_shared<Allocation>(memory), {b, b.int64(0)}, {b, b.int64(0)}});
+    const Allocation memory{Allocation::Space::Stack, op.result()->type.bytes(),
+                            int64_t{columns} * gang_.lanes};
+    tiles_.emplace(&op,
+                   Tile{std::make_shared<Allocation>(memory), {b, b.int64(0)}, {b, b.int64(0)}});
   });
 }
 
@@ -86,9 +93,8 @@ Value* Tiles::load(const Op& op, Value* address, Value* step) const {
     });
     return Values{b.load(type, b.offset(b.address(tile.columns), b.mul(offset(), gang_.lanes)))};
   };
-  return b.branch(
-      b.le(columns, extent), from_tile,
-      [&] { return Values{b.emit(Opcode::LoadStrided, type, {address, step})}; })[0];
+  return b.branch(b.le(columns, extent), from_tile,
+                  [&] { return Values{b.emit(Opcode::LoadStrided, type, {address, step})}; })[0];
 }
 
 void Tiles::fill(const Tile& tile, Type element, Value* origin, Value* step) const {
@@ -103,7 +109,8 @@ void Tiles::fill(const Tile& tile, Type element, Value* origin, Value* step) con
     for (int column = 0; column < columns; column += per_piece) {
       Values pieces;
       for (Value* row : rows)
-        pieces.push_back(b.load(element.with_lanes(per_piece), b.offset(row, column * element.bytes())));
+        pieces.push_back(
+            b.load(element.with_lanes(per_piece), b.offset(row, column * element.bytes())));
       const Values found = transposed(element, pieces);
       for (int at = 0; at < per_piece; ++at)
         b.store(b.offset(to, (column + at) * gang_.lanes * element.bytes()), found[at]);
@@ -129,7 +136,8 @@ Values Tiles::transposed(Type element, const Values& rows) const {
         const int in_piece = lane % per_piece;
         return lane - in_piece + at % 2 * per_piece / 2 + in_piece / 2 + lane % 2 * count;
       };
-      interleaved.push_back(gang_.permute(registers[at / 2], count, pattern, registers[at / 2 + per_piece / 2]));
+      interleaved.push_back(
+          gang_.permute(registers[at / 2], count, pattern, registers[at / 2 + per_piece / 2]));
     }
     registers = std::move(interleaved);
   }

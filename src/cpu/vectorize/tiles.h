@@ -13,7 +13,8 @@ public:
 
   /// Call this where the gang's code starts.
   void prepare(const ir::Function& source);
-  /// The lanes' elements, which are in bounds at `address + k * step`. Null if the load has no tile.
+  /// The lanes' elements, which are in bounds at `address + k * step`. Null if the load has no
+  /// tile.
   ir::Value* load(const ir::Op& op, ir::Value* address, ir::Value* step) const;
 
 private:
