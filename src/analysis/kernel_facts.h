@@ -13,6 +13,13 @@ struct KernelFacts {
 
   bool has(ir::Traits wanted) const { return traits.has_any(wanted); }
 
+  /// Whether no block can wait for another, or tell in which order they run but by atomics.
+  bool has_independent_blocks() const {
+    using namespace ir::trait;
+    return traits.within(solitary | shares | sees_warp | sees_block | waits_for_warp |
+                         waits_for_block);
+  }
+
   /// Those of all its ops, and `polls` if any loop does.
   ir::Traits traits = ir::trait::none;
   /// The size of block that its collectives are for, if it has any.

@@ -47,12 +47,12 @@ KernelModule build_module(const TypedCode& kernel, const Options& options, const
 }
 
 std::unique_ptr<loader::LoadedKernel> load(KernelModule module, runtime::Device& device,
-                                           PrivateArrays private_arrays) {
-  loader::CpuCode code;
+                                           loader::CpuCode code) {
   if (module.architecture == "cpu" && !device.is_gpu()) {
     codegen::require_cpu_features(module.cpu_features);
     auto linked = std::make_shared<codegen::LoadedCode>(module.code, runtime::find_bessel_function);
-    code = {linked->entry(), linked, std::move(private_arrays)};
+    code.entry = linked->entry();
+    code.owner = linked;
   }
   return std::make_unique<loader::LoadedKernel>(std::move(module), device, std::move(code));
 }

@@ -17,6 +17,6 @@ KernelModule build_watched_module(const TypedCode& kernel, Options options, cons
 
 /// Code for the CPU is linked into this process.
 std::unique_ptr<loader::LoadedKernel> load(KernelModule module, runtime::Device& device,
-                                           PrivateArrays private_arrays = {});
+                                           loader::CpuCode code = {});
 
 } // namespace ws::compiler

@@ -16,10 +16,6 @@ constexpr int64_t min_short_rows = 256;
 constexpr int64_t min_private_work = 1 << 15;
 constexpr int64_t max_private_bytes_per_thread = int64_t{15} << 20;
 constexpr int64_t max_private_bytes = int64_t{256} << 20;
-/// Nobody can be waiting to see such a kernel's atomics.
-constexpr ir::Traits handled_with_copies = ir::trait::solitary | ir::trait::shares |
-                                           ir::trait::sees_warp | ir::trait::sees_block |
-                                           ir::trait::waits_for_warp | ir::trait::waits_for_block;
 
 /// One array of a launch.
 class Launched {
@@ -164,7 +160,7 @@ LaunchFacts find_launch_facts(const TypedCode& kernel, const LaunchShape& shape,
     if (number >= 0 && number <= LaunchFacts::small_limit) facts.small_numbers |= 1U << at;
   }
   const auto is_reduced = [](const Array& array) { return array.reduction.has_value(); };
-  if (facts.is_apart && kernel.facts.traits.within(handled_with_copies) &&
+  if (facts.is_apart && kernel.facts.has_independent_blocks() &&
       std::ranges::any_of(arrays, is_reduced))
     facts.private_arrays = choose_private_arrays(arrays, shape, words);
   return facts;

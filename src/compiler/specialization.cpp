@@ -49,7 +49,9 @@ const LoadedKernel& Specialization::variant(runtime::Device& device, const Dim3&
   return variants_.get(key_of(device, launches), [&] {
     return load(
         cached_module(code, options, launches, device.properties().architecture, libdevice_path),
-        device, private_arrays_of(code, launches.facts));
+        device,
+        {.private_arrays = private_arrays_of(code, launches.facts),
+         .has_independent_blocks = code.facts.has_independent_blocks()});
   });
 }
 

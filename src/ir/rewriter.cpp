@@ -49,6 +49,14 @@ Values Rewriter::lookup_all(const Values& values) {
   return found;
 }
 
+Value* Rewriter::lookup_invariant(const Value* value, const Op& loop) {
+  if (!loop.body().contains(value->region)) return lookup(value);
+  Values operands;
+  for (const Value* operand : value->op->operands)
+    operands.push_back(lookup_invariant(operand, loop));
+  return b.emit(value->op->opcode, value->type, std::move(operands), value->op->attributes);
+}
+
 void Rewriter::bind_all(const Values& from, const Values& to) {
   // An op that control never leaves has no results to bind.
   for (size_t index = 0; index < to.size(); ++index) bind(from[index], to[index]);

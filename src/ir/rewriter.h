@@ -34,6 +34,9 @@ protected:
   void replace_with_scope(const Op& op, const std::function<void()>& fill);
 
   Values lookup_all(const Values& values);
+  /// For a value that is the same in every round of `loop`: what it needs from in there is emitted
+  /// here.
+  Value* lookup_invariant(const Value* value, const Op& loop);
   void bind(const Value* from, Value* to) { values_[from->id] = to; }
   void bind_all(const Values& from, const Values& to);
   bool is_bound(const Value* value) const { return values_[value->id] != nullptr; }

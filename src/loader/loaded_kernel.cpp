@@ -42,6 +42,7 @@ LoadedKernel::LoadedKernel(KernelModule module, runtime::Device& device, CpuCode
   cpu_function_.scratch_bytes = module_.scratch_bytes;
   cpu_function_.order = module_.layout;
   cpu_function_.private_arrays = std::move(cpu_code.private_arrays);
+  cpu_function_.has_independent_blocks = cpu_code.has_independent_blocks;
   function_ = &cpu_function_;
 }
 

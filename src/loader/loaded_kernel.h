@@ -26,7 +26,9 @@ private:
 struct CpuCode {
   CpuEntry entry = nullptr;
   std::shared_ptr<void> owner = {};
+  // Only the JIT gives these, since a module does not record them.
   PrivateArrays private_arrays = {};
+  bool has_independent_blocks = false;
 };
 
 /// A module, loaded on a device. Any number of threads may launch it at once.

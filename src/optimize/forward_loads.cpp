@@ -17,6 +17,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace ws::optimize {
 namespace {
@@ -206,9 +207,34 @@ private:
       if (!load || std::ranges::any_of(stores, interferes)) continue;
       const bool is_placed = std::ranges::none_of(
           place, [&](const Value* value) { return loop.body().contains(value->region); });
-      all.push_back({load, store, is_placed ? known_value(*load) : nullptr});
+      Value* before = is_placed ? known_value(*load) : nullptr;
+      all.push_back({load, store, before ? before : load_ahead(*load, loop)});
     }
     return all;
+  }
+
+  /// If the load is the first thing that the loop does, makes it before the loop, provided that
+  /// will run. Otherwise gives null.
+  Value* load_ahead(const Op& load, const Op& loop) {
+    const std::optional<analysis::CountedLoop> counted = analysis::CountedLoop::of(loop);
+    const auto comes_first = [&](const Op* op) { return op->is_pure() || op == counted->test; };
+    const auto only_jumps = [](const Region* arm) { return arm->ops.size() == 1; };
+    if (!counted || !counted->tests_nothing_else ||
+        !std::ranges::all_of(counted->test->regions, only_jumps) ||
+        *std::ranges::find_if_not(loop.body().ops, comes_first) != &load)
+      return nullptr;
+    Value* stop = lookup_invariant(counted->stop, loop);
+    const auto fetch = [&] {
+      Values operands;
+      for (const Value* operand : load.operands)
+        operands.push_back(lookup_invariant(operand, loop));
+      const Location outer = std::exchange(b.location, load.location);
+      Value* value = b.emit(Opcode::Load, element_of(load), std::move(operands), load.attributes);
+      b.location = outer;
+      return Values{value};
+    };
+    return b.branch(b.lt(lookup(counted->start), stop), fetch,
+                    [&] { return Values{b.constant(element_of(load), 0)}; })[0];
   }
 
   /// The first load of the element that comes before the store, in the same region.

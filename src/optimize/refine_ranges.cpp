@@ -167,19 +167,21 @@ private:
       const Range all = twin.body().parameters[at]->range;
       Range reach = (*next)[at]->range;
       if (is_covered(reach)) continue;
+      bool is_sum = false;
       // A sum of a known number of terms has a range, although that is not kept by one round.
       if (const std::optional<Range> added = growth((*next)[at], twin.body().parameters[at]);
           added && trips) {
         const Range first = twin.operands[at]->range;
         const Range sum{first.low + *trips * std::min<Int128>(added->low, 0),
                         first.high + *trips * std::max<Int128>(added->high, 0)};
-        if (sum.within(all.low, all.high)) reach = sum;
+        is_sum = sum.within(all.low, all.high);
+        if (is_sum) reach = sum;
         if (is_covered(reach)) continue;
       }
       guesses_.all_held = false;
       Guess& guess = guesses_.of_parameter[loop.body().parameters[at]];
       reach = hull(reach, guessed[at]);
-      if (++guess.failures > 1)
+      if (++guess.failures > (is_sum ? 2 : 1))
         reach = {reach.low >= 0                                  ? 0
                  : reach.low >= -threshold && guess.failures < 4 ? -threshold
                                                                  : all.low,

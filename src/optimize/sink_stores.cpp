@@ -79,21 +79,13 @@ private:
       for (const Op* store : sinking.stores) {
         Values operands;
         for (const Value* place : std::span(store->operands).first(store->operands.size() - 1))
-          operands.push_back(recomputed(place, *sinking.loop));
+          operands.push_back(lookup_invariant(place, *sinking.loop));
         const auto at = std::ranges::find(next, store->operands.back()) - next.begin();
         operands.push_back(lookup(sinking.loop->body().parameters[at]));
         b.location = store->location;
         copy_with(*store, std::move(operands));
       }
     });
-  }
-
-  Value* recomputed(const Value* invariant, const Op& loop) {
-    if (!loop.body().contains(invariant->region)) return lookup(invariant);
-    const Op& op = *invariant->op;
-    Values operands;
-    for (const Value* operand : op.operands) operands.push_back(recomputed(operand, loop));
-    return b.emit(op.opcode, invariant->type, std::move(operands), op.attributes);
   }
 
   std::optional<Sinking> sinking_;

@@ -14,6 +14,7 @@ using Clock = std::chrono::steady_clock;
 
 /// More chunks even out blocks of unequal cost; fewer keep memory streaming.
 inline constexpr uint64_t chunks_per_thread = 32;
+inline constexpr uint64_t max_slices = 16;
 inline constexpr std::chrono::milliseconds time_between_signal_checks{50};
 
 /// The calling thread's scratch memory. A signal handler may launch while it is lent out.
@@ -61,7 +62,19 @@ public:
   Launch(const CpuFunction& function, const LaunchShape& shape, const uint64_t* arguments,
          int threads)
       : function(function), shape(shape), arguments(arguments), blocks(volume(shape.grid)),
-        chunk_(chunk_for(threads)), end_(blocks) {}
+        chunk_(chunk_for(threads)),
+        slice_count_(function.has_independent_blocks
+                         ? std::min<uint64_t>({max_slices, static_cast<uint64_t>(threads), blocks})
+                         : 1),
+        end_(blocks) {
+    const uint64_t chunks = (blocks - 1) / chunk_ + 1;
+    for (uint64_t at = 0; at < slice_count_; ++at) {
+      slices_.at(at).next.store(at == 0 ? 0 : slices_.at(at - 1).end, std::memory_order_relaxed);
+      const uint64_t before =
+          chunks / slice_count_ * (at + 1) + std::min(at + 1, chunks % slice_count_);
+      slices_.at(at).end = std::min(blocks, before * chunk_);
+    }
+  }
 
   const CpuFunction& function;
   const LaunchShape& shape;
@@ -69,9 +82,16 @@ public:
   const uint64_t blocks;
 
   /// The next turns to run, if any. A turn is a block's place in the order of running.
-  std::pair<uint64_t, uint64_t> take() {
-    const uint64_t first = next_.fetch_add(chunk_, std::memory_order_relaxed);
-    return {first, next_wanted(first) < blocks ? std::min(first + chunk_, blocks) : first};
+  ///
+  /// Each thread starts in its own slice, and then helps with the others. So in launch after launch
+  /// it meets the same data, which may still be in its core's cache.
+  std::pair<uint64_t, uint64_t> take(uint64_t& home) {
+    for (uint64_t tried = 0; tried < slice_count_; ++tried, ++home) {
+      Slice& slice = slices_.at(home % slice_count_);
+      const uint64_t first = slice.next.fetch_add(chunk_, std::memory_order_relaxed);
+      if (next_wanted(first) < slice.end) return {first, std::min(first + chunk_, slice.end)};
+    }
+    return {};
   }
 
   /// The x, y and z that a CpuEntry is given for a turn.
@@ -124,9 +144,9 @@ public:
 private:
   /// Whole rows of the grid, if they are not much longer than a chunk would be.
   uint64_t chunk_for(int threads) const {
-    const uint64_t even = std::max<uint64_t>(1, blocks / (chunks_per_thread * threads));
+    const uint64_t even = blocks / (chunks_per_thread * threads);
     const auto row = static_cast<uint64_t>(function.order.ordered(shape.grid)[0]);
-    return 2 * even < row ? even : std::max(even - even % row, row);
+    return 2 * even < row ? std::max<uint64_t>(even, 1) : std::max(even - even % row, row);
   }
 
   Dim3 block_at(const Dim3& position) const {
@@ -137,8 +157,14 @@ private:
     return (static_cast<uint64_t>(block[2]) * shape.grid[1] + block[1]) * shape.grid[0] + block[0];
   }
 
+  struct alignas(scratch_alignment) Slice {
+    std::atomic<uint64_t> next = 0;
+    uint64_t end = 0;
+  };
+
   uint64_t chunk_;
-  std::atomic<uint64_t> next_ = 0;
+  uint64_t slice_count_;
+  std::array<Slice, max_slices> slices_;
   std::atomic<uint64_t> end_; ///< The number of the first block that is not wanted.
   std::mutex mutex_;
   std::unique_ptr<Fault> fault_;
@@ -169,12 +195,14 @@ public:
     __builtin_ia32_sfence();
   }
 
+  uint64_t home = 0; ///< The slice of the grid that it starts in.
+
   bool has_memory() const { return scratch_.get() != nullptr; }
 
   /// Returns how many blocks it took.
   uint64_t run_next_chunk() {
     if (has_given_up_) return 0;
-    const auto [first, end] = launch_.take();
+    const auto [first, end] = launch_.take(home);
     run(first, end);
     return end - first;
   }

@@ -56,7 +56,10 @@ public:
 private:
   /// A worker without memory only stays away.
   static void help(Launch& launch) {
+    static std::atomic<uint64_t> workers = 0;
+    thread_local const uint64_t number = ++workers;
     Runner runner(launch);
+    runner.home = number;
     while (runner.has_memory() && runner.run_next_chunk() > 0) {
     }
   }

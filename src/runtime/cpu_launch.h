@@ -14,10 +14,13 @@ struct CpuFunction {
   int64_t scratch_bytes = 0;
   ThreadOrder order = {};
   PrivateArrays private_arrays = {};
+  /// No block can wait for another, so they need not start in order.
+  bool has_independent_blocks = false;
   mutable std::atomic<float> nanoseconds_per_block = 0; ///< In recent launches.
 };
 
-/// Runs every block of the grid, handing them to the pool's threads in the function's order. After
+/// Runs every block of the grid, handing them to the pool's threads in the function's order,
+/// or if they are independent, in that order within a slice for each thread. After
 /// a fault the blocks with a higher BlockIdx stop, and the fault of the lowest block is returned.
 std::optional<Fault> launch(const CpuFunction& function, const LaunchShape& shape,
                             const uint64_t* arguments, ThreadPool& pool);

@@ -3,8 +3,10 @@
 #include "cpu/gangs/assign_gangs.h"
 #include "cpu/gangs/exchange_warp_calls.h"
 #include "cpu/math/complete_cpu_math.h"
+#include "cpu/phases/add_joins.h"
 #include "cpu/phases/allow_interruption.h"
 #include "cpu/phases/schedule.h"
+#include "cpu/rows/rows.h"
 #include "cpu/tune/choose_layout.h"
 #include "cpu/tune/grid_stride.h"
 #include "cpu/tune/idle_gangs.h"
@@ -13,6 +15,8 @@
 #include "cpu/tune/prefetch.h"
 #include "cpu/tune/rotate_barriers.h"
 #include "cpu/tune/streaming.h"
+#include "cpu/tune/try_int32.h"
+#include "cpu/tune/unison.h"
 #include "cpu/vectorize/vectorize.h"
 #include "cpu/watch/instrument.h"
 #include "gpu/calling_conventions.h"
@@ -25,7 +29,12 @@
 #include "ir/printer.h"
 #include "ir/rewriter.h"
 #include "ir/verifier.h"
+#include "optimize/assume_launch_facts.h"
+#include "optimize/forward_loads.h"
+#include "optimize/refine_ranges.h"
 #include "optimize/simplify.h"
+#include "optimize/sink_stores.h"
+#include "optimize/unroll_loops.h"
 #include "passes/drop_ops.h"
 #include "passes/expand_atomics.h"
 #include "passes/expand_barrier_counts.h"
@@ -47,9 +56,9 @@ namespace {
 using namespace cpu;
 using namespace gpu;
 using namespace ir;
+using namespace optimize;
 using namespace passes;
 using analysis::KernelFacts;
-using optimize::simplify;
 using In = const PassInput&;
 using Text = std::optional<std::string>;
 
@@ -136,6 +145,35 @@ FunctionPtr scheduled(In in) {
   return simplify(*schedule(phases, layout, BlockConvergence(phases)).entry);
 }
 
+/// Gives the planner and the bodies.
+Text rows(In in) {
+  const FunctionPtr code = fix_block_shape(in.kernel, in.block);
+  const std::optional<Rows> found =
+      plan_rows(*code, KernelFacts(in.kernel), layout_of(in), VectorUnit{}.register_bytes);
+  if (!found) return std::nullopt;
+  std::string text =
+      checked_text(*found->planner, Stage::Gang) + checked_text(*found->whole_gang, Stage::Gang);
+  return found->partial_gang ? text + checked_text(*found->partial_gang, Stage::Gang) : text;
+}
+
+/// For a pass that needs to know what varies in a gang.
+PassRunner on_gangs(FunctionPtr (*pass)(const Function&, const analysis::Uniformity&)) {
+  return making(Stage::Phase, [pass](In in) {
+    const FunctionPtr code = in_gangs(in);
+    const FunctionPtr result = pass(*code, analysis::Uniformity(*code, {warp_size}));
+    return result ? simplify(*result) : nullptr;
+  });
+}
+
+/// The kernel's parameters are two arrays of int64, of one axis each.
+FunctionPtr with_facts(In in) {
+  const ArgumentType array{.kind = ArgumentType::Kind::Array, .dtype = DType::Int64, .rank = 1};
+  const LaunchFacts facts{.is_small = in.option == "small",
+                          .is_apart = in.option == "apart",
+                          .private_arrays = static_cast<uint16_t>(in.option == "private" ? 2 : 0)};
+  return assume_launch_facts(in.kernel, {in.kernel, {array, array}}, facts, in.block);
+}
+
 FunctionPtr joined(In in) {
   GangLayout layout = layout_of(in);
   return join_blocks(in.kernel, KernelFacts(in.kernel), layout);
@@ -181,10 +219,20 @@ const std::map<std::string, PassRunner>& pass_table() {
        })},
       {"yield_when_polling", plain(yield_when_polling)},
 
+      {"assume_launch_facts", making(Thread, with_facts)},
+      {"unroll_loops", making(Thread, [](In in) {
+         const FunctionPtr result = unroll_loops(in.kernel);
+         return result ? simplify(*result) : nullptr;
+       })},
+      {"forward_loads", making(Thread, [](In in) { return forward_loads(in.kernel, in.option == "apart"); })},
+      {"refine_ranges", plain(refine_ranges)},
+      {"sink_stores", plain(sink_stores)},
+
       {"complete_cpu_math", making(Thread, [](In in) { return complete_cpu_math(in.kernel, true); })},
       {"instrument", making(Thread, instrumented)},
       {"assign_gangs", making(Gang, in_gangs)},
       {"exchange_warp_calls", making(Gang, [](In in) { return exchange_warp_calls(in.kernel, layout_of(in)); })},
+      {"add_joins", plain(add_joins)},
       {"split_into_phases", split},
       {"vectorize", making(Vector, vectorized)},
       {"schedule", making(CpuEntry, scheduled)},
@@ -198,6 +246,9 @@ const std::map<std::string, PassRunner>& pass_table() {
       {"prefetch_for_later_blocks", making(Thread, [](In in) { return prefetch_for_later_blocks(in.kernel, layout_of(in)); })},
       {"skip_idle_gangs", idle_gangs},
       {"add_interior_path", interior},
+      {"plan_rows", rows},
+      {"loop_in_unison", on_gangs(loop_in_unison)},
+      {"try_int32_first", on_gangs(try_int32_first)},
 
       {"complete_amd_math", plain(complete_amd_math)},
       {"expand_warp_calls", plain(expand_warp_calls)},

@@ -4,15 +4,18 @@ import math
 import random
 
 from random_kernels import INPUT_SHAPE, KEEP, LINE_SIZE, PLANE_SHAPE, Generator
+from random_patterns import PatternGenerator
 
 LINES = [(32, 1, 1), (64, 1, 1), (64, 1, 1), (96, 1, 1), (256, 1, 1), (40, 1, 1)]
 TILES = [(16, 4, 1), (8, 8, 1), (4, 16, 1), (5, 9, 1), (8, 16, 1)]
 
 
 def generate(seed):
-    """Two seeds in five give a kernel of random statements alone."""
+    """Three seeds in sixteen give a kernel of random statements alone."""
     dialect, rng = "cuda" if seed % 2 else "ws", random.Random(seed)
-    if seed // 8 % 5 < 3:
+    if seed // 8 % 16 >= 11:
+        return PatternGenerator(rng, dialect).kernel()
+    if seed // 8 % 16 < 8:
         return _IdiomGenerator(rng, dialect).kernel()
     return Generator(rng, dialect, seed % 8 >= 4, seed % 5 == 0, seed % 7 == 0).kernel()
 
@@ -20,9 +23,9 @@ def generate(seed):
 class _IdiomGenerator(Generator):
     def __init__(self, rng, dialect):
         self.first = rng.choice(
-            [self.grid_stride_loop] * 3
+            [self.grid_stride_loop] * 4
             + [self.neighbourhood] * 3
-            + [self.gathers] * 2
+            + [self.gathers] * 3
             + [self.elementwise, self.tree, self.tiles]
         )
         later = [self.tree, self.tiles, self.look_back, self.look_back, self.lock, None, None]
@@ -35,7 +38,7 @@ class _IdiomGenerator(Generator):
         self.block = rng.choice(TILES if is_plane else LINES)
         self.grid = (rng.randint(2, 5), rng.randint(1, 3) if is_plane else 1, 1)
         self.threads = math.prod(self.block)
-        self.is_large = rng.random() < 0.4
+        self.is_large = rng.random() < 0.45
 
     def statements(self):
         self.budget = self.rng.choice([0, 0, 1, 2, 4])

@@ -116,6 +116,7 @@ class Generator:
             f"t = int64(tx) + {x} * (int64(ty) + {y} * int64(cuda.threadIdx.z))",
             f"i = (int64(cuda.blockIdx.y) * {self.grid[0]} + int64(bx)) * {self.threads} + t",
             "gx, gy = int64(cuda.grid(2)[0]), int64(cuda.grid(2)[1])",
+            *self.other_names(),
             f"row, real = table[0], {self.float_dtype}(t)",
             f"mine = cuda.local.array({LOCAL_SIZE}, {self.memory_dtype})",
             *(f"mine[{n}] = t + {n}" for n in range(LOCAL_SIZE)),
@@ -139,6 +140,10 @@ class Generator:
         return RandomKernel(
             source, self.dialect, self.grid, self.block, self.table_dtype, self.is_large
         )
+
+    def other_names(self):
+        """Lines that give the names of positions other meanings."""
+        return []
 
     def statements(self):
         while self.budget > 0:

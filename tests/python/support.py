@@ -50,6 +50,13 @@ def define(source, name="kernel", **names):
     return namespace[name]
 
 
+def tunings_of(kernel, arguments, block):
+    """The passes that fire on the CPU in a launch with these arguments."""
+    compilation = kernel._typed_for(arguments).compile("cpu", block)
+    kernel._assume_launch(compilation, arguments)
+    return compilation.tunings()
+
+
 def elementwise(jit, expression, dtype, *arrays, **options):
     """`expression` of a, b and c for each element of the arrays, stored as `dtype`."""
     names = "abc"[: len(arrays)]

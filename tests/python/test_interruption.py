@@ -96,3 +96,16 @@ kernel[2, 32](np.zeros(1, np.int32))
     errors = python("-c", program, WARPSMITH_THREADS="2").stderr
     assert "IndexError" in errors
     assert "line 5" in errors
+
+
+def test_ctrl_c_stops_a_compilation_and_leaves_the_kernel_usable(monkeypatch):
+    monkeypatch.setenv("WARPSMITH_CACHE", "0")
+    line = "    if x > {}:\n        x += ws.shfl_xor_sync(ws.activemask(), x, 1)\n"
+    body = "".join(map(line.format, range(100, 124)))
+    kernel = ws.jit(define(f"def kernel(a):\n    x = a[0]\n{body}    a[1] = x\n"))
+    a = np.array([7, 0], np.int32)
+    with signalled_soon(signal.SIGINT), pytest.raises(KeyboardInterrupt):
+        kernel[1, 32](a)
+    assert a[1] == 0
+    kernel[1, 32](a)
+    assert a[1] == 7

@@ -16,11 +16,20 @@ import warpsmith as ws
 from python_model import run_in_python
 from random_idioms import generate
 from random_kernels import INPUT_SHAPE, LINE_SIZE, OUTPUTS, PLANE_SHAPE, TALLY_SHAPE, shrink
-from support import DEVICES, FLOATS, INTEGERS, define, seeds
+from support import DEVICES, FLOATS, INTEGERS, define, seeds, tunings_of
 
-SEEDS = seeds(480)
+SEEDS = seeds(512)
 GPUS = ["sm_75", "gfx942", "sm_120", "gfx1100", "sm_90", "gfx90a"]
 TUNINGS = [
+    "assume_launch_facts",
+    "unroll_loops",
+    "forward_loads",
+    "refine_ranges",
+    "sink_stores",
+    "plan_rows",
+    "loop_in_unison",
+    "try_int32_first",
+    "add_joins",
     "rotate_barriers",
     "mark_final_stores",
     "join_blocks",
@@ -42,7 +51,10 @@ def arguments_of(kernel, seed):
     line = np.zeros(2**22 if is_large(kernel, "line") else LINE_SIZE, np.int64)
     plane = np.zeros((2**11, 2**11) if is_large(kernel, "plane") else PLANE_SHAPE, np.int64)
     chain = np.zeros((2, math.prod(kernel.grid) + 1), np.int64)
-    return table, out, out[::-1], tally, line, line[:], plane, chain
+    # Without overlap, and with this much work, arrays that only take atomics get private copies.
+    twin = out[::-1] if "twin[" in kernel.source else np.zeros((1, 2**16), np.int64)
+    echo = line[:] if "echo[" in kernel.source else np.zeros(1, np.int64)
+    return table, out, twin, tally, line, echo, plane, chain
 
 
 def is_large(kernel, name):
@@ -101,8 +113,7 @@ def test_gpu_toolchains_accept(seed, build):
 
 def reached_by(seed):
     kernel = generate(seed)
-    typed = jitted(kernel)._typed_for(arguments_of(kernel, seed))
-    tunings = typed.compile("cpu", kernel.block).tunings()
+    tunings = tunings_of(jitted(kernel), arguments_of(kernel, seed), kernel.block)
     streams = "mark_final_stores" in tunings and (
         is_large(kernel, "line") or is_large(kernel, "plane")
     )

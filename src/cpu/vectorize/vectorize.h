@@ -8,6 +8,6 @@ namespace ws::cpu {
 
 /// Turns phase number `index` from one thread's code into one gang's.
 ir::FunctionPtr vectorize(const ir::Function& phase, size_t index, const GangLayout& layout,
-                          const GangConvergence& convergence, VectorUnit unit);
+                          const GangConvergence& convergence, VectorUnit unit = {});
 
 } // namespace ws::cpu
