@@ -10,7 +10,7 @@ CXX_FILES = $(filter-out tests/data/%,$(shell find src include tests examples -n
 OUTSIDE := examples/% tests/library/% tests/fuzz/%
 TIDY := xargs -r -P $$(nproc) -I{} clang-tidy-22 --quiet {}
 
-.PHONY: demo test test-cpp test-gpus sanitize bench lint reference format wheel check-wheel build clean
+.PHONY: demo test test-cpp test-gpus sanitize bench bench-field lint reference format wheel check-wheel build clean
 
 demo: build
 	$(BIN)/python examples/demo.py
@@ -44,6 +44,10 @@ sanitize:
 bench: build .venv/has-bench
 	scripts/install-system-packages bench
 	cd benchmarks && ../$(BIN)/python -m workloads $(ARGS)
+
+# Beside C++, and ISPC if it is on the PATH. As in: make bench-field ARGS="--threads 1"
+bench-field: build
+	cd benchmarks/field && for cases in cases held_out; do ../../$(BIN)/python bench.py $$cases $(ARGS) || exit; done
 
 lint: build .venv/has-lint
 	scripts/install-system-packages lint

@@ -1,4 +1,4 @@
-"""What a launch costs once a kernel has used up its 16 block shapes, and shares code among the rest.
+"""What a launch costs once a kernel has used up its 16 block shapes, and the rest share code.
 
 Each time is the least of several. The ratio is that time over the time with code for the shape.
 """

@@ -1,4 +1,4 @@
-"""Draws the results of `python -m workloads --json` as an SVG, and prints them as tables.
+"""Draws `--json` results of `python -m workloads` or field/bench.py as an SVG, and prints tables.
 
 Usage: chart.py OUTPUT.svg RESULTS.json...
 """
@@ -7,7 +7,7 @@ import json
 import sys
 from pathlib import Path
 
-LEFT, UNIT, ROW = 110, 280, 20  # Pixels: before the bars, for a ratio of 1, and for each bar.
+LEFT, BARS, ROW = 130, 420, 20  # Pixels: before the bars, for the longest, and for each.
 
 
 def print_table(results):
@@ -18,18 +18,28 @@ def print_table(results):
     print(f"| Geometric mean | | | | **{results['geometric_mean']['cuda']:.2f}** |\n")
 
 
+def print_field_table(results):
+    print("| Kernel | Warpsmith ms | C++ ms | ISPC ms | Ratio |\n|---|--:|--:|--:|--:|")
+    for row in results["cases"]:
+        times = (row["ms"].get(label) for label in ("warpsmith", "cpp", "ispc"))
+        cells = " | ".join(f"{time:.1f}" if time else "" for time in times)
+        print(f"| `{row['name']}` | {cells} | {row['ratio']:.2f} |")
+    print(f"| Geometric mean | | | | **{results['mean']:.2f}** |\n")
+
+
 def draw(ratios):
-    width, height = LEFT + UNIT * max(1.5, *ratios.values()) + 50, ROW * (len(ratios) + 2)
+    unit = round(BARS / max(1.5, *ratios.values()))
+    width, height = LEFT + BARS + 50, ROW * (len(ratios) + 2)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width:.0f}" height="{height}" '
         'font-family="sans-serif" font-size="12">',
         '<rect width="100%" height="100%" fill="white"/>',
-        f'<path d="M{LEFT + UNIT} {ROW}V{height - 5}" stroke="#bbb"/>',
-        f'<text x="{LEFT + UNIT}" y="14" text-anchor="middle">the faster peer</text>',
-        f'<text x="{LEFT}" y="14">Time: shorter is better</text>',
+        f'<path d="M{LEFT + unit} {ROW}V{height - 5}" stroke="#bbb"/>',
+        f'<text x="{LEFT + unit}" y="14" text-anchor="middle">the faster peer</text>',
+        f'<text x="{width - 5}" y="14" text-anchor="end">Time: shorter is better</text>',
     ]
     for at, (name, ratio) in enumerate(ratios.items()):
-        top, length = ROW * (at + 1.3), UNIT * ratio
+        top, length = ROW * (at + 1.3), unit * ratio
         colour = "#2b7bba" if ratio <= 1 else "#d9822b"
         parts += [
             f'<text x="{LEFT - 8}" y="{top + 11:.0f}" text-anchor="end">{name}</text>',
@@ -43,8 +53,12 @@ def main(output, *inputs):
     ratios = {}
     for path in inputs:
         results = json.loads(Path(path).read_text())
-        print_table(results)
-        ratios |= {name: row["ratio"]["cuda"] for name, row in results["workloads"].items()}
+        if "cases" in results:
+            print_field_table(results)
+            ratios |= {row["name"]: row["ratio"] for row in results["cases"]}
+        else:
+            print_table(results)
+            ratios |= {name: row["ratio"]["cuda"] for name, row in results["workloads"].items()}
     Path(output).write_text(draw(ratios))
 
 

@@ -24,14 +24,14 @@ class _IdiomGenerator(Generator):
     def __init__(self, rng, dialect):
         self.first = rng.choice(
             [self.grid_stride_loop] * 4
-            + [self.neighbourhood] * 3
+            + [self.neighbourhood] * 4
             + [self.gathers] * 3
             + [self.elementwise, self.tree, self.tiles]
         )
         later = [self.tree, self.tiles, self.look_back, self.look_back, self.lock, None, None]
         # A wait would keep these two from their own layouts.
         is_picky = self.first in (self.gathers, self.neighbourhood)
-        self.second = rng.choice(later + [None] * 12 * is_picky)
+        self.second = rng.choice(later + [None] * 20 * is_picky)
         barriers = bool({self.first, self.second} & {self.tree, self.tiles})
         super().__init__(rng, dialect, barriers, rng.random() < 0.1, rng.random() < 0.1)
         is_plane = self.first == self.neighbourhood

@@ -12,7 +12,7 @@ class PatternGenerator(Generator):
     """Unless it has barriers, its threads know only their places in the grid."""
 
     def __init__(self, rng, dialect):
-        super().__init__(rng, dialect, rng.random() < 0.3, False, False)
+        super().__init__(rng, dialect, rng.random() < 0.35, False, False)
         self.block = rng.choice(BLOCKS[:2] if self.barriers else BLOCKS)
         self.grid = (rng.randint(2, 140 // self.block[0]), rng.randint(1, 2), 1)
         self.threads = math.prod(self.block)
@@ -52,7 +52,7 @@ class PatternGenerator(Generator):
             f"at % {size}",
             f"min(max(at, int64(0)), int64({size} - 1))",
             f"(-at if at < 0 else at) % {size}",
-            f"(at & 127)",
+            "at & 127",
             None,
         ])  # fmt: skip
         if not index:
@@ -100,19 +100,15 @@ class PatternGenerator(Generator):
         self.emit(
             1, f"whole = int64(real * {self.float_dtype}({self.rng.choice([0.7, -3, 1e9])})){KEEP}"
         )
-        self.mix_in(
-            1,
-            f"row[min(max(whole, int64(0)), int64({COLUMNS - 1}))] if whole + 1 < {term()} else row[0]",
-        )
+        clamped = f"min(max(whole, int64(0)), int64({COLUMNS - 1}))"
+        self.mix_in(1, f"row[{clamped}] if whole + 1 < {term()} else row[0]")
 
     def atomics(self):
         kind = self.rng.choice(TALLIES)
         value = f"int64({self.expression(1)[0]})"
         self.emit(1, f"if {self.rng.choice(['True', self.condition(0)])}:")
-        self.emit(
-            2,
-            f"cuda.atomic.{kind}(plane, ({self.rng.choice(['1, gx % 96', '2, 3', 'gx % 5, 0'])}), {value})",
-        )
+        place = self.rng.choice(["1, gx % 96", "2, 3", "gx % 5, 0"])
+        self.emit(2, f"cuda.atomic.{kind}(plane, ({place}), {value})")
 
     def many_waits(self):
         for _ in range(
