@@ -87,7 +87,7 @@ FunctionPtr optimize_thread(Stages& stages, FunctionPtr& code, const TypedCode& 
       assume_launch_facts(*code, kernel.arguments, launches.facts, launches.exact_block()));
   if (kernel.facts.has(trait::polls)) return nullptr;
   const FunctionPtr unrolled = unroll_loops(*code);
-  FunctionPtr rolled = unrolled ? std::move(code) : nullptr;
+  FunctionPtr rolled = unrolled ? std::exchange(code, nullptr) : nullptr;
   run("unroll_loops", unrolled);
   run("forward_loads", forward_loads(*code, launches.facts.is_apart));
   return rolled;

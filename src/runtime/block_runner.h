@@ -67,13 +67,8 @@ public:
                          ? std::min<uint64_t>({max_slices, static_cast<uint64_t>(threads), blocks})
                          : 1),
         end_(blocks) {
-    const uint64_t chunks = (blocks - 1) / chunk_ + 1;
-    for (uint64_t at = 0; at < slice_count_; ++at) {
-      slices_.at(at).next.store(at == 0 ? 0 : slices_.at(at - 1).end, std::memory_order_relaxed);
-      const uint64_t before =
-          chunks / slice_count_ * (at + 1) + std::min(at + 1, chunks % slice_count_);
-      slices_.at(at).end = std::min(blocks, before * chunk_);
-    }
+    slices_[0].end = blocks;
+    if (slice_count_ > 1) cut_into_slices();
   }
 
   const CpuFunction& function;
@@ -142,6 +137,16 @@ public:
   }
 
 private:
+  void cut_into_slices() {
+    const uint64_t chunks = (blocks - 1) / chunk_ + 1;
+    for (uint64_t at = 0; at < slice_count_; ++at) {
+      slices_.at(at).next.store(at == 0 ? 0 : slices_.at(at - 1).end, std::memory_order_relaxed);
+      const uint64_t before =
+          chunks / slice_count_ * (at + 1) + std::min(at + 1, chunks % slice_count_);
+      slices_.at(at).end = std::min(blocks, before * chunk_);
+    }
+  }
+
   /// Whole rows of the grid, if they are not much longer than a chunk would be.
   uint64_t chunk_for(int threads) const {
     const uint64_t even = blocks / (chunks_per_thread * threads);

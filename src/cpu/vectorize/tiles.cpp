@@ -81,7 +81,7 @@ Value* Tiles::load(const Op& op, Value* address, Value* step) const {
 
   const auto from_tile = [&] {
     const auto offset = [&] { return b.sub(b.bitcast(address, DType::Int64), tile.origin.get()); };
-    Value* is_held = b.is_index_below(offset(), b.int64(columns * element.bytes()));
+    Value* is_held = b.is_index_below(offset(), b.int64(Int128{columns} * element.bytes()));
     is_held = b.bit_and(is_held, b.eq(b.bit_and(offset(), element.bytes() - 1), 0));
     b.when(b.bit_not(b.bit_and(is_held, b.eq(step, tile.step.get()))), [&] {
       Value* index = b.convert(gang_.held(last.index), DType::Int64);
@@ -113,7 +113,7 @@ void Tiles::fill(const Tile& tile, Type element, Value* origin, Value* step) con
             b.load(element.with_lanes(per_piece), b.offset(row, column * element.bytes())));
       const Values found = transposed(element, pieces);
       for (int at = 0; at < per_piece; ++at)
-        b.store(b.offset(to, (column + at) * gang_.lanes * element.bytes()), found[at]);
+        b.store(b.offset(to, element.bytes() * gang_.lanes * (column + at)), found[at]);
     }
   });
 }
