@@ -28,7 +28,7 @@ class _IdiomGenerator(Generator):
             + [self.gathers] * 3
             + [self.elementwise, self.tree, self.tiles]
         )
-        later = [self.tree, self.tiles, self.look_back, self.look_back, self.lock, None, None]
+        later = [self.tree, self.tiles, self.look_back, self.look_back, self.lock, self.tree, None]
         # A wait would keep these two from their own layouts.
         is_picky = self.first in (self.gathers, self.neighbourhood)
         self.second = rng.choice(later + [None] * 20 * is_picky)

@@ -2,7 +2,6 @@
 
 import mmap
 
-import numba
 import numpy as np
 import pytest
 
@@ -121,8 +120,8 @@ def test_a_short_axis_that_changes(jit):
     ],
 )
 @pytest.mark.cpu_only
-def test_atomics_on_private_copies(jit, name, dtype, ufunc, place):
-    kernel = jit(
+def test_atomics_on_private_copies(device, name, dtype, ufunc, place):
+    kernel = ws.cuda.jit(
         define(f"""
         def kernel(keys, values, out):
             i = ws.grid(1)
@@ -140,8 +139,7 @@ def test_atomics_on_private_copies(jit, name, dtype, ufunc, place):
         step = 1 if place == "i % 1024" else -2
         places = np.broadcast_to(eval(place, {"keys": keys, "i": i}), i.shape)
         ufunc.at(expected[::step], places, values[i])
-        with ws.enable_x64():
-            kernel[count // 256 + 1, 256](keys, values, memory[::step])
+        kernel[count // 256 + 1, 256](keys, values, memory[::step])
         np.testing.assert_array_equal(memory, expected)
 
 
@@ -175,5 +173,6 @@ def test_only_small_arrays_in_large_launches_get_private_copies():
 
 def test_code_as_launched_needs_values():
     kernel = ws.cuda.jit(define("def kernel(a): a[0] = 1"))
+    types = kernel._typed_for((np.zeros(1),)).signature
     with pytest.raises(TypeError, match="as_launched needs values, not their types"):
-        ws.compile(kernel, (numba.float32[:],), "cpu", as_launched=True)
+        ws.compile(kernel, types, "cpu", as_launched=True)

@@ -19,9 +19,9 @@ def use_up_block_shapes(kernel, *arguments):
 @pytest.mark.parametrize(
     ("block", "is_17th"), [((16, 16), 0), ((10, 12), 0), ((16, 16), 1), ((10, 12), 1)], ids=str
 )
-def test_the_first_thread_of_the_first_block_is_blamed(jit, index, block, is_17th):
+def test_the_first_thread_of_the_first_block_is_blamed(device, index, block, is_17th):
     """An earlier line fails too, but in a later block."""
-    kernel = jit(
+    kernel = ws.jit(
         define(f"""
         def kernel(shifts, out):
             x, y = ws.grid(2)
