@@ -295,9 +295,9 @@ CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const 
   code = spell_out_waits(stages, std::move(code), facts);
   if (tunes) tune_layout(stages, *code, facts, layout, options.max_lanes);
   const bool vectorizes = layout.lanes > 1;
-  std::optional<Rows> rows =
-      tunes ? plan_rows(*code, facts, layout, options.cpu.vector_unit().register_bytes)
-            : std::nullopt;
+  std::optional<Rows> rows = tunes ? plan_rows(*code, facts, layout, options.max_lanes,
+                                               options.cpu.vector_unit().register_bytes)
+                                   : std::nullopt;
   if (rows) layout = layout.by_lines();
   else if (tunes)
     stages.tune("prefetch_for_later_blocks", code, prefetch_for_later_blocks(*code, layout));

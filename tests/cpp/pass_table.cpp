@@ -148,8 +148,8 @@ FunctionPtr scheduled(In in) {
 /// Gives the planner and the bodies.
 Text rows(In in) {
   const FunctionPtr code = fix_block_shape(in.kernel, in.block);
-  const std::optional<Rows> found =
-      plan_rows(*code, KernelFacts(in.kernel), layout_of(in), VectorUnit{}.register_bytes);
+  const std::optional<Rows> found = plan_rows(*code, KernelFacts(in.kernel), layout_of(in),
+                                              warp_size, VectorUnit{}.register_bytes);
   if (!found) return std::nullopt;
   std::string text =
       checked_text(*found->planner, Stage::Gang) + checked_text(*found->whole_gang, Stage::Gang);

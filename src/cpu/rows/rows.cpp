@@ -80,7 +80,7 @@ int64_t choose_segment(const Function& row, const Steps& steps) {
 } // namespace
 
 std::optional<Rows> plan_rows(const Function& kernel, const analysis::KernelFacts& facts,
-                              const GangLayout& layout, int register_bytes) {
+                              const GangLayout& layout, int max_lanes, int register_bytes) {
   const bool is_exact = layout.fit == BlockFit::Exact;
   const int axis = layout.is_along_y ? 1 : 0;
   const int64_t width = layout.block.at(axis);
@@ -99,12 +99,12 @@ std::optional<Rows> plan_rows(const Function& kernel, const analysis::KernelFact
   // In a loop that threads leave at different times, a wider gang only has more of them waiting.
   const bool diverges = contains_if(
       row->root(), [&](const Op& op) { return op.opcode == Opcode::Loop && steps.is_blind(op); });
-  const int lanes = faults     ? layout.by_lines().lanes
-                    : diverges ? std::max(layout.by_lines().lanes, warp_size / 2)
-                               : warp_size;
+  const int widest = diverges ? std::max(layout.by_lines().lanes, warp_size / 2) : warp_size;
+  const int lanes = faults ? layout.by_lines().lanes : std::min(widest, max_lanes);
   if (faults && is_exact && width % lanes != 0) return std::nullopt;
 
-  const int partial_lanes = std::max(8, register_bytes / static_cast<int>(sizeof(float)));
+  const int partial_lanes =
+      std::min(lanes, std::max(8, register_bytes / static_cast<int>(sizeof(float))));
   const auto body = [&](int count, BoundsProof proof) {
     return optimize::simplify(*build_stretch_body(*row, steps, count, proof));
   };

@@ -21,6 +21,6 @@ struct Rows {
 };
 
 std::optional<Rows> plan_rows(const ir::Function& kernel, const analysis::KernelFacts& facts,
-                              const GangLayout& layout, int register_bytes);
+                              const GangLayout& layout, int max_lanes, int register_bytes);
 
 } // namespace ws::cpu
