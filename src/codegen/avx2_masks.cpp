@@ -9,7 +9,7 @@ namespace {
 
 constexpr unsigned register_bits = 256;
 
-/// LLVM would merge a load, a blend and a store into a masked store, which takes ten times as long
+/// LLVM would merge a load, a blend and a store into a masked store, which is much slower
 /// on AMD's processors. It leaves a volatile load alone.
 void keep_blend(llvm::StoreInst& store) {
   auto* blend = llvm::dyn_cast<llvm::SelectInst>(store.getValueOperand());
@@ -29,7 +29,7 @@ bool tests_any_or_all(const llvm::User* user) {
 }
 
 /// LLVM would pack a comparison's registers into one, through a chain of slow shuffles. Taking the
-/// bits from each register is three times as quick.
+/// bits from each register is quicker.
 void pack_by_register(llvm::BitCastInst& packed) {
   auto* comparison = llvm::dyn_cast<llvm::CmpInst>(packed.getOperand(0));
   if (!comparison || !packed.getType()->isIntegerTy()) return;

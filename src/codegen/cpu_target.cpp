@@ -198,9 +198,7 @@ private:
 
 } // namespace
 
-bool CpuOptions::has_fma() const {
-  return level.empty() ? own_processor().has_fma : processor_of(level).has_fma;
-}
+bool CpuOptions::has_fma() const { return processor_of(level).has_fma; }
 
 VectorUnit CpuOptions::vector_unit() const {
   constexpr int never = 16;

@@ -34,9 +34,8 @@ constexpr double long_loop = 30;
 constexpr int64_t long_line = 128;
 constexpr size_t few_ops = 60;
 
-bool is_unhandled(const Op& op) {
-  return op.opcode == Opcode::Fault ||
-         (op.attributes.allocation && op.attributes.allocation->is_shared());
+bool names_shared_memory(const Op& op) {
+  return op.attributes.allocation && op.attributes.allocation->is_shared();
 }
 
 bool may_fault(const Op& op, const Steps& steps) {
@@ -86,7 +85,7 @@ std::optional<Rows> plan_rows(const Function& kernel, const analysis::KernelFact
   const int64_t width = layout.block.at(axis);
   if (!facts.traits.within(handled) || facts.strides_over_grid || layout.lanes == 1 ||
       (is_exact && width < min_width) || kernel.op_count() > max_ops ||
-      contains_if(kernel.root(), is_unhandled))
+      contains_if(kernel.root(), names_shared_memory))
     return std::nullopt;
   const FunctionPtr row =
       name_positions(kernel, axis, is_exact ? std::optional(width) : std::nullopt);
