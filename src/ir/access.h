@@ -8,6 +8,9 @@ struct Axis {
   Value* index;  ///< int64, which counts from the end if negative, or uint64.
   Value* extent; ///< int64.
   Value* stride; ///< int64, in bytes.
+
+  /// Whether ranges alone show that the index is in bounds and not negative.
+  bool is_surely_in_bounds() const { return index->range.within(0, extent->range.low - 1); }
 };
 
 /// The operands of a Load, Store or Atomic. Indices stay apart from the address until the access

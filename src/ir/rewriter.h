@@ -39,6 +39,21 @@ protected:
   Value* lookup_invariant(const Value* value, const Op& loop);
   void bind(const Value* from, Value* to) { values_[from->id] = to; }
   void bind_all(const Values& from, const Values& to);
+  /// For a pass that drops some results or parameters: the replacements of those `given` values
+  /// whose `receivers` it keeps, and the binding of those receivers.
+  template <typename Keeps>
+  Values lookup_kept(const Values& receivers, const Values& given, const Keeps& keeps) {
+    Values kept;
+    for (size_t at = 0; at < given.size(); ++at)
+      if (keeps(receivers[at])) kept.push_back(lookup(given[at]));
+    return kept;
+  }
+  template <typename Keeps>
+  void bind_kept(const Values& receivers, const Values& kept, const Keeps& keeps) {
+    auto next = kept.begin();
+    for (const Value* receiver : receivers)
+      if (keeps(receiver) && next != kept.end()) bind(receiver, *next++);
+  }
   bool is_bound(const Value* value) const { return values_[value->id] != nullptr; }
   /// The op that Exits to `op` now name.
   Op*& replacement(const Op& op) { return targets_[op.id]; }

@@ -109,8 +109,7 @@ private:
       return nullptr;
     Int128 offset = 0;
     for (const Axis& axis : access.axes) {
-      if (!axis.index->is_constant() || !axis.stride->is_constant() ||
-          !axis.index->range.within(0, axis.extent->range.low - 1))
+      if (!axis.index->is_constant() || !axis.stride->is_constant() || !axis.is_surely_in_bounds())
         return nullptr;
       offset += axis.index->integer() * axis.stride->integer();
     }

@@ -61,16 +61,12 @@ private:
 
   /// The replacements of those `given` values whose `receivers` are needed.
   Values lookup_needed(const Values& receivers, const Values& given) {
-    Values kept;
-    for (size_t at = 0; at < given.size(); ++at)
-      if (usage_.is_needed(receivers[at])) kept.push_back(lookup(given[at]));
-    return kept;
+    return lookup_kept(receivers, given,
+                       [this](const Value* value) { return usage_.is_needed(value); });
   }
 
   void bind_needed(const Values& receivers, const Values& kept) {
-    auto next = kept.begin();
-    for (const Value* receiver : receivers)
-      if (usage_.is_needed(receiver) && next != kept.end()) bind(receiver, *next++);
+    bind_kept(receivers, kept, [this](const Value* value) { return usage_.is_needed(value); });
   }
 
   void rewrite_assume(const Op& op) {

@@ -137,16 +137,12 @@ private:
 
   /// The replacements of those `given` values whose `receivers` are not opaque.
   Values lookup_known(const Values& receivers, const Values& given) {
-    Values kept;
-    for (size_t at = 0; at < given.size(); ++at)
-      if (!steps_.is_opaque(receivers[at])) kept.push_back(lookup(given[at]));
-    return kept;
+    return lookup_kept(receivers, given,
+                       [this](const Value* value) { return !steps_.is_opaque(value); });
   }
 
   void bind_known(const Values& receivers, const Values& kept) {
-    auto next = kept.begin();
-    for (const Value* receiver : receivers)
-      if (!steps_.is_opaque(receiver) && next != kept.end()) bind(receiver, *next++);
+    bind_kept(receivers, kept, [this](const Value* value) { return !steps_.is_opaque(value); });
   }
 
   void visit_once(const Op& op, const Region& region) {

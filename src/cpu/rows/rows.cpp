@@ -41,9 +41,8 @@ bool names_shared_memory(const Op& op) {
 bool may_fault(const Op& op, const Steps& steps) {
   if (steps.is_proved(op)) return false;
   if (!is_indexed_access(op)) return op.has(trait::faults);
-  return std::ranges::any_of(Access::of(op).axes, [](const Axis& axis) {
-    return !axis.index->range.within(0, axis.extent->range.low - 1);
-  });
+  return std::ranges::any_of(Access::of(op).axes,
+                             [](const Axis& axis) { return !axis.is_surely_in_bounds(); });
 }
 
 /// Whether stretches end in the middle of arrays, where a block's gang would lose its patterns.

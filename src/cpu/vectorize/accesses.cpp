@@ -208,8 +208,7 @@ private:
     // For inactive lanes, only an affine index is sure to be what was proved in bounds.
     const BoundsProof proof = op_.attributes.proof;
     if (proof != BoundsProof::AllLanes || gang_.shape(axis.index).is_varying) {
-      const bool is_proved =
-          proof != BoundsProof::None || axis.index->range.within(0, axis.extent->range.low - 1);
+      const bool is_proved = proof != BoundsProof::None || axis.is_surely_in_bounds();
       if (index->step->is(0) && axis.index->range.low < 0 && !is_proved)
         first = b_.select(b_.lt(first, 0), b_.add(first, extent), first);
       if (!is_proved || gang_.shape(axis.index).is_varying || !index->step->is(0))

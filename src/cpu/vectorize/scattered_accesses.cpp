@@ -54,8 +54,7 @@ public:
     for (const Axis& axis : access_.axes) {
       Value* stride = gang_.held(axis.stride);
       Value* extent = gang_.held(axis.extent);
-      if (op_.attributes.proof == BoundsProof::None &&
-          !axis.index->range.within(0, axis.extent->range.low - 1))
+      if (op_.attributes.proof == BoundsProof::None && !axis.is_surely_in_bounds())
         is_safe = b_.bit_and(is_safe, are_below(axis.index, extent));
       if (is_uniform(axis.index)) {
         base = b_.offset(base, b_.mul(b_.convert(gang_.held(axis.index), DType::Int64), stride));
