@@ -23,7 +23,7 @@ TEST(Parser, ReadsBackWhatIsPrinted) {
         "Store %0, float64(5e-324)", "Store %0, float16(-inf)", "Store pointer(0), true",
         "Store %0, uint64(18446744073709551615)", "Store %0, -9223372036854775808",
         "%2: int8 = Load.bytes %0[uint64(1) of %1 by 8, -1 of 3 by %1] in_bounds lane 5 \"é[...]\"",
-        "%2: int64 = Atomic.cas %0[%1 of %1 by 8], 0, 1 \"a \\\" // b\"",
+        R"(%2: int64 = Atomic.cas %0[%1 of %1 by 8], 0, 1 "a \" // b")",
         "%2: pointer = Address shared0[4 x 8] zeroed", "Save.12 %1", "Fence.block"})
     EXPECT_EQ(print(*parse(with_body(op)).kernel), with_body(op));
 }
