@@ -14,6 +14,8 @@ using namespace std::chrono_literals;
 
 /// Waking a thread takes about this long, so a shorter launch is better done alone.
 constexpr std::chrono::nanoseconds time_to_wake = 25us;
+/// The same for threads that are still awake.
+constexpr std::chrono::nanoseconds time_to_join = 8us;
 
 /// The launching thread's part, which decides when to wake others.
 class Leader {
@@ -30,11 +32,14 @@ public:
     if (helpers_ == 0) return runner_.run(0, launch_.blocks);
     std::atomic<float>& remembered = launch_.function.nanoseconds_per_block;
     const float expected = remembered.load(std::memory_order_relaxed);
+    thread_local Clock::time_point last_end;
+    const Clock::time_point now = Clock::now();
+    const auto wait = now - last_end < ThreadPool::time_awake ? time_to_join : time_to_wake;
     bool is_alone = expected > 0 && expected * static_cast<float>(launch_.blocks) <
-                                        static_cast<float>(time_to_wake.count());
+                                        static_cast<float>(wait.count());
     if (!is_alone) job_.invite(helpers_);
 
-    const Clock::time_point start = Clock::now();
+    const Clock::time_point start = is_alone ? now : Clock::now();
     uint64_t done = 0;
     while (const uint64_t count = runner_.run_next_chunk()) {
       done += count;
@@ -45,7 +50,8 @@ public:
       is_alone = false;
     }
     // It falls slowly, for a kernel whose launches are short and long in turn.
-    const float taken = std::chrono::duration<float, std::nano>(Clock::now() - start).count();
+    last_end = Clock::now();
+    const float taken = std::chrono::duration<float, std::nano>(last_end - start).count();
     if (done > 0)
       remembered.store(std::max(taken / static_cast<float>(done), expected / 2),
                        std::memory_order_relaxed);

@@ -11,6 +11,12 @@ namespace {
 
 constexpr int max_threads = 4096;
 
+/// It yields, so that it takes little from other work on the same core.
+template <typename Test> void stay_awake_until(const Test& is_over) {
+  const auto end = std::chrono::steady_clock::now() + ThreadPool::time_awake;
+  while (!is_over() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
+}
+
 } // namespace
 
 int allowed_cores() {
@@ -56,6 +62,7 @@ void ThreadPool::Job::invite(int helpers) {
     vacancies_ = helpers;
   }
   is_posted_ = true;
+  ++pool_.posted_;
   if (helpers == 1) pool_.job_posted_.notify_one();
   else pool_.job_posted_.notify_all();
 }
@@ -64,6 +71,11 @@ bool ThreadPool::Job::finish(std::chrono::milliseconds patience) {
   if (!is_posted_) return true;
   std::unique_lock lock(pool_.mutex_);
   std::erase(pool_.open_jobs_, this);
+  if (running_ > 0) {
+    lock.unlock();
+    stay_awake_until([&] { return running_ == 0; });
+    lock.lock();
+  }
   is_posted_ = !pool_.helper_done_.wait_for(lock, patience, [&] { return running_ == 0; });
   return !is_posted_;
 }
@@ -82,6 +94,11 @@ void ThreadPool::serve() {
     // One call returning means that the supply has run out.
     std::erase(open_jobs_, &job);
     if (--job.running_ == 0) helper_done_.notify_all();
+    if (!open_jobs_.empty()) continue;
+    const uint64_t seen = posted_;
+    lock.unlock();
+    stay_awake_until([&] { return posted_ != seen; });
+    lock.lock();
   }
 }
 

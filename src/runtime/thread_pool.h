@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <functional>
@@ -39,8 +40,11 @@ public:
     std::function<void()> work_;
     bool is_posted_ = false;
     int vacancies_ = 0;
-    int running_ = 0;
+    std::atomic<int> running_ = 0;
   };
+
+  /// How long a thread with nothing to do stays awake, since more launches often follow at once.
+  static constexpr std::chrono::microseconds time_awake{100};
 
   /// `threads` counts the caller, so it starts one worker fewer.
   explicit ThreadPool(int threads);
@@ -61,6 +65,7 @@ private:
   std::condition_variable job_posted_;
   std::condition_variable helper_done_;
   std::vector<Job*> open_jobs_;
+  std::atomic<uint64_t> posted_ = 0; ///< How many jobs there have been, for workers that are awake.
   bool is_stopping_ = false;
   std::vector<std::thread> workers_;
 };
