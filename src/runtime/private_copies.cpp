@@ -3,8 +3,10 @@
 #include "abi/cpu_entry.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
+#include <cstring>
 #include <limits>
 
 namespace ws::runtime {
@@ -50,6 +52,63 @@ template <typename T> Bits<T> combined(Reduction reduction, Bits<T> old, Bits<T>
   }
 }
 
+/// Sixteen bytes, which one compare-and-swap can change.
+using Piece = unsigned __int128;
+
+#ifdef __x86_64__
+[[gnu::target("cx16")]]
+#endif
+Piece swap_if_equal(Piece* where, Piece expected, Piece wanted) {
+  return __sync_val_compare_and_swap(where, expected, wanted);
+}
+
+template <typename Word> Word swap_if_equal(Word* where, Word expected, Word wanted) {
+  std::atomic_ref(*where).compare_exchange_strong(expected, wanted, std::memory_order_relaxed);
+  return expected;
+}
+
+/// Merges as many elements as fill a Word.
+template <typename T, typename Word>
+void merge_word(Reduction reduction, const std::byte* own_bytes, std::byte* real) {
+  using Elements = std::array<Bits<T>, sizeof(Word) / sizeof(T)>;
+  const Bits<T> unchanged = identity<T>(reduction);
+  Elements own{};
+  std::memcpy(own.data(), own_bytes, sizeof own);
+  if (std::ranges::count(own, unchanged) == std::ssize(own)) return;
+  Elements old{};
+  for (size_t at = 0; at < old.size(); ++at)
+    old[at] = std::atomic_ref(reinterpret_cast<Bits<T>*>(real)[at]).load(std::memory_order_relaxed);
+  while (true) {
+    Elements wanted = old;
+    for (size_t at = 0; at < old.size(); ++at)
+      if (own[at] != unchanged) wanted[at] = combined<T>(reduction, old[at], own[at]);
+    const Word found = swap_if_equal(reinterpret_cast<Word*>(real), std::bit_cast<Word>(old),
+                                     std::bit_cast<Word>(wanted));
+    if (found == std::bit_cast<Word>(old)) return;
+    old = std::bit_cast<Elements>(found);
+  }
+}
+
+template <typename T>
+void merge_elements(Reduction reduction, const std::byte* own, std::byte* real, int64_t bytes) {
+  const auto merge_between = [&](int64_t at, int64_t end) {
+    while (at < end) {
+      const bool is_piece = reinterpret_cast<uint64_t>(real + at) % sizeof(Piece) == 0 &&
+                            end - at >= int64_t{sizeof(Piece)};
+      if (is_piece) merge_word<T, Piece>(reduction, own + at, real + at);
+      else merge_word<T, Bits<T>>(reduction, own + at, real + at);
+      at += is_piece ? sizeof(Piece) : sizeof(T);
+    }
+  };
+  // Threads finish together, and would fight over each cache line if they started at one place.
+  static std::atomic<int64_t> merges = 0;
+  constexpr int64_t parts = 64;
+  const int64_t start =
+      bytes / parts / int64_t{sizeof(T)} * int64_t{sizeof(T)} * (++merges * 27 % parts);
+  merge_between(start, bytes);
+  merge_between(0, start);
+}
+
 } // namespace
 
 PrivateCopies::PrivateCopies(const PrivateArrays& wanted, const uint64_t* arguments)
@@ -86,18 +145,9 @@ void PrivateCopies::merge() {
   if (!memory_) return;
   for (const Copy& copy : copies_)
     with_element(copy.array->dtype, [&]<typename T>(T) {
-      const Reduction reduction = copy.array->reduction;
-      const Bits<T> unchanged = identity<T>(reduction);
-      const auto* own = reinterpret_cast<const Bits<T>*>(memory_ + copy.offset);
-      auto* real = reinterpret_cast<Bits<T>*>(copy.lowest); // NOLINT(*-int-to-ptr)
-      for (size_t at = 0; at < copy.bytes / sizeof(T); ++at) {
-        if (own[at] == unchanged) continue;
-        const std::atomic_ref element(real[at]);
-        Bits<T> old = element.load(std::memory_order_relaxed);
-        while (!element.compare_exchange_weak(old, combined<T>(reduction, old, own[at]),
-                                              std::memory_order_relaxed)) {
-        }
-      }
+      merge_elements<T>(copy.array->reduction, memory_ + copy.offset,
+                        reinterpret_cast<std::byte*>(copy.lowest), // NOLINT(*-int-to-ptr)
+                        copy.bytes);
     });
   memory_ = nullptr;
 }
