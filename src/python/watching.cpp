@@ -1,5 +1,6 @@
 #include "python/watching.h"
 
+#include "python/compiling.h"
 #include "python/placement.h"
 #include "runtime/watch/watcher.h"
 #include "support/text.h"
@@ -116,9 +117,12 @@ void run_watched(compiler::Specialization& specialization, LaunchShape shape,
     throw LaunchError(concat("checking and profiling run on the CPU, but this launch is on ",
                              device.label(), ". Make its arrays on the CPU"));
   const runtime::WatchOptions options = options_of(watch);
-  const compiler::WatchedKernel& kernel = *without_gil([&] {
-    return &specialization.watched_variant(device, shape.block, {options.checks, options.profiles});
+  const auto variant = std::make_shared<const compiler::WatchedKernel*>();
+  compile_without_gil(specialization.code, [variant, own = specialization.shared_from_this(),
+                                            device = &device, block = shape.block, options] {
+    *variant = &own->watched_variant(*device, block, {options.checks, options.profiles});
   });
+  const compiler::WatchedKernel& kernel = **variant;
   for (const ArrayArgument& array : arguments.arrays())
     if (array.buffer) array.buffer->use_on(stream);
   runtime::Watcher watcher(kernel.instrumentation.plan, shape,
