@@ -20,7 +20,14 @@ struct CountedLoop {
 };
 
 /// Whether it is the same in every round: it comes from outside, or by a few pure ops from there.
-bool is_invariant(const ir::Value* value, const ir::Op& loop, int depth = 4);
+bool is_invariant(const ir::Value* value, const ir::Op& loop, int depth = 8);
+
+/// The innermost one, or null.
+inline const ir::Op* loop_around(const ir::Op& op) {
+  const ir::Op* loop = op.enclosing();
+  while (loop && loop->opcode != ir::Opcode::Loop) loop = loop->enclosing();
+  return loop;
+}
 
 /// The most times that a loop's body can start, if that is evident.
 std::optional<int64_t> max_trips(const ir::Op& loop);

@@ -52,6 +52,11 @@ inline bool is_access(const Op& op) { return is_access_opcode(op.opcode); }
 
 inline bool is_indexed_access(const Op& op) { return is_access(op) && op.operands.size() >= 5; }
 
+/// The type of what an access loads or stores.
+inline Type element_of(const Op& access) {
+  return access.opcode == Opcode::Load ? access.result()->type : access.operands.back()->type;
+}
+
 /// Whether it has to run even if nothing uses its result. An indexed load does, since it has to
 /// fault if it is out of bounds.
 inline bool must_run(const Op& op) { return op.has_effect() || is_indexed_access(op); }

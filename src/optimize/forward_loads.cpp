@@ -27,10 +27,6 @@ using namespace ir;
 /// More would not fit in registers, and would make the pass quadratic.
 constexpr size_t max_remembered = 64;
 
-Type element_of(const Op& access) {
-  return access.opcode == Opcode::Load ? access.result()->type : access.operands.back()->type;
-}
-
 /// The pointer, the lane and the axes.
 Values place_of(const Op& access) {
   return {access.operands.begin(), access.operands.end() - (access.opcode == Opcode::Load ? 0 : 1)};

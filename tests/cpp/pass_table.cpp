@@ -9,14 +9,17 @@
 #include "cpu/rows/rows.h"
 #include "cpu/tune/choose_layout.h"
 #include "cpu/tune/grid_stride.h"
+#include "cpu/tune/hoist.h"
 #include "cpu/tune/idle_gangs.h"
 #include "cpu/tune/interior.h"
 #include "cpu/tune/join_blocks.h"
+#include "cpu/tune/listed_rows.h"
 #include "cpu/tune/prefetch.h"
 #include "cpu/tune/rotate_barriers.h"
 #include "cpu/tune/streaming.h"
 #include "cpu/tune/try_int32.h"
 #include "cpu/tune/unison.h"
+#include "cpu/vectorize/inner_loops.h"
 #include "cpu/vectorize/vectorize.h"
 #include "cpu/watch/instrument.h"
 #include "gpu/calling_conventions.h"
@@ -31,6 +34,7 @@
 #include "ir/verifier.h"
 #include "optimize/assume_launch_facts.h"
 #include "optimize/forward_loads.h"
+#include "optimize/promote_locals.h"
 #include "optimize/refine_ranges.h"
 #include "optimize/simplify.h"
 #include "optimize/sink_stores.h"
@@ -121,10 +125,11 @@ Text interior(In in) {
 }
 
 Text layout_choice(In in) {
-  const std::optional<GangLayout> layout = cheaper_layout(
-      *fix_block_shape(in.kernel, in.block), KernelFacts(in.kernel), layout_of(in), warp_size);
+  const std::optional<GangLayout> layout =
+      cheaper_layout(*fix_block_shape(in.kernel, in.block), KernelFacts(in.kernel), layout_of(in),
+                     warp_size, true);
   if (!layout) return std::nullopt;
-  return layout->is_along_y ? "along y" : "scalar";
+  return layout->lanes > 1 ? "along y" : "scalar";
 }
 
 Text progress(In in) {
@@ -137,6 +142,11 @@ FunctionPtr vectorized(In in) {
   const Phases phases = phases_of(*in_gangs(in));
   return simplify(
       *vectorize(*phases[0].function, 0, layout_of(in), GangConvergence(phases, warp_size)));
+}
+
+FunctionPtr with_vector_loops(In in) {
+  const FunctionPtr result = vectorize_inner_loops(in.kernel, in.option != "overlap", {});
+  return result ? simplify(*lower_accesses(*result, Checks::All)) : nullptr;
 }
 
 FunctionPtr scheduled(In in) {
@@ -153,6 +163,8 @@ Text rows(In in) {
   if (!found) return std::nullopt;
   std::string text =
       checked_text(*found->planner, Stage::Gang) + checked_text(*found->whole_gang, Stage::Gang);
+  if (found->can_repeat_threads) text += "threads can repeat\n";
+  if (found->lines_share_rows) text += "lines share rows\n";
   return found->partial_gang ? text + checked_text(*found->partial_gang, Stage::Gang) : text;
 }
 
@@ -225,6 +237,7 @@ const std::map<std::string, PassRunner>& pass_table() {
          return result ? simplify(*result) : nullptr;
        })},
       {"forward_loads", making(Thread, [](In in) { return forward_loads(in.kernel, in.option == "apart"); })},
+      {"promote_locals", plain(promote_locals)},
       {"refine_ranges", plain(refine_ranges)},
       {"sink_stores", plain(sink_stores)},
 
@@ -249,6 +262,9 @@ const std::map<std::string, PassRunner>& pass_table() {
       {"plan_rows", rows},
       {"loop_in_unison", on_gangs(loop_in_unison)},
       {"try_int32_first", on_gangs(try_int32_first)},
+      {"prefetch_listed_rows", on_gangs(prefetch_listed_rows)},
+      {"vectorize_inner_loops", making(Vector, with_vector_loops)},
+      {"hoist_slow_ops", plain(hoist_slow_ops)},
 
       {"complete_amd_math", plain(complete_amd_math)},
       {"expand_warp_calls", plain(expand_warp_calls)},

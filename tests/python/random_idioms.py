@@ -5,17 +5,21 @@ import random
 
 from random_kernels import INPUT_SHAPE, KEEP, LINE_SIZE, PLANE_SHAPE, Generator
 from random_patterns import PatternGenerator
+from random_rows import RowGenerator
 
 LINES = [(32, 1, 1), (64, 1, 1), (64, 1, 1), (96, 1, 1), (256, 1, 1), (40, 1, 1)]
 TILES = [(16, 4, 1), (8, 8, 1), (4, 16, 1), (5, 9, 1), (8, 16, 1)]
 
 
 def generate(seed):
-    """Three seeds in sixteen give a kernel of random statements alone."""
+    """One seed in nine give a kernel of random statements alone."""
     dialect, rng = "cuda" if seed % 2 else "ws", random.Random(seed)
-    if seed // 8 % 16 >= 11:
-        return PatternGenerator(rng, dialect).kernel()
-    if seed // 8 % 16 < 8:
+    kind = seed // 4 % 36
+    if kind >= 30:
+        return RowGenerator(rng, dialect).kernel()
+    if kind >= 20:
+        return PatternGenerator(rng, dialect, rng.random() < 0.45).kernel()
+    if kind < 16:
         return _IdiomGenerator(rng, dialect).kernel()
     return Generator(rng, dialect, seed % 8 >= 4, seed % 5 == 0, seed % 7 == 0).kernel()
 
@@ -24,7 +28,7 @@ class _IdiomGenerator(Generator):
     def __init__(self, rng, dialect):
         self.first = rng.choice(
             [self.grid_stride_loop] * 4
-            + [self.neighbourhood] * 4
+            + [self.neighbourhood] * 5
             + [self.gathers] * 3
             + [self.elementwise, self.tree, self.tiles]
         )

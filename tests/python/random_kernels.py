@@ -87,6 +87,7 @@ class Generator:
         self.lines = []
         self.budget = 0
         self.is_large = False
+        self.last_store = "+="
 
     def function(self):
         """It has the kernel's names as its parameters."""
@@ -135,7 +136,7 @@ class Generator:
         self.statements()
         for row, variable in enumerate(self.variables):
             self.emit(1, f"out[{row}, i] = {variable}")
-        self.emit(1, f"out[{VARIABLES}, i] += {self.scaled_real('real')}")
+        self.emit(1, f"out[{VARIABLES}, i] {self.last_store} {self.scaled_real('real')}")
         source = "\n".join([*self.lines, ""])
         return RandomKernel(
             source, self.dialect, self.grid, self.block, self.table_dtype, self.is_large

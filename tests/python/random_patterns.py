@@ -11,8 +11,8 @@ BLOCKS = [(32, 1, 1), (64, 1, 1), (48, 1, 1), (16, 4, 1), (32, 2, 1), (8, 4, 1),
 class PatternGenerator(Generator):
     """Unless it has barriers, its threads know only their places in the grid."""
 
-    def __init__(self, rng, dialect):
-        super().__init__(rng, dialect, rng.random() < 0.35, False, False)
+    def __init__(self, rng, dialect, has_barriers):
+        super().__init__(rng, dialect, has_barriers, False, False)
         self.block = rng.choice(BLOCKS[:2] if self.barriers else BLOCKS)
         self.grid = (rng.randint(2, 140 // self.block[0]), rng.randint(1, 2), 1)
         self.threads = math.prod(self.block)

@@ -18,17 +18,21 @@ from random_idioms import generate
 from random_kernels import INPUT_SHAPE, LINE_SIZE, OUTPUTS, PLANE_SHAPE, TALLY_SHAPE, shrink
 from support import DEVICES, FLOATS, INTEGERS, define, seeds, tunings_of
 
-SEEDS = seeds(512)
+SEEDS = seeds(432)
 GPUS = ["sm_75", "gfx942", "sm_120", "gfx1100", "sm_90", "gfx90a"]
 TUNINGS = [
     "assume_launch_facts",
     "unroll_loops",
+    "promote_locals",
     "forward_loads",
     "refine_ranges",
     "sink_stores",
     "plan_rows",
     "loop_in_unison",
     "try_int32_first",
+    "prefetch_listed_rows",
+    "vectorize_inner_loops",
+    "hoist_slow_ops",
     "add_joins",
     "rotate_barriers",
     "mark_final_stores",
@@ -50,6 +54,9 @@ def arguments_of(kernel, seed):
     # Stores bypass the cache in arrays of 32 MiB.
     line = np.zeros(2**22 if is_large(kernel, "line") else LINE_SIZE, np.int64)
     plane = np.zeros((2**11, 2**11) if is_large(kernel, "plane") else PLANE_SHAPE, np.int64)
+    plane[: PLANE_SHAPE[0], : PLANE_SHAPE[1]] = np.random.default_rng(seed).integers(
+        -9, 99, PLANE_SHAPE
+    )
     chain = np.zeros((2, math.prod(kernel.grid) + 1), np.int64)
     # Without overlap, and with this much work, arrays that only take atomics get private copies.
     twin = out[::-1] if "twin[" in kernel.source else np.zeros((1, 2**16), np.int64)

@@ -2,6 +2,7 @@
 
 #include "ir/atomics.h"
 
+#include <algorithm>
 #include <cstddef>
 
 namespace ws::cpu {
@@ -36,6 +37,14 @@ EntryBuilder::EntryBuilder(const Function& kernel, const GangLayout& layout,
   for (const Value* argument : kernel.parameters())
     arguments.push_back(
         b.load(argument->type, b.offset(words, word_bytes * std::ssize(arguments))));
+  // What the kernel promises of its arguments before it does anything holds everywhere.
+  for (const Op* op : kernel.root().body().ops) {
+    if (!op->is_pure()) break;
+    if (op->opcode != Opcode::Assume || !is_parameter(op->operands[0])) continue;
+    Value*& argument = arguments[std::ranges::find(kernel.parameters(), op->operands[0]) -
+                                 kernel.parameters().begin()];
+    argument = b.assume(argument, op->result()->range.low, op->result()->range.high);
+  }
 }
 
 std::array<Value*, 3> EntryBuilder::block_at(Value* turn_x) {

@@ -30,9 +30,11 @@ constexpr int64_t min_width = 3;
 /// Neighbouring lines read the same memory, and short segments keep that in the cache.
 constexpr int64_t segment_for_strides = 64;
 constexpr int64_t segment_for_gathers = 256;
+constexpr int64_t segment_for_windows = 1024;
 constexpr double long_loop = 30;
 constexpr int64_t long_line = 128;
 constexpr size_t few_ops = 60;
+constexpr double few_tests = 6;
 
 bool names_shared_memory(const Op& op) {
   return op.attributes.allocation && op.attributes.allocation->is_shared();
@@ -54,6 +56,25 @@ bool has_inner_edges(const Function& row, const Steps& steps) {
   });
 }
 
+/// Whether it tests positions so often that a block's gang would spend its time on masks.
+bool tests_many_positions(const Function& row, const Steps& steps) {
+  double tests = 0;
+  walk(row.root(), [&](const Op& op) {
+    if (steps.decision(op) == Steps::Decision::Comparison) tests += frequency(op);
+  });
+  return tests > few_tests;
+}
+
+/// True if it reads nothing that it may write, but for its own local arrays.
+bool can_repeat_threads(const Function& row) {
+  return traits_within(row.root()).within(trait::solitary) &&
+         !contains_if(row.root(), [](const Op& op) {
+           return op.has(trait::reads) &&
+                  (op.opcode != Opcode::Load ||
+                   (op.imm<LoadKind>() != LoadKind::Unchanging && !allocation_of(op.operands[0])));
+         });
+}
+
 /// A block that is one long line gains as much from its interior path, which compiles sooner.
 bool is_good_as_it_is(const Function& kernel, const GangLayout& layout) {
   return layout.fit == BlockFit::Exact && volume(layout.block) == layout.block[0] &&
@@ -61,19 +82,38 @@ bool is_good_as_it_is(const Function& kernel, const GangLayout& layout) {
          !contains(kernel.root(), Opcode::Loop);
 }
 
-int64_t choose_segment(const Function& row, const Steps& steps) {
+/// How a kernel's accesses go through memory.
+struct Locality {
   int64_t segment = max_stretch;
-  walk(row.root(), [&](const Op& op) {
-    if (!is_indexed_access(op) || allocation_of(op.operands[0])) return;
-    for (const Axis& axis : Access::of(op).axes) {
-      if (steps.is_opaque(axis.index)) segment = std::min(segment, segment_for_gathers);
-      else if (!steps.is_fixed(axis.index) &&
-               (!axis.stride->is_constant() || frequency(op) >= long_loop))
-        segment = segment_for_strides;
-    }
-  });
-  return segment;
-}
+  bool lines_share_rows = false;
+  bool stores_down_columns = false;
+
+  Locality(const Function& row, const Steps& steps) {
+    const std::set<const Value*> by_line = analysis::dependent_values(
+        row.root(), [](const Op&) { return false; }, [](const Op&) { return true; },
+        {RowParameters::of(row).across});
+    walk(row.root(), [&](const Op& op) {
+      if (!is_indexed_access(op) || allocation_of(op.operands[0])) return;
+      const bool is_in_long_loop = frequency(op) >= long_loop;
+      const bool suits_every_line =
+          std::ranges::none_of(op.operands, [&](const Value* x) { return by_line.contains(x); });
+      const std::vector<Axis> axes = Access::of(op).axes;
+      for (const Axis& axis : axes) {
+        if (steps.is_opaque(axis.index)) limit(segment_for_gathers);
+        if (steps.step(axis.index).value_or(0) == 0) continue;
+        if (!axis.stride->is_constant()) limit(segment_for_strides);
+        if (!is_in_long_loop) continue;
+        limit(suits_every_line ? segment_for_strides : segment_for_windows);
+        if (!steps.is_fixed(axes.back().index)) continue;
+        lines_share_rows |= op.opcode == Opcode::Load && suits_every_line;
+        stores_down_columns |= op.opcode == Opcode::Store;
+      }
+    });
+  }
+
+private:
+  void limit(int64_t threads) { segment = std::min(segment, threads); }
+};
 
 } // namespace
 
@@ -91,13 +131,17 @@ std::optional<Rows> plan_rows(const Function& kernel, const analysis::KernelFact
   if (!row) return std::nullopt;
 
   const Steps steps(*row);
-  const bool has_edges = has_inner_edges(*row, steps);
+  const bool has_edges = has_inner_edges(*row, steps) || tests_many_positions(*row, steps);
   if (!has_edges && is_good_as_it_is(kernel, layout)) return std::nullopt;
   const bool faults = contains_if(row->root(), [&](const Op& op) { return may_fault(op, steps); });
   // In a loop that threads leave at different times, a wider gang only has more of them waiting.
   const bool diverges = contains_if(
       row->root(), [&](const Op& op) { return op.opcode == Opcode::Loop && steps.is_blind(op); });
-  const int widest = diverges ? std::max(layout.by_lines().lanes, warp_size / 2) : warp_size;
+  // Each lane that stores along its own row needs a cache line and a write buffer of its own.
+  const Locality locality(*row, steps);
+  const int widest = locality.stores_down_columns ? warp_size / 2
+                     : diverges                   ? std::max(layout.by_lines().lanes, warp_size / 2)
+                                                  : warp_size;
   const int lanes = faults ? layout.by_lines().lanes : std::min(widest, max_lanes);
   if (faults && is_exact && width % lanes != 0) return std::nullopt;
 
@@ -106,13 +150,18 @@ std::optional<Rows> plan_rows(const Function& kernel, const analysis::KernelFact
   const auto body = [&](int count, BoundsProof proof) {
     return optimize::simplify(*build_stretch_body(*row, steps, count, proof));
   };
+  const bool has_lines = !is_exact || volume(layout.block) > width;
+  const bool shares_rows = has_lines && locality.lines_share_rows;
+  const int64_t segment = has_lines ? locality.segment : max_stretch;
   return Rows{optimize::simplify(*build_planner(*row, steps)),
               body(lanes, BoundsProof::AllLanes),
               !faults && has_edges ? body(partial_lanes, BoundsProof::ActiveLanes) : nullptr,
               lanes,
               partial_lanes,
               faults,
-              choose_segment(*row, steps)};
+              !faults && can_repeat_threads(*row),
+              shares_rows,
+              shares_rows ? lanes : segment};
 }
 
 } // namespace ws::cpu

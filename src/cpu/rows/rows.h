@@ -16,6 +16,10 @@ struct Rows {
   /// If a stretch can fault, its gangs must be those of the blocks, so that the same thread is
   /// blamed.
   bool may_fault;
+  /// Whether a thread that runs twice has the same effect as if it ran once.
+  bool can_repeat_threads;
+  /// Whether the same threads of each line walk along the same rows of memory.
+  bool lines_share_rows;
   /// About how many threads of one line run before the next line of the same blocks.
   int64_t segment;
 };

@@ -14,8 +14,6 @@
 #include "cpu/phases/entry_builder.h"
 #include "cpu/rows/positions.h"
 
-#include <set>
-
 namespace ws::cpu {
 namespace {
 
@@ -32,47 +30,14 @@ class GangRun final : public EntryBuilder::Inliner {
 public:
   using OnFault = std::function<void(const Op& fault, const Values& operands)>;
 
-  GangRun(EntryBuilder& entry, const Function& function, const std::array<Value*, 3>& block,
-          const Values& arguments)
-      : Inliner(entry, function, block), early_(function.value_count()) {
-    for (size_t at = 0; at < arguments.size(); ++at)
-      early_[function.parameters()[at]->id] = arguments[at];
-  }
+  using Inliner::Inliner;
 
   Value* gang = nullptr;
   Value* mask = nullptr;
   OnFault on_fault;
 
-  /// Emits here the divisions that follow from the arguments that are not null. LLVM would not move
-  /// them out of a loop, since it fears a zero divisor.
-  void hoist_divisions() {
-    walk(source.root(), [this](const Op& op) {
-      if (op.is_pure() && op.has(trait::is_slow) && op.result()->type.is_integral())
-        early(op.result());
-    });
-  }
-
 private:
-  /// Null if it cannot be computed yet. Promises are left out, since they may not hold out here.
-  Value* early(const Value* value) {
-    if (value->is_constant()) return lookup(value);
-    const Op* op = value->op;
-    if (early_[value->id] || !op || !op->is_pure() || !late_.insert(op).second)
-      return early_[value->id];
-    if (op->opcode == Opcode::Assume) return early_[value->id] = early(op->operands[0]);
-    if (op->has(trait::names_thread) || value->type.is_vector()) return nullptr;
-    if (op->operands.empty()) return Inliner::rewrite(*op), early_[value->id] = lookup(value);
-    Values operands;
-    for (const Value* operand : op->operands)
-      if (!operands.emplace_back(early(operand))) return nullptr;
-    return early_[value->id] = b.emit(op->opcode, value->type, std::move(operands), op->attributes);
-  }
-
   void rewrite(const Op& op) override {
-    if (op.has(trait::is_slow) && early_[op.result()->id]) {
-      const Range range = op.result()->range;
-      return bind(op.result(), b.assume(early_[op.result()->id], range.low, range.high));
-    }
     switch (op.opcode) {
     case Opcode::GangIndex: return bind(op.result(), gang);
     case Opcode::GangMask: return bind(op.result(), mask);
@@ -80,9 +45,6 @@ private:
     default: return Inliner::rewrite(op);
     }
   }
-
-  Values early_;
-  std::set<const Op*> late_; ///< The ops that `early` has tried.
 };
 
 class RowScheduler {
@@ -152,7 +114,7 @@ private:
       Value* next = b_.branch(may_plan, by_stretch, [&] { return Values{position}; })[0];
       return b_.branch(
           b_.eq(next, position), [&] { return Values{run_block_gang(position)}; },
-          [&] { return Values{next}; });
+          [&] { return Values{next}; }, Hint::Unlikely);
     };
     b_.loop({first_}, advance, Hint::KeepRolled);
   }
@@ -171,35 +133,35 @@ private:
   /// Returns how many threads it ran.
   Value* run_stretch(RowParameters row, Value* end) {
     const int lanes = rows_.lanes;
-    const auto prepare = [&](const Function& function) {
-      auto run = std::make_unique<GangRun>(entry_, function, block_, arguments_with(row));
-      run->hoist_divisions();
-      run->on_fault = [&](const Op& op, const Values& operands) {
-        fault(op, operands, b_.add(row.position, wide(row.done)));
+    const auto run = [&](const Function& function, Value* count, Value* done) {
+      GangRun gang(entry_, function, block_);
+      gang.mask = lowest_lanes(count);
+      gang.on_fault = [&](const Op& op, const Values& operands) {
+        fault(op, operands, b_.add(row.position, wide(done)));
       };
-      return run;
+      row.done = done;
+      return gang.rewrite_inline(arguments_with(row));
     };
-    const auto planner = prepare(*rows_.planner);
-    const auto whole = prepare(*rows_.whole_gang);
-    const auto partial = rows_.partial_gang ? prepare(*rows_.partial_gang) : nullptr;
-
-    row.done = b_.constant(DType::Int32, 0);
+    Value* zero = b_.constant(DType::Int32, 0);
+    Value* all = b_.constant(DType::Int32, lanes);
     Value* left = narrow(b_.assume(b_.sub(end, row.position), 1, max_stretch));
-    Value* length = b_.min(planner->rewrite_inline(arguments_with(row))[0], left);
-    whole->mask = lowest_lanes(b_.constant(DType::Int32, lanes));
-    Value* gangs = b_.floor_div(length, lanes);
-    b_.count(0, gangs, [&](Value* gang) {
-      row.done = b_.mul(gang, lanes);
-      whole->rewrite_inline(arguments_with(row));
+    Value* length = b_.min(run(*rows_.planner, all, zero)[0], left);
+
+    // The last gang may overlap the one before, instead of leaving some threads over.
+    Value* in_whole_gangs = rows_.can_repeat_threads ? b_.select(b_.lt(length, lanes), zero, length)
+                                                     : b_.bit_and(length, -lanes);
+    b_.count(0, b_.floor_div(b_.add(in_whole_gangs, lanes - 1), lanes), [&](Value* gang) {
+      Value* done = b_.mul(gang, lanes);
+      run(*rows_.whole_gang, all,
+          rows_.can_repeat_threads ? b_.min(done, b_.sub(length, lanes)) : done);
     });
-    Value* in_whole_gangs = b_.mul(gangs, lanes);
-    if (!partial) return in_whole_gangs;
+    if (!rows_.partial_gang) return in_whole_gangs;
 
     const int few = rows_.partial_lanes;
-    b_.count(0, b_.floor_div(b_.add(b_.floor_mod(length, lanes), few - 1), few), [&](Value* gang) {
-      row.done = b_.add(in_whole_gangs, b_.mul(gang, few));
-      partial->mask = lowest_lanes(b_.assume(b_.min(b_.sub(length, row.done), few), 1, few));
-      partial->rewrite_inline(arguments_with(row));
+    Value* rest = b_.assume(b_.sub(length, in_whole_gangs), 0, lanes - 1);
+    b_.count(0, b_.floor_div(b_.add(rest, few - 1), few), [&](Value* gang) {
+      Value* done = b_.add(in_whole_gangs, b_.mul(gang, few));
+      run(*rows_.partial_gang, b_.assume(b_.min(b_.sub(length, done), few), 1, few), done);
     });
     return length;
   }
@@ -232,7 +194,7 @@ private:
     block.at(axis_) =
         b_.assume(b_.add(block.at(axis_), place.blocks_before), 0, max_grid.at(axis_) - 1);
 
-    GangRun run(entry_, block_gang_, block, {});
+    GangRun run(entry_, block_gang_, block);
     run.gang = b_.assume(b_.floor_div(place.in_gangs, layout_.lanes), 0, layout_.gangs() - 1);
     run.mask = b_.assume(b_.shl(lowest_lanes(count), b_.convert(lane, DType::UInt32)), 1,
                          layout_.full_mask());

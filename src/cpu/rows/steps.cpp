@@ -162,9 +162,18 @@ Steps::Step Steps::step_of_result(const Op& op) const {
 Steps::Step Steps::step_of_comparison(const Op& op) const {
   if (step(op.operands[0]) == step(op.operands[1])) return 0;
   const auto moves = [&](const Value* value) {
-    return is_loop_parameter(value) || (is_fixed(value) && known(value).follows_rounds);
+    if (is_fixed(value)) return known(value).follows_rounds;
+    return is_loop_parameter(value) && !counts_in_window(analysis::without_assumptions(value));
   };
   return std::ranges::any_of(op.operands, moves) ? std::nullopt : Step(0);
+}
+
+/// As in `for j in range(i - r, i + r + 1)`, where every thread takes the same number of rounds.
+bool Steps::counts_in_window(const Value* parameter) const {
+  const std::optional<analysis::CountedLoop> loop =
+      analysis::CountedLoop::of(*parameter->region->owner);
+  if (!loop || analysis::without_assumptions(loop->counter) != parameter) return false;
+  return !known(loop->stop).is_set || step(loop->stop) == step(parameter);
 }
 
 Steps::Step Steps::step_in_period(const Op& op) const {

@@ -56,6 +56,7 @@ private:
   void visit_pure(const ir::Op& op);
   Step step_of_result(const ir::Op& op) const;
   Step step_of_comparison(const ir::Op& op) const;
+  bool counts_in_window(const ir::Value* parameter) const;
   Step step_in_period(const ir::Op& op) const;
   Known known(const ir::Value* value) const;
   void widen(const ir::Value* value, Known with);

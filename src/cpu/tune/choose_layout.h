@@ -9,6 +9,7 @@ namespace ws::cpu {
 /// vectors. The kernel's block shape must be fixed.
 std::optional<GangLayout> cheaper_layout(const ir::Function& kernel,
                                          const analysis::KernelFacts& facts,
-                                         const GangLayout& usual, int max_lanes);
+                                         const GangLayout& usual, int max_lanes,
+                                         bool are_arguments_apart);
 
 } // namespace ws::cpu

@@ -9,11 +9,13 @@ namespace ws::cpu {
 namespace {
 
 using namespace ir;
+using analysis::loop_around;
 
 constexpr int64_t typical_trips = 32;
 constexpr double vector_op = 4;
 constexpr double contiguous_access = 8;
 constexpr double strided_access = 80;
+constexpr double plane_access = 120; ///< Each lane is in another plane, and so on another page.
 constexpr double gathered_access = 200;
 constexpr double scalar_access = 3;
 constexpr double math_in_ops = 15;
@@ -39,7 +41,10 @@ double access_cost(const Op& op, const analysis::Uniformity& uniformity,
     const analysis::Shape shape = uniformity.shape(axis.index);
     if (shape.is_uniform()) continue;
     if (shape.is_varying && loaded.contains(axis.index)) return gathered_access;
-    if (!axis.stride->is(bytes) || shape.stride > 2) cost = std::max(cost, strided_access);
+    const bool is_outer = access.axes.size() > 2 && &axis == &access.axes.front();
+    if (!axis.stride->is(bytes) || shape.stride > 2)
+      cost =
+          std::max(cost, is_outer && !axis.stride->is_constant() ? plane_access : strided_access);
     // A varying index may be contiguous, as `min(i, n)` is, or not, as `i * n` is.
     else cost = std::max(cost, shape.is_varying ? strided_access / 2 : contiguous_access);
   }
@@ -47,6 +52,12 @@ double access_cost(const Op& op, const analysis::Uniformity& uniformity,
 }
 
 } // namespace
+
+bool is_rare(const Region& region) {
+  const Op& owner = *region.owner;
+  return owner.opcode == Opcode::If &&
+         owner.imm<Hint>() == (&region == owner.regions[0] ? Hint::Unlikely : Hint::Likely);
+}
 
 double frequency(const Op& op) {
   double runs = 1;
@@ -84,15 +95,18 @@ double cost_in(const Function& kernel, const GangLayout& layout) {
   };
   // Lanes that have left a loop wait for the last.
   const auto with_waiting = [&](const Op& op) {
-    const Op* loop = op.enclosing();
-    while (loop && loop->opcode != Opcode::Loop) loop = loop->enclosing();
+    const Op* loop = loop_around(op);
     return cost(op) * (loop && uniformity.is_divergent(*loop) ? 2 : 1);
   };
   return total(*code, with_waiting) * static_cast<double>(layout.gangs());
 }
 
-double scalar_cost(const Function& kernel, const Dim3& block) {
-  const auto cost = [](const Op& op) { return is_access(op) ? scalar_access : ops_in(op); };
+double scalar_cost(const Function& kernel, const Dim3& block,
+                   const std::set<const Op*>& vector_loops) {
+  const auto cost = [&](const Op& op) {
+    const double own = is_access(op) ? scalar_access : ops_in(op);
+    return vector_loops.contains(loop_around(op)) ? own * vector_op / warp_size : own;
+  };
   return total(kernel, cost) * static_cast<double>(volume(block));
 }
 

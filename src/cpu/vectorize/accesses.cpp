@@ -1,18 +1,12 @@
-// Loads, stores and atomics for a gang.
-//
-// Where the address is a progression, one scalar test shows that every lane, active or not, is in
-// bounds and needs no wraparound; or that the active ones are, and the rest harmless to read. Then
-// a load needs no mask, and a store needs one only if some lane is off. Everything else, and every
-// gang that fails the test, goes lane by lane through the very access that a single thread would
-// make.
+// Loads, stores and atomics for a gang. Those that form runs (see runs.cpp) become vector accesses.
+// Everything else, and every gang that fails its runs' test, goes lane by lane through the very
+// access that a single thread would make.
 
-#include "cpu/phases/scratch.h"
 #include "cpu/tune/streaming.h"
-#include "cpu/vectorize/progression.h"
+#include "cpu/vectorize/runs.h"
 #include "ir/atomics.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace ws::cpu {
 namespace {
@@ -20,16 +14,22 @@ namespace {
 using namespace ir;
 
 constexpr int64_t line_bytes = 64;
-constexpr int64_t page_bytes = 4096;
-constexpr int max_spacing = 4;
 constexpr int64_t swap_bytes = 16;
+constexpr int lanes_per_piece = 8;
+
+/// Whether it follows from a quotient such as `t // half`, whose runs may be shorter than a gang.
+bool has_period(const Gang& gang, const Value* value, int depth = 8) {
+  const Op* op = value->op;
+  if (!op || !op->is_pure() || depth == 0 || !gang.shape(value).is_varying) return false;
+  if (op->opcode == Opcode::FloorDiv || op->opcode == Opcode::Shr) return true;
+  return std::ranges::any_of(op->operands,
+                             [&](const Value* x) { return has_period(gang, x, depth - 1); });
+}
 
 class AccessVectorizer {
 public:
   AccessVectorizer(const Gang& gang, const Op& op)
-      : gang_(gang), b_(gang.b), op_(op), access_(Access::of(op)),
-        element_(access_.value ? access_.value->type : op.result()->type),
-        allocation_(allocation_of(access_.pointer)) {}
+      : gang_(gang), b_(gang.b), op_(op), access_(Access::of(op)), element_(element_of(op)) {}
 
   Value* run() {
     const auto is_uniform = [&](const Value* value) { return gang_.shape(value).is_uniform(); };
@@ -47,28 +47,15 @@ public:
       return access_.value ? store_runs() : load_runs();
     };
     Value* result = nullptr;
-    if (has_runs) result = access_if_safe(gang_, op_, is_safe_, access_runs);
+    const bool often_fails = !gang_.prefers_short_code && !access_.axes.empty() &&
+                             has_period(gang_, access_.axes.back().index);
+    if (has_runs) result = access_if_safe(gang_, op_, is_safe_, access_runs, often_fails);
     else if (const std::optional<Value*> permuted = access_permuted(gang_, op_)) result = *permuted;
     else result = access_lane_by_lane(gang_, op_, !gang_.prefers_short_code);
     return result ? gang_.hold(result) : nullptr;
   }
 
 private:
-  /// Part of the gang whose addresses are `address + k * step`.
-  struct Run {
-    LaneSpan span;
-    Value* address;
-    Value* step;
-  };
-
-  /// An axis's index in lane k of a run is `first + k * step`.
-  struct Index {
-    Value* first;
-    Value* step;
-    Value* extent;
-    bool is_proved_for_active_lanes;
-  };
-
   Value* once() {
     Values operands;
     for (const Value* operand : op_.operands) operands.push_back(gang_.held(operand));
@@ -88,11 +75,9 @@ private:
   }
 
   bool plan(int lanes_per_run) {
-    runs_.clear();
-    is_safe_ = b_.boolean(true);
-    for (int first = 0; first < gang_.lanes; first += lanes_per_run)
-      if (!plan_run({first, lanes_per_run})) return false;
-    return !is_safe_->is(0);
+    std::optional<Runs> planned = plan_runs(gang_, op_, lanes_per_run);
+    if (planned) runs_ = std::move(planned->runs), is_safe_ = planned->is_safe;
+    return planned.has_value();
   }
 
   /// Atomics on neighbouring elements are a load and a store if they need no lock. Otherwise
@@ -100,11 +85,11 @@ private:
   bool plan_update() {
     const bool can_share_locks = gang_.unit.swaps_16_bytes && element_.bytes() >= 4;
     if (access_.expected || !(is_unshared(op_) || can_share_locks) || !plan(gang_.lanes) ||
-        spacing_of(runs_[0]) != 1)
+        runs_[0].spacing() != 1)
       return false;
     if (is_unshared(op_)) return true;
-    require(gang_.is_full());
-    require(b_.eq(b_.bit_and(b_.bitcast(runs_[0].address, DType::UInt64), swap_bytes - 1), 0));
+    Value* misalignment = b_.bit_and(b_.bitcast(runs_[0].address, DType::UInt64), swap_bytes - 1);
+    is_safe_ = b_.bit_and(b_.bit_and(is_safe_, gang_.is_full()), b_.eq(misalignment, 0));
     return true;
   }
 
@@ -140,116 +125,6 @@ private:
     return gang_.is_used(op_) ? old : nullptr;
   }
 
-  void require(Value* condition) { is_safe_ = b_.bit_and(is_safe_, condition); }
-
-  bool plan_run(LaneSpan span) {
-    const std::optional<Progression> pointer = find_progression(gang_, access_.pointer, span);
-    if (!pointer) return false;
-    require(pointer->holds);
-    Run run{span, pointer->first, pointer->step};
-    std::vector<Index> indices;
-    for (const Axis& axis : access_.axes)
-      if (!add_axis(axis, run, indices)) return false;
-
-    const int spacing = spacing_of(run);
-    if (gang_.prefers_short_code && spacing == 0 && !run.step->is(0)) return false;
-    const bool is_window = access_.value ? std::abs(spacing) == 1 : spacing != 0;
-    if (is_window && span.count == gang_.lanes && may_overhang(run))
-      require_active_lanes(run, indices);
-    else require_in_bounds(indices, b_.int64(0), b_.int64(span.count - 1));
-    if (has_stray_pointers() || (access_.value && !is_window)) require(gang_.is_full());
-    runs_.push_back(run);
-    return true;
-  }
-
-  /// How many elements apart the lanes are, if that is few enough to load all between; else 0.
-  int spacing_of(const Run& run) const {
-    const Int128 bytes = run.step->is_constant() ? run.step->integer() : 0;
-    const Int128 spacing = bytes % element_.bytes() == 0 ? bytes / element_.bytes() : 0;
-    return spacing >= -1 && spacing <= max_spacing ? static_cast<int>(spacing) : 0;
-  }
-
-  int64_t window_bytes(const Run& run) const {
-    return (std::abs(spacing_of(run)) * (run.span.count - 1) + 1) * element_.bytes();
-  }
-
-  Value* lowest_address(const Run& run) const {
-    return b_.offset(run.address, spacing_of(run) < 0 ? element_.bytes() - window_bytes(run) : 0);
-  }
-
-  /// An inactive lane's pointer may be anything, unless it varies only by being to a local array.
-  bool has_stray_pointers() const {
-    const Value* pointer = access_.pointer;
-    bool may_be_local = allocation_ && (allocation_->space == Allocation::Space::Shared ||
-                                        allocation_->space == Allocation::Space::Stack);
-    for (; defined_by(pointer, Opcode::Offset); pointer = pointer->op->operands[0]) {
-      const Value* offset = pointer->op->operands[1];
-      if (gang_.shape(offset).is_uniform()) continue;
-      if (!std::exchange(may_be_local, false) || !is_lane_slot(offset)) return true;
-    }
-    return !gang_.shape(pointer).is_uniform();
-  }
-
-  bool is_lane_slot(const Value* offset) const {
-    const int64_t slot = allocation_->element_bytes;
-    return gang_.shape(offset).stride == slot &&
-           offset->range.within(0, Int128{slot} * (gang_.lanes - 1));
-  }
-
-  bool add_axis(const Axis& axis, Run& run, std::vector<Index>& untested) {
-    if (!gang_.shape(axis.extent).is_uniform() || !gang_.shape(axis.stride).is_uniform())
-      return false;
-    const std::optional<Progression> index = find_progression(gang_, axis.index, run.span);
-    if (!index) return false;
-    require(b_.bit_and(index->holds, is_moderate_step(b_, index->step)));
-
-    Value* extent = gang_.held(axis.extent);
-    Value* first = b_.convert(index->first, DType::Int64);
-    // For inactive lanes, only an affine index is sure to be what was proved in bounds.
-    const BoundsProof proof = op_.attributes.proof;
-    if (proof != BoundsProof::AllLanes || gang_.shape(axis.index).is_varying) {
-      const bool is_proved = proof != BoundsProof::None || axis.is_surely_in_bounds();
-      if (index->step->is(0) && axis.index->range.low < 0 && !is_proved)
-        first = b_.select(b_.lt(first, 0), b_.add(first, extent), first);
-      if (!is_proved || gang_.shape(axis.index).is_varying || !index->step->is(0))
-        untested.push_back({first, index->step, extent, is_proved});
-    }
-    Value* stride = gang_.held(axis.stride);
-    run.address = b_.offset(run.address, b_.mul(first, stride));
-    run.step = b_.add(run.step, b_.mul(index->step, stride));
-    return true;
-  }
-
-  void require_in_bounds(std::span<const Index> indices, Value* first_lane, Value* last_lane) {
-    for (const Index& index : indices)
-      for (Value* lane : {first_lane, last_lane})
-        require(b_.is_index_below(b_.add(index.first, b_.mul(index.step, lane)), index.extent));
-  }
-
-  /// Whether a vector may reach past the array in its inactive lanes. That is undefined in memory
-  /// whose size LLVM knows, so it has to be an argument or the block's scratch.
-  bool may_overhang(const Run& run) const {
-    if (allocation_)
-      return allocation_->space == Allocation::Space::Shared &&
-             window_bytes(run) <= Scratch::margin;
-    const Value* pointer = access_.pointer;
-    while (const Op* offset = defined_by(pointer, Opcode::Offset)) pointer = offset->operands[0];
-    return is_parameter(pointer);
-  }
-
-  /// Around shared memory there is Scratch::margin. Elsewhere, a store is masked, and a load cannot
-  /// fault within a page that an active lane reads.
-  void require_active_lanes(const Run& run, std::vector<Index> indices) {
-    if (!allocation_ && op_.opcode != Opcode::Store && !indices.empty()) {
-      Value* in_page = b_.bit_and(b_.bitcast(lowest_address(run), DType::UInt64), page_bytes - 1);
-      require(b_.bit_or(gang_.is_full(), b_.le(in_page, page_bytes - window_bytes(run))));
-    }
-    std::erase_if(indices, [](const Index& index) { return index.is_proved_for_active_lanes; });
-    Value* leading = b_.assume(b_.emit(Opcode::LeadingZeros, DType::UInt32, {gang_.mask}), 0, 31);
-    Value* first = b_.convert(gang_.lowest_lane(gang_.mask), DType::Int64);
-    require_in_bounds(indices, first, b_.convert(b_.sub(31, leading), DType::Int64));
-  }
-
   Value* load_runs() {
     if (!gang_.is_used(op_)) return nullptr;
     Values parts;
@@ -257,9 +132,10 @@ private:
       const Type type = element_.with_lanes(run.span.count);
       if (run.step->is(0))
         parts.push_back(b_.splat(b_.load(element_, run.address), run.span.count));
-      else if (spacing_of(run) == 1) parts.push_back(b_.load(type, run.address));
-      else if (spacing_of(run) == -1) parts.push_back(reversed(b_.load(type, lowest_address(run))));
-      else if (spacing_of(run) > 1) parts.push_back(load_spaced(run));
+      else if (run.spacing() == 1) parts.push_back(b_.load(type, run.address));
+      else if (run.spacing() == -1)
+        parts.push_back(reversed(b_.load(type, run.lowest_address(b_))));
+      else if (run.spacing() > 1) parts.push_back(load_spaced(run));
       else if (Value* column =
                    runs_.size() == 1 ? gang_.tiles.load(op_, run.address, run.step) : nullptr)
         parts.push_back(column);
@@ -283,7 +159,7 @@ private:
   /// Each register is picked from several loads. The last one of all overlaps the one before, so
   /// that nothing is read past the last lane's element.
   Value* load_spaced(const Run& run) {
-    const int spacing = spacing_of(run);
+    const int spacing = run.spacing();
     const int count = std::min(run.span.count, gang_.lanes_per_register(element_));
     const int last_start = spacing * (run.span.count - 1) + 1 - count;
     Values registers;
@@ -307,7 +183,7 @@ private:
     for (const Run& run : runs_) {
       const auto lane_of_run = [&](int at) { return run.span.first + at; };
       Value* part = runs_.size() == 1 ? all : gang_.permute(all, run.span.count, lane_of_run);
-      if (std::abs(spacing_of(run)) == 1) store_contiguous(run, part);
+      if (std::abs(run.spacing()) == 1) store_contiguous(run, part);
       else b_.append(Opcode::StoreStrided, {run.address, run.step, part});
     }
     return nullptr;
@@ -330,9 +206,9 @@ private:
   }
 
   void store_contiguous(const Run& run, Value* vector) {
-    const bool is_reversed = spacing_of(run) < 0;
+    const bool is_reversed = run.spacing() < 0;
     if (is_reversed) vector = reversed(vector);
-    Value* address = lowest_address(run);
+    Value* address = run.lowest_address(b_);
     const auto whole = [&] { return store_whole(address, vector), Values{}; };
     const auto partial = [&] {
       Value* bits = b_.shr(gang_.mask, run.span.first);
@@ -349,7 +225,6 @@ private:
   const Op& op_;
   Access access_;
   Type element_;
-  const Allocation* allocation_;
   std::vector<Run> runs_;
   Value* is_safe_ = nullptr;
 };
@@ -357,12 +232,13 @@ private:
 } // namespace
 
 Value* access_if_safe(const Gang& gang, const Op& op, Value* is_safe,
-                      const std::function<Value*()>& fast) {
+                      const std::function<Value*()>& fast, bool often_fails) {
   if (is_safe->is(1)) return fast();
   const auto as_list = [](Value* value) { return value ? Values{value} : Values{}; };
   const Values results = gang.b.branch(
       is_safe, [&] { return as_list(fast()); },
-      [&] { return as_list(access_lane_by_lane(gang, op, false)); }, Hint::Likely);
+      [&] { return as_list(access_lane_by_lane(gang, op, often_fails)); },
+      often_fails ? Hint::None : Hint::Likely);
   return results.empty() ? nullptr : results[0];
 }
 
@@ -376,6 +252,17 @@ void store_some_lanes(const Gang& gang, const Op& op, Value* address, Value* vec
     return void(b.append(Opcode::StoreMasked, {address, gang.unpack(bits, type.lanes), vector}));
 
   bits = b.bit_and(bits, (int64_t{1} << type.lanes) - 1);
+  // At the edge of an array, most of the active lanes lie in pieces that are wholly active.
+  for (int first = 0; type.lanes > lanes_per_piece && first < type.lanes;
+       first += lanes_per_piece) {
+    const uint32_t piece = ((1U << lanes_per_piece) - 1) << first;
+    Value* is_whole = b.eq(b.bit_and(bits, piece), piece);
+    b.when(is_whole, [&] {
+      b.store(b.offset(address, first * type.scalar().bytes()),
+              gang.permute(vector, lanes_per_piece, [&](int lane) { return first + lane; }));
+    });
+    bits = b.select(is_whole, b.bit_xor(bits, piece), bits);
+  }
   b.when(b.ne(bits, 0), [&] {
     const Gang::PerLane element = gang.spill(vector);
     const auto store = [&](Value* lane) -> Value* {

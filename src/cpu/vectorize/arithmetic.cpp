@@ -166,6 +166,22 @@ Value* vectorize_predicate(const Gang& gang, const Op& op) {
   }
 }
 
+/// For a test that int32 lanes lie below one power of two, all of those lanes ORed together.
+Value* all_tested_bits(const Gang& gang, const Value* condition, Int128& limit) {
+  if (const Op* both = defined_by(condition, Opcode::And)) {
+    Value* first = all_tested_bits(gang, both->operands[0], limit);
+    Value* second = first ? all_tested_bits(gang, both->operands[1], limit) : nullptr;
+    return second ? gang.b.bit_or(first, second) : nullptr;
+  }
+  const Op* below = defined_by(condition, Opcode::Lt);
+  if (!below || below->operands[0]->type != DType::UInt32 || !below->operands[1]->is_constant())
+    return nullptr;
+  const Int128 own = below->operands[1]->integer();
+  if (!std::has_single_bit(static_cast<uint64_t>(own)) || (limit != 0 && limit != own))
+    return nullptr;
+  return limit = own, gang.vector(below->operands[0]);
+}
+
 } // namespace
 
 Value* holds_in_all_lanes(const Gang& gang, const Value* condition) {
@@ -184,6 +200,12 @@ Value* holds_in_all_lanes(const Gang& gang, const Value* condition) {
         return b.bit_and(fits, b.lt(b.add(first, travel), gang.held(below->operands[1])));
       }
     }
+  }
+  Int128 limit = 0;
+  // Inactive lanes are tested too, since they are usually small, and it saves a mask.
+  if (Value* bits = all_tested_bits(gang, condition, limit)) {
+    Value* high_bits = b.bit_and(gang.in_one_register(Opcode::Or, bits), -limit);
+    return b.eq(gang.hold(b.ne(high_bits, 0)), 0);
   }
   return b.eq(b.bit_and(gang.mask, b.bit_not(gang.bits(condition))), 0);
 }

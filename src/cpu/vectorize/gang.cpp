@@ -91,6 +91,15 @@ Value* Gang::join(Values parts) const {
   return parts.back();
 }
 
+Value* Gang::in_one_register(Opcode opcode, Value* vector) const {
+  while (vector->type.bytes() > unit.register_bytes) {
+    const int half = vector->type.lanes / 2;
+    Value* low = permute(vector, half, std::identity{});
+    vector = b.binary(opcode, low, permute(vector, half, [&](int lane) { return half + lane; }));
+  }
+  return vector;
+}
+
 int Gang::lanes_per_register(Type element) const {
   const int64_t bytes = element.bytes() < 4 ? 16 : unit.register_bytes;
   return static_cast<int>(std::min<int64_t>(lanes, bytes / element.bytes()));

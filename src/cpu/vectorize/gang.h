@@ -58,6 +58,8 @@ public:
 
   /// Vectors of one type, laid end to end. Their number is a power of two.
   ir::Value* join(ir::Values parts) const;
+  /// Combines the halves of a vector until one register holds it.
+  ir::Value* in_one_register(ir::Opcode opcode, ir::Value* vector) const;
   /// How many lanes of this type the processor can permute freely.
   int lanes_per_register(ir::Type element) const;
 
@@ -95,6 +97,8 @@ ir::Value* holds_in_all_lanes(const Gang& gang, const ir::Value* condition);
 /// An op on varying integers, done in the narrowest lanes that give the same result. Null if there
 /// is nothing to gain.
 ir::Value* in_narrow_lanes(const Gang& gang, const ir::Op& op);
+/// The narrowest integer type, of `least_bits` to 32 bits, that holds the range.
+std::optional<DType> narrowest_dtype(ir::Range range, int least_bits);
 /// Whether the low bits of its result follow from the low bits of its operands.
 bool works_on_low_bits(const ir::Op& op);
 
@@ -102,7 +106,7 @@ bool works_on_low_bits(const ir::Op& op);
 ir::Value* access_lane_by_lane(const Gang& gang, const ir::Op& op, bool is_usual);
 /// Runs `fast` if the test holds at run time, and otherwise goes lane by lane.
 ir::Value* access_if_safe(const Gang& gang, const ir::Op& op, ir::Value* is_safe,
-                          const std::function<ir::Value*()>& fast);
+                          const std::function<ir::Value*()>& fast, bool often_fails = false);
 /// For an access whose lanes are neighbours in another order. None if it is not one of those.
 std::optional<ir::Value*> access_permuted(const Gang& gang, const ir::Op& op);
 /// Stores the lanes of `vector` whose `bits` are set, at `address`, which `op` points into.

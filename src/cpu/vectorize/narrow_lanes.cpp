@@ -69,10 +69,16 @@ Value* divide_as_floats(const Gang& gang, const Op& op) {
 
 } // namespace
 
+std::optional<DType> narrowest_dtype(Range range, int least_bits) {
+  for (const DType dtype : narrow_dtypes)
+    if (bits_of(dtype) >= least_bits && range.fits(dtype)) return dtype;
+  return std::nullopt;
+}
+
 bool works_on_low_bits(const Op& op) {
   constexpr std::array opcodes{Opcode::Add, Opcode::Sub, Opcode::Mul,   Opcode::And,
                                Opcode::Or,  Opcode::Xor, Opcode::Select};
-  return op.opcode == Opcode::Shl ? op.operands[1]->range.within(0, 15)
+  return op.opcode == Opcode::Shl ? op.operands[1]->range.within(0, 31)
                                   : std::ranges::count(opcodes, op.opcode) > 0;
 }
 
@@ -96,11 +102,8 @@ Value* in_narrow_lanes(const Gang& gang, const Op& op) {
       range.within(-max_of(DType::Int32), max_of(DType::Int32)))
     return gang.b.convert(divide_as_floats(gang, op), type.dtype);
 
-  const int least = least_useful_bits(gang, op, numbers);
-  const auto* dtype = std::ranges::find_if(narrow_dtypes, [&](DType candidate) {
-    return bits_of(candidate) >= least && range.fits(candidate);
-  });
-  if (dtype == narrow_dtypes.end() || bits_of(*dtype) >= bits_of(type.dtype)) return nullptr;
+  const std::optional<DType> dtype = narrowest_dtype(range, least_useful_bits(gang, op, numbers));
+  if (!dtype || bits_of(*dtype) >= bits_of(type.dtype)) return nullptr;
   Value* x = gang.vector_as(numbers[0], *dtype);
   Value* y = gang.vector_as(numbers[1], *dtype);
   if (op.opcode != Opcode::Select)

@@ -86,37 +86,41 @@ std::optional<LaneMap> find_map(const Gang& gang, const Value* value, int depth 
 class PermutedAccess {
 public:
   PermutedAccess(const Gang& gang, const Op& op)
-      : gang_(gang), b_(gang.b), op_(op), access_(Access::of(op)),
-        element_(access_.value ? access_.value->type : op.result()->type) {}
+      : gang_(gang), b_(gang.b), op_(op), access_(Access::of(op)), element_(element_of(op)) {}
 
   std::optional<Value*> run() {
     if (op_.opcode == Opcode::Atomic || access_.axes.empty() ||
         (!access_.value && !gang_.is_used(op_)))
       return std::nullopt;
-    const Axis& last = access_.axes.back();
     const auto is_uniform = [&](const Value* value) { return gang_.shape(value).is_uniform(); };
-    const auto others = std::span(op_.operands).first(3 * access_.axes.size() - 1);
-    if (!last.stride->is(element_.bytes()) || !is_uniform(last.extent) ||
-        !std::ranges::all_of(others, is_uniform))
+    const auto moving = std::ranges::find_if_not(access_.axes, is_uniform, &Axis::index);
+    const auto place = std::span(op_.operands).first(2 + 3 * access_.axes.size());
+    if (moving == access_.axes.end() ||
+        std::ranges::count_if(place, is_uniform) != std::ssize(place) - 1)
       return std::nullopt;
+    moving_ = &*moving;
+    const Int128 bytes = moving_->stride->is_constant() ? moving_->stride->integer() : 0;
+    if (bytes <= 0 || bytes > max_number || bytes % element_.bytes() != 0) return std::nullopt;
+    const auto spacing = static_cast<int>(bytes / element_.bytes());
 
-    if (const Op* flip = defined_by(analysis::without_assumptions(last.index), Opcode::Xor))
-      for (const size_t side : {0, 1})
-        if (gang_.shape(flip->operands[side]).stride == 1 && is_uniform(flip->operands[1 - side]))
-          return swapped(gang_.held(flip->operands[side]), gang_.held(flip->operands[1 - side]));
-    const std::optional<LaneMap> map = access_.value ? std::nullopt : find_map(gang_, last.index);
-    return map ? mapped(*map) : std::nullopt;
+    const Op* flip = defined_by(analysis::without_assumptions(moving_->index), Opcode::Xor);
+    for (size_t side = 0; flip && spacing == 1 && side < 2; ++side)
+      if (gang_.shape(flip->operands[side]).stride == 1 && is_uniform(flip->operands[1 - side]))
+        return swapped(gang_.held(flip->operands[side]), gang_.held(flip->operands[1 - side]));
+    const std::optional<LaneMap> map =
+        access_.value ? std::nullopt : find_map(gang_, moving_->index);
+    return map ? mapped(*map, spacing) : std::nullopt;
   }
 
 private:
-  /// The address of `count` elements from `first` on. It adds the test that they exist to
+  /// The address of `count` indices from `first` on. It adds the test that they exist to
   /// `is_safe`.
   Value* locate(Value* first, int64_t count, Value*& is_safe) {
     Value* address = gang_.held(access_.pointer);
     for (const Axis& axis : access_.axes) {
-      const bool is_last = &axis == &access_.axes.back();
-      Value* index = b_.convert(is_last ? first : gang_.held(axis.index), DType::Int64);
-      for (Value* end : {index, b_.add(index, is_last ? count - 1 : 0)})
+      const bool moves = &axis == moving_;
+      Value* index = b_.convert(moves ? first : gang_.held(axis.index), DType::Int64);
+      for (Value* end : {index, b_.add(index, moves ? count - 1 : 0)})
         is_safe = b_.bit_and(is_safe, b_.is_index_below(end, gang_.held(axis.extent)));
       address = b_.offset(address, b_.mul(index, gang_.held(axis.stride)));
     }
@@ -124,15 +128,15 @@ private:
   }
 
   /// Two loads cover the elements, and overlap if those are no power of two.
-  std::optional<Value*> mapped(const LaneMap& map) {
+  std::optional<Value*> mapped(const LaneMap& map, int spacing) {
     const auto [low, high] = std::ranges::minmax(map.offsets);
-    const auto count = static_cast<int>(std::min(high - low + 1, max_number));
+    const auto count = static_cast<int>(std::min(high - low, max_number)) * spacing + 1;
     const auto half = static_cast<int>(std::bit_floor(static_cast<unsigned>(count)));
     if (count < 2 || count > 2 * gang_.lanes) return std::nullopt;
     Value* is_safe = map.holds;
-    Value* address = locate(b_.add(map.base, low), count, is_safe);
+    Value* address = locate(b_.add(map.base, low), high - low + 1, is_safe);
     const auto pattern = [&, low = low](int lane) {
-      const auto at = static_cast<int>(map.offsets[lane] - low);
+      const auto at = static_cast<int>(map.offsets[lane] - low) * spacing;
       return at < half ? at : at + 2 * half - count;
     };
     return access_if_safe(gang_, op_, is_safe, [&] {
@@ -198,6 +202,7 @@ private:
   const Op& op_;
   Access access_;
   Type element_;
+  const Axis* moving_ = nullptr; ///< The one axis whose index differs between lanes.
 };
 
 } // namespace

@@ -21,8 +21,7 @@ constexpr int lanes_per_prefetch = 4;
 class ScatteredAccess {
 public:
   ScatteredAccess(const Gang& gang, const Op& op)
-      : gang_(gang), b_(gang.b), op_(op), access_(Access::of(op)),
-        element_(access_.value ? access_.value->type : op.result()->type) {
+      : gang_(gang), b_(gang.b), op_(op), access_(Access::of(op)), element_(element_of(op)) {
     if (gang.is_used(op)) result_ = element_;
   }
 
@@ -181,11 +180,7 @@ private:
     Value* all = gang_.vector_as(index, dtype);
     // A store is only made this way by a full gang.
     if (!access_.value) all = gang_.blend(dtype, gang_.mask, all, b_.constant(all->type, 0));
-    while (is_narrow && all->type.bytes() > gang_.unit.register_bytes) {
-      const int half = all->type.lanes / 2;
-      Value* low = gang_.permute(all, half, std::identity{});
-      all = b_.max(low, gang_.permute(all, half, [&](int lane) { return half + lane; }));
-    }
+    if (is_narrow) all = gang_.in_one_register(Opcode::Max, all);
     return b_.eq(gang_.hold(b_.le(b_.splat(limit, all->type.lanes), all)), 0);
   }
 

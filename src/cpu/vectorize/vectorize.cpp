@@ -14,7 +14,8 @@
 #include "cpu/vectorize/vectorize.h"
 
 #include "cpu/tune/cost.h"
-#include "cpu/vectorize/gang.h"
+#include "cpu/vectorize/access_groups.h"
+#include "cpu/vectorize/steady_loads.h"
 #include "types/argument_type.h"
 
 #include <algorithm>
@@ -35,10 +36,19 @@ bool has_stepping_shuffle(const Op& loop) {
          });
 }
 
-bool is_rare(const Region& region) {
-  const Op& owner = *region.owner;
-  return owner.opcode == Opcode::If &&
-         owner.imm<Hint>() == (&region == owner.regions[0] ? Hint::Unlikely : Hint::Likely);
+bool is_empty(const Region& arm) { return arm.ops.front()->target == arm.owner; }
+
+/// The bits in the widest lanes that the code loads, stores or has floats in, up to 32. Integers in
+/// narrower lanes than those would only have to be widened again.
+int widest_data(const Function& code, const analysis::Uniformity& uniformity) {
+  int64_t bytes = 1;
+  walk(code.root(), [&](const Op& op) {
+    const Value* data = op.results.empty() ? nullptr : op.result();
+    if (op.opcode == Opcode::Store) data = op.operands.back();
+    if (data && uniformity.shape(data).is_varying && (is_access(op) || data->type.is_float()))
+      bytes = std::max(bytes, data->type.bytes());
+  });
+  return static_cast<int>(std::min<int64_t>(8 * bytes, 32));
 }
 
 /// The range of a structured op's result, or of all that a loop's parameter is given.
@@ -54,12 +64,14 @@ Range received_range(const Value* receiver) {
 class Vectorizer final : public Rewriter {
 public:
   Vectorizer(const Function& source, Builder& builder, const GangLayout& layout,
-             const GangConvergence& convergence, size_t phase, VectorUnit unit)
+             const GangConvergence& convergence, size_t phase, VectorUnit unit,
+             bool lines_share_rows)
       : Rewriter(source, builder), convergence_(convergence),
         uniformity_(convergence.phases[phase]),
-        gang_(source, *this, builder, layout, uniformity_, unit) {
+        gang_(source, *this, builder, layout, uniformity_, unit), groups_(gang_, source),
+        steady_loads_(gang_, source), data_bits_(widest_data(source, uniformity_)) {
     gang_.mask = b.emit(Opcode::GangMask, DType::UInt32);
-    gang_.tiles.prepare(source);
+    gang_.tiles.prepare(source, lines_share_rows);
     gang_.prefers_short_code = has_many_scattered_accesses(source, uniformity_);
     if (uniformity_.is_divergent(source.root()))
       meetings_.push_back({&source.root(), &b.function().root()});
@@ -82,7 +94,7 @@ private:
     if (op.opcode == Opcode::AllInGang)
       return bind(op.result(), holds_in_all_lanes(gang_, op.operands[0]));
     if (is_access(op) || op.has(trait::sees_warp)) {
-      Value* result = is_access(op) ? vectorize_access(gang_, op) : vectorize_warp_op(gang_, op);
+      Value* result = is_access(op) ? access(op) : vectorize_warp_op(gang_, op);
       if (result) bind(op.result(), result);
       return;
     }
@@ -100,23 +112,33 @@ private:
     }
   }
 
+  Value* access(const Op& op) {
+    if (groups_.has(op)) return groups_.vectorize(op);
+    return steady_loads_.has(op) ? steady_loads_.vectorize(op) : vectorize_access(gang_, op);
+  }
+
   Values held_like(const Values& receivers, const Values& given) {
     Values held;
     for (size_t at = 0; at < given.size(); ++at)
       held.push_back(travels_narrow(receivers[at])
-                         ? gang_.vector_as(given[at], DType::Int32)
+                         ? gang_.vector_as(given[at], travelling_type(receivers[at]).dtype)
                          : gang_.held_as(given[at], gang_.shape(receivers[at])));
     return held;
   }
 
-  /// Whether a result or a parameter is handed over in int32 lanes.
+  /// The type of the lanes in which a result or a parameter is handed over.
+  Type travelling_type(const Value* receiver) const {
+    const Type type = receiver->type;
+    if (!type.is_integral() || type.bytes() < 8 || !gang_.shape(receiver).is_varying) return type;
+    return narrowest_dtype(received_range(receiver), data_bits_).value_or(type.dtype);
+  }
+
   bool travels_narrow(const Value* receiver) const {
-    return receiver->type == DType::Int64 && gang_.shape(receiver).is_varying &&
-           received_range(receiver).fits(DType::Int32);
+    return travelling_type(receiver) != receiver->type;
   }
 
   void receive(const Value* receiver, Value* held) {
-    bind(receiver, travels_narrow(receiver) ? b.convert(held, DType::Int64) : held);
+    bind(receiver, travels_narrow(receiver) ? b.convert(held, receiver->type.dtype) : held);
   }
 
   bool carries_mask(const Op& loop) const {
@@ -132,6 +154,8 @@ private:
   Op* open_like(const Op& op) {
     if (op.opcode != Opcode::Loop)
       return b.open(op.opcode, lookup_all(op.operands), op.imm<Hint>());
+    gang_.tiles.enter(op);
+    steady_loads_.enter(op);
     const Hint hint = has_stepping_shuffle(op) ? Hint::Unroll : op.imm<Hint>();
     return b.open(Opcode::Loop, carried(op, op.operands), hint);
   }
@@ -166,14 +190,14 @@ private:
     if (uniformity_.loses_threads(op)) meeting.arrived.emplace(b, b.uint32(0));
     for (const Value* result : op.results)
       meeting.results.emplace_back(
-          b, b.constant(gang_.held_type(travels_narrow(result) ? DType::Int32 : result->type,
-                                        gang_.shape(result)),
-                        0));
+          b, b.constant(gang_.held_type(travelling_type(result), gang_.shape(result)), 0));
 
     if (op.opcode == Opcode::If) {
       Value* taking = b.bit_and(entering, gang_.bits(op.operands[0]));
-      rewrite_arm(*op.regions[0], taking);
-      rewrite_arm(*op.regions[1], b.bit_xor(entering, taking));
+      const std::array masks{taking, b.bit_xor(entering, taking)};
+      // An empty arm goes first, so that its values need no test and no blend.
+      const size_t first = is_empty(*op.regions[1]) ? 1 : 0;
+      for (const size_t arm : {first, 1 - first}) rewrite_arm(*op.regions[arm], masks.at(arm));
     } else {
       meeting.region_end = open_like(op);
       rewrite_region(op.body(), meeting.region_end->body(), entering);
@@ -190,7 +214,8 @@ private:
   }
 
   void rewrite_arm(const Region& arm, Value* mask) {
-    Op* guard = meetings_.back().region_end = b.open(Opcode::If, {b.ne(mask, 0)});
+    Op* guard = meetings_.back().region_end =
+        b.open(Opcode::If, {is_empty(arm) ? b.boolean(true) : b.ne(mask, 0)});
     rewrite_region(arm, *guard->regions[0], mask);
     b.inside(*guard->regions[1], [&] { b.exit(*guard); });
   }
@@ -252,6 +277,9 @@ private:
   const GangConvergence& convergence_;
   const analysis::Uniformity& uniformity_;
   Gang gang_;
+  AccessGroups groups_;
+  SteadyLoads steady_loads_;
+  int data_bits_;
   std::deque<Meeting> meetings_;
   /// An event gives at most an address, a value and the indices.
   std::shared_ptr<const Allocation> event_rows_ = std::make_shared<Allocation>(Allocation{
@@ -261,8 +289,8 @@ private:
 } // namespace
 
 FunctionPtr vectorize(const Function& phase, size_t index, const GangLayout& layout,
-                      const GangConvergence& convergence, VectorUnit unit) {
-  return rewritten<Vectorizer>(phase, layout, convergence, index, unit);
+                      const GangConvergence& convergence, VectorUnit unit, bool lines_share_rows) {
+  return rewritten<Vectorizer>(phase, layout, convergence, index, unit, lines_share_rows);
 }
 
 } // namespace ws::cpu
