@@ -23,7 +23,10 @@ class StretchBody final : public Rewriter {
 public:
   StretchBody(const Function& row, Builder& builder, const Steps& steps, int lanes,
               BoundsProof proof)
-      : Rewriter(row, builder), steps_(steps), lanes_(lanes), proof_(proof) {}
+      : Rewriter(row, builder), steps_(steps), lanes_(lanes), proof_(proof),
+        has_periods_(contains_if(row.root(), [&](const Op& op) {
+          return steps.decision(op) == Steps::Decision::Period;
+        })) {}
 
   /// The thread's own value.
   Value* lookup(const Value* value) override {
@@ -63,6 +66,9 @@ private:
     default:
       copy(op);
       if (steps_.is_proved(op)) b.region().ops.back()->attributes.proof = proof_;
+      // Stretches may be short then, and a cache line that two of them share must not be streamed.
+      if (op.opcode == Opcode::Store && has_periods_)
+        b.region().ops.back()->attributes.imm = static_cast<int64_t>(StoreKind::Plain);
     }
   }
 
@@ -119,6 +125,7 @@ private:
   const Steps& steps_;
   int lanes_;
   BoundsProof proof_;
+  bool has_periods_;
 };
 
 } // namespace

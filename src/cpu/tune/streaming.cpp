@@ -23,6 +23,8 @@ using namespace ir;
 constexpr Traits handled = trait::solitary | trait::sleeps | trait::sees_warp | trait::sees_block |
                            trait::waits_for_warp | trait::waits_for_block;
 constexpr int64_t cache_bytes = int64_t{32} << 20;
+/// At the ends of a row, both kinds of store may meet in one cache line, which is very slow.
+constexpr int64_t min_row_bytes = 8192;
 constexpr int max_depth = 8;
 constexpr size_t max_final_stores = 8;
 
@@ -97,7 +99,9 @@ FunctionPtr mark_final_stores(const Function& kernel, const analysis::KernelFact
 Value* is_beyond_cache(Builder& b, const Access& access, int64_t element_bytes) {
   Value* size = b.int64(1);
   for (const Axis& axis : access.axes) size = b.mul(size, axis.extent);
-  return b.le(cache_bytes / element_bytes, size);
+  Value* row = access.axes.empty() ? size : access.axes.back().extent;
+  return b.bit_and(b.le(cache_bytes / element_bytes, size),
+                   b.le(min_row_bytes / element_bytes, row));
 }
 
 Value* can_bypass_cache(Builder& b, const GangLayout& layout, Value* address) {
