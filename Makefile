@@ -5,7 +5,7 @@ BUILD := build/dev
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -n auto
 CXX_FILES = $(filter-out tests/data/%,$(shell find src include tests examples -name '*.cpp' -o -name '*.h')) \
-            benchmarks/gpu/kernels.cu
+            benchmarks/gpu/kernels.cu benchmarks/gpu_code/twins.h $(wildcard benchmarks/gpu_code/*/*.cu)
 # These are built outside our own CMake project, and some include headers that we generate.
 OUTSIDE := examples/% tests/library/% tests/fuzz/%
 TIDY := xargs -r -P $$(nproc) -I{} clang-tidy-22 --quiet {}

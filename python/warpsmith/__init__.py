@@ -26,10 +26,12 @@ from ._kernels._avals import (
     result_type,
 )
 from ._kernels._compile import CompiledKernel, compile
+from ._kernels._constexpr import constexpr
 from ._kernels._kernel import Decorator as _Decorator
 from ._kernels._kernel import Kernel
 from ._runtime import _host
 from ._runtime._host import *  # noqa: F403
+from ._tuning._autotune import TunedKernel, autotune
 
 if TYPE_CHECKING:
     from . import jax as jax
@@ -56,16 +58,19 @@ __all__ = [
     "Profile",
     "ShapedArray",
     "Token",
+    "TunedKernel",
     "TypePromotionError",
     "TypedComplex",
     "TypedFloat",
     "TypedInt",
     "TypedNdArray",
+    "autotune",
     "aval",
     "canonicalize",
     "checking",
     "compile",
     "config",
+    "constexpr",
     "cuda",
     "enable_x64",
     "install_as_numba_cuda",

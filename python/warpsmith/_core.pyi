@@ -11,13 +11,17 @@ class Launcher:
 
 class Kernel:
     _can_be_watched: bool
-    def __init__(self, parsed: object, numba_rules: bool, /, *options: int) -> None: ...
+    def __init__(self, parsed: object, numba_rules: bool, /, *options: object) -> None: ...
     def __getitem__(self, config: tuple[object, ...], /) -> Launcher: ...
-    def _completed(self, arguments: tuple[object, ...], /) -> tuple[object, ...]: ...
+    def _completed(
+        self, arguments: tuple[object, ...], named: dict[str, Any] = ..., /
+    ) -> tuple[object, ...]: ...
     def _add_declaration(
         self, arguments: tuple[object, ...], results: tuple[object, ...], /
     ) -> None: ...
-    def _typed_for(self, arguments: tuple[object, ...], /) -> Specialization: ...
+    def _typed_for(
+        self, arguments: tuple[object, ...], named: dict[str, Any] = ..., /
+    ) -> Specialization: ...
     def _assume_launch(
         self, compilation: Compilation, arguments: tuple[object, ...], /
     ) -> None: ...
@@ -56,10 +60,31 @@ class Compilation:
 
 class ObjectBuilder:
     def add(
-        self, symbol: str, code: Compilation, is_dense: bool, blocks: list[tuple[int, ...]], /
+        self,
+        symbol: str,
+        code: Compilation,
+        is_dense: bool,
+        blocks: list[tuple[int, ...]],
+        takes_other_blocks: bool,
+        /,
     ) -> None: ...
     def link(self) -> bytes: ...
 
+def milliseconds_of_trial(
+    kernel: Kernel,
+    config: tuple[object, ...],
+    arguments: tuple[object, ...],
+    named: dict[str, Any],
+    /,
+) -> float: ...
+def describe_launch(
+    kernel: Kernel,
+    config: tuple[object, ...],
+    arguments: tuple[object, ...],
+    named: dict[str, Any],
+    /,
+) -> tuple[Device, bool, list[tuple[str, list[int]]]]: ...
+def cache_root() -> bytes: ...
 def check_target(target: str, /) -> None: ...
 
 class CompositeKind(Enum):

@@ -1,6 +1,7 @@
 """Kernels pickle as their source text and the values that it captures, never as compiled code.
 
-A stored pickle names `restore`, so that name and what it accepts must last.
+A stored pickle names `restore` or `restore_function`, so those names and what they accept must
+last. Format 2 adds the names of constexpr parameters, and the second function.
 """
 
 import ast
@@ -9,16 +10,18 @@ import functools
 import importlib
 import pickle
 import sys
+from collections.abc import Mapping
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, cast
 
 import numpy as np
 
+from ._errors import CompileError
 from ._kernels import _signatures, _source
 from ._kernels._kernel import Kernel
 from ._kernels._signatures import Signature, Type
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class _Module:
@@ -49,17 +52,15 @@ def _example(type: Type) -> Any:
     return np.zeros(shape, type.dtype, "F" if type.layout == "F" else "C")
 
 
-def _captured(kernel: Kernel, definition: Any) -> dict[str, Any]:
-    function, code = kernel.py_func, kernel.py_func.__code__
+def _captured(function: FunctionType, definition: Any, frozen: Mapping[str, Any]) -> dict[str, Any]:
+    code = function.__code__
     visible = dict(function.__globals__)
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         try:
             visible[name] = cell.cell_contents
         except ValueError:  # It is not assigned yet.
             visible.pop(name, None)
-    visible |= {
-        name: value for (_, name), (owner, value) in kernel._frozen.items() if owner is function
-    }
+    visible |= frozen
     used = {
         node.id
         for statement in definition.body
@@ -72,23 +73,34 @@ def _captured(kernel: Kernel, definition: Any) -> dict[str, Any]:
     }
 
 
+def _text_of(parsed: _source.ParsedFunction) -> dict[str, Any]:
+    return {"path": parsed.path, "first_line": parsed.first_line, "lines": parsed.lines}
+
+
+def _state_of(
+    function: FunctionType, parsed: _source.ParsedFunction, frozen: Mapping[str, Any]
+) -> dict[str, Any]:
+    return {
+        "captured": _captured(function, parsed.definition, frozen),
+        "defaults": _storable(function.__defaults__),
+        "keyword_defaults": function.__kwdefaults__,
+    }
+
+
 def reduce(kernel: Kernel) -> str | tuple[Any, ...]:
-    module, name = kernel.py_func.__module__ or "", kernel.py_func.__qualname__
+    function = kernel.py_func
+    module, name = function.__module__ or "", function.__qualname__
     if module.startswith("warpsmith.") and getattr(sys.modules[module], name, None) is kernel:
         return name
     parsed = kernel._parsed.as_own_text()
-    description = {
-        "path": parsed.path,
-        "first_line": parsed.first_line,
-        "lines": parsed.lines,
+    description = _text_of(parsed) | {
         "numba_rules": kernel._numba_rules,
         "options": dict(kernel._options),
+        "constexprs": list(kernel._constexprs.positions),
     }
+    frozen = {name: x for (_, name), (owner, x) in kernel._frozen.items() if owner is function}
     # Apart, since a captured value may lead back to this kernel.
-    state = {
-        "captured": _captured(kernel, parsed.definition),
-        "defaults": _storable(kernel.py_func.__defaults__),
-        "keyword_defaults": kernel.py_func.__kwdefaults__,
+    state = _state_of(function, parsed, frozen) | {
         "signatures": [
             (tuple(map(_example, x.args)), (_example(x.return_type),) if x.return_type else ())
             for x in kernel._declared
@@ -97,7 +109,32 @@ def reduce(kernel: Kernel) -> str | tuple[Any, ...]:
     return restore, (FORMAT_VERSION, description), state
 
 
-def restore(version: int, description: dict[str, Any]) -> Kernel:
+class _Function:
+    """Unpickles as a copy of a plain function."""
+
+    def __init__(self, function: FunctionType) -> None:
+        # A copy has no file, so it keeps its text for when it is pickled in turn.
+        parsed = vars(function).get("_parsed") or _source.parse(function).as_own_text()
+        self.parts = _text_of(parsed), _state_of(function, parsed, {})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return restore_function, (FORMAT_VERSION, *self.parts)
+
+
+def portable(function: object) -> object:
+    """What to pickle for a callable, so that a lambda or a local function travels as kernels do."""
+    if not isinstance(function, FunctionType):
+        return function
+    is_named = getattr(sys.modules.get(function.__module__), function.__name__, None) is function
+    try:
+        return function if is_named and function.__module__ != "__main__" else _Function(function)
+    except CompileError:
+        return function
+
+
+def _function_from(
+    version: int, description: dict[str, Any]
+) -> tuple[FunctionType, _source.ParsedFunction]:
     if version > FORMAT_VERSION:
         raise pickle.UnpicklingError(
             f"this kernel was pickled in format {version}, and this Warpsmith reads up to "
@@ -113,14 +150,32 @@ def restore(version: int, description: dict[str, Any]) -> Kernel:
         x for x in module.co_consts if isinstance(x, CodeType) and x.co_name == definition.name
     ][-1]
     code = code.replace(co_firstlineno=parsed.first_line)
-    function = FunctionType(code, {"__builtins__": vars(builtins), "__name__": "unpickled"})
-    return Kernel(function, description["numba_rules"], description["options"], parsed)
+    return FunctionType(code, {"__builtins__": vars(builtins), "__name__": "unpickled"}), parsed
+
+
+def _fill(function: FunctionType, state: dict[str, Any]) -> None:
+    function.__globals__.update(state["captured"])
+    function.__defaults__ = state["defaults"]
+    function.__kwdefaults__ = state["keyword_defaults"]
+
+
+def restore_function(
+    version: int, description: dict[str, Any], state: dict[str, Any]
+) -> FunctionType:
+    function, parsed = _function_from(version, description)
+    _fill(function, state)
+    vars(function)["_parsed"] = parsed
+    return function
+
+
+def restore(version: int, description: dict[str, Any]) -> Kernel:
+    function, parsed = _function_from(version, description)
+    constexprs = description["constexprs"] if version > 1 else []
+    return Kernel(function, description["numba_rules"], description["options"], parsed, constexprs)
 
 
 def set_state(kernel: Kernel, state: dict[str, Any]) -> None:
-    kernel.py_func.__globals__.update(state["captured"])
-    kernel.py_func.__defaults__ = state["defaults"]
-    kernel.py_func.__kwdefaults__ = state["keyword_defaults"]
+    _fill(kernel.py_func, state)
     types_of = functools.partial(map, _signatures.type_of)
     kernel._declare(
         [Signature(tuple(types_of(x)), *types_of(result)) for x, result in state["signatures"]]

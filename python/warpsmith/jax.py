@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import jax
@@ -19,12 +19,14 @@ from . import _core, random
 from ._config import config
 from ._errors import CompileError, DeviceError
 from ._kernels._kernel import Kernel
+from ._tuning._autotune import TunedKernel, constants_of
 
 __all__ = ["SAFETY_CHECKS", "call", "threefry2x32"]
 
 _TARGET = "warpsmith_launch"
+_CPU = _core.DeviceKind.cpu
 _PLATFORMS = {
-    "cpu": _core.DeviceKind.cpu,
+    "cpu": _CPU,
     "cuda": _core.DeviceKind.cuda,
     "rocm": _core.DeviceKind.hip,
 }
@@ -56,10 +58,12 @@ def _type_of(array: Any, is_output: bool) -> _core.ArgumentType:
     return _core.ArgumentType.array(array.dtype, len(array.shape), "C", is_output)
 
 
-def _typed(kernel: Kernel, types: tuple[object, ...], x64: bool) -> _core.Specialization:
+def _typed(
+    kernel: Kernel, types: tuple[object, ...], constants: dict[str, Any], x64: bool
+) -> _core.Specialization:
     try:
         with config.override(enable_x64=x64):
-            return kernel._typed_for(types)
+            return kernel._typed_for(types, constants)
     except CompileError as error:
         if "read-only" in str(error):
             error.add_note(
@@ -146,6 +150,38 @@ for _platform in _PLATFORMS:
     )
 
 
+def _passed_outputs(
+    kernel: Kernel, inputs: int, outputs: int, aliased: Mapping[int, int]
+) -> list[int]:
+    """An in-place kernel has no parameter for an output that is one of its inputs."""
+    positional = kernel._parameters[: kernel.py_func.__code__.co_argcount]
+    is_in_place = len(kernel._constexprs.without(positional)) == inputs + outputs - len(aliased)
+    return [at for at in range(outputs) if not is_in_place or at not in aliased.values()]
+
+
+def _split_constants(
+    kernel: Kernel, inputs: Sequence[Any], named: Collection[str]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """Takes out the inputs that stand in the places of constexpr parameters."""
+    unnamed = [name for name in kernel._parameters if name not in named]
+    given = dict(zip(unnamed, inputs, strict=False))
+    found = {name: given[name] for name in kernel._constexprs.positions if name in given}
+    places = {unnamed.index(name) for name in found}
+    return tuple(x for at, x in enumerate(inputs) if at not in places), found
+
+
+def _stored_config(
+    tuned: TunedKernel, arrays: Sequence[Any], constants: dict[str, Any]
+) -> dict[str, Any]:
+    """No trial can run while JAX traces."""
+    found = (_core.platform(kind).devices for kind in _PLATFORMS.values() if kind != _CPU)
+    is_on_cpu = jax.default_backend() == "cpu"
+    gpus = [] if is_on_cpu else [device for devices in found for device in devices]
+    device = (gpus or _core.platform(_CPU).devices)[0]
+    described = [(str(x.dtype), x.shape) for x in arrays]
+    return tuned._choose_without_trials(device.properties, described, constants)
+
+
 @functools.lru_cache(256)
 def _launcher(
     kernel: Kernel,
@@ -154,20 +190,17 @@ def _launcher(
     grid: tuple[Any, ...],
     block: tuple[int, ...],
     aliases: tuple[tuple[int, int], ...],
+    constants: tuple[tuple[str, _core.Constant], ...],
     x64: bool,
 ) -> Any:
     """A jitted function of the flattened inputs, so that calls outside `jit` compile only once."""
     aliased = dict(aliases)
-    passed = list(range(len(results)))
-    # An in-place kernel has no parameter for an output that is one of its inputs.
-    if kernel.py_func.__code__.co_argcount == len(structure.children()) + len(results) - len(
-        aliased
-    ):
-        passed = [at for at in passed if at not in aliased.values()]
+    passed = _passed_outputs(kernel, len(structure.children()), len(results), aliased)
 
     def launch(*arrays: jax.Array) -> Any:
         inputs = structure.unflatten(_type_of(x, at in aliased) for at, x in enumerate(arrays))
-        typed = _typed(kernel, (*inputs, *(_type_of(results[at], True) for at in passed)), x64)
+        outputs = (_type_of(results[at], True) for at in passed)
+        typed = _typed(kernel, (*inputs, *outputs), dict(constants), x64)
         call = _Launch(kernel.__name__, typed, results, passed, aliased, grid, block)
         return _launch_p.bind(*arrays, launch=call)
 
@@ -176,12 +209,13 @@ def _launcher(
 
 
 def call(
-    kernel: Kernel,
+    kernel: Kernel | TunedKernel,
     *inputs: Any,
     out: Any,
     block: int | Sequence[int] = 256,
     grid: Any = None,
     input_output_aliases: Mapping[int, int] | None = None,
+    **constants: Any,
 ) -> Any:
     """Launch `kernel(*inputs, *outputs)` inside JAX, and return the outputs.
 
@@ -189,10 +223,21 @@ def call(
     grid: by default, enough blocks for one thread to each element of the first output.
     input_output_aliases: from positions among the flattened inputs to the outputs that start as
         copies of them. XLA saves the copy if it can.
+    constants: the constexpr arguments that are not among the inputs.
+
+    A tuned kernel takes its block and its grid from its stored choice, or else its first config.
     """
+    tuned, kernel = (kernel, kernel.kernel) if isinstance(kernel, TunedKernel) else (None, kernel)
     if not isinstance(kernel, Kernel):
         raise TypeError(f"call takes a function decorated with jit, not {type(kernel).__name__}")
-    leaves, structure = jax.tree.flatten(inputs)
+    if unknown := sorted(constants.keys() - kernel._constexprs.positions.keys()):
+        raise TypeError(f"{kernel.__name__} has no constexpr parameter {unknown[0]!r}")
+    plain, given = _split_constants(
+        kernel, inputs, [*constants, *(tuned._configs[0] if tuned else ())]
+    )
+    constants |= given
+    leaves, structure = jax.tree.flatten(plain)
+    arrays = list(map(_as_array, leaves))
     models, out_structure = jax.tree.flatten(out)
     if not models or not all(
         hasattr(model, "shape") and hasattr(model, "dtype") for model in models
@@ -201,13 +246,22 @@ def call(
     results = tuple(
         jax.ShapeDtypeStruct(x.shape, jax.dtypes.canonicalize_dtype(x.dtype)) for x in models
     )
+    aliased = input_output_aliases or {}
+    if tuned:
+        outputs = [results[at] for at in _passed_outputs(kernel, len(plain), len(results), aliased)]
+        passed_as_arrays = [x for at, x in enumerate(arrays) if x.shape or at in aliased]
+        chosen = _stored_config(tuned, [*passed_as_arrays, *outputs], constants)
+        block, constants = chosen["block"], constants_of(chosen) | constants
+        grid = tuned._grid(chosen, *inputs, *outputs) if grid is None else grid
     block = _extents(block)
     grid = _covering_grid(results[0].shape, block) if grid is None else _extents(grid)
     # This raises LaunchError for a bad one.
     kernel[tuple(1 if jax.export.is_symbolic_dim(n) or n == 0 else n for n in grid), block]
-    aliases = tuple(sorted((input_output_aliases or {}).items()))
-    launch = _launcher(kernel, structure, results, grid, block, aliases, config.enable_x64)
-    return out_structure.unflatten(launch(*map(_as_array, leaves)))
+    values = kernel._with_defaults(constants).items()
+    known = tuple((name, kernel._constexprs.constant(name, value)) for name, value in values)
+    aliases = tuple(sorted(aliased.items()))
+    launch = _launcher(kernel, structure, results, grid, block, aliases, known, config.enable_x64)
+    return out_structure.unflatten(launch(*arrays))
 
 
 def threefry2x32(k0: Any, k1: Any, c0: Any, c1: Any) -> tuple[jax.Array, jax.Array]:

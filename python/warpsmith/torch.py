@@ -2,13 +2,14 @@
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import torch
 
 from . import _core
 from ._kernels._kernel import Kernel
+from ._tuning._autotune import TunedKernel
 
 __all__ = ["custom_op"]
 
@@ -24,16 +25,33 @@ def _schema_type(parameter: inspect.Parameter) -> str:
     )
 
 
+def _unwrapped(kernel: Kernel | TunedKernel) -> Kernel:
+    return kernel.kernel if isinstance(kernel, TunedKernel) else kernel
+
+
+def _open_parameters(kernel: Kernel | TunedKernel, fixed: Collection[str]) -> list[str]:
+    """The constexpr parameters that neither tuning nor these names give a value."""
+    tuned = kernel._configs[0] if isinstance(kernel, TunedKernel) else ()
+    return [x for x in _unwrapped(kernel)._constexprs.positions if x not in (*fixed, *tuned)]
+
+
 def _launch(
-    kernel: Kernel,
+    kernel: Kernel | TunedKernel,
     grid: Grid,
     block: Extents,
     inputs: Sequence[Any],
     covered: torch.Tensor,
     rest: Sequence[Any],
+    constants: dict[str, Any],
+    operands: Sequence[Any],
 ) -> None:
+    """`operands` are the operator's own, among which constexpr arguments may be."""
+    arguments = (*map(_read_only, inputs), *rest)
+    wanted = {name: constants[name] for name in _open_parameters(kernel, ()) if name in constants}
+    if isinstance(kernel, TunedKernel):
+        return kernel._launch(arguments, wanted, 0, [*inputs, *rest]) if covered.numel() else None
     threads = tuple(block) if isinstance(block, Sequence) else (block,)
-    blocks = grid(*inputs) if callable(grid) else grid
+    blocks = grid(*operands) if callable(grid) else grid
     if blocks is None:
         extents = [covered.numel()] if len(threads) == 1 else covered.shape
         if len(extents) != len(threads):
@@ -42,7 +60,7 @@ def _launch(
             )
         blocks = [-(-extent // count) for extent, count in zip(extents, threads, strict=True)]
     if math.prod(blocks if isinstance(blocks, Sequence) else [blocks]) != 0:
-        kernel[blocks, threads](*map(_read_only, inputs), *rest)
+        kernel[blocks, threads](*arguments, **wanted)
 
 
 def _read_only(value: Any) -> Any:
@@ -86,15 +104,16 @@ def _define(
 
 def custom_op(
     name: str,
-    kernel: Kernel,
+    kernel: Kernel | TunedKernel,
     *,
     out: Callable[..., Any] | None = None,
     outputs: int = 1,
     block: Extents = 256,
     grid: Grid = None,
-    backward: Kernel | None = None,
+    backward: Kernel | TunedKernel | None = None,
     backward_block: Extents | None = None,
     backward_grid: Grid = None,
+    **constants: Any,
 ) -> Callable[..., Any]:
     """Register `kernel(*inputs, *outputs)` as the operator `name`, such as "mylib::scale".
 
@@ -104,11 +123,22 @@ def custom_op(
     grid: extents, or a function of the inputs. By default it covers the first output.
     backward: a kernel of the inputs, then the outputs' gradients, then a gradient for each tensor
         input, which starts as zeros. It is launched as `kernel` is, unless told otherwise.
+    constants: constexpr arguments. One that is not given here, and is not tuned, is a number among
+        the operator's inputs, unless it has a default. `backward` gets those that it has too.
     """
-    if not isinstance(kernel, Kernel) or not isinstance(backward, Kernel | None):
+    if not isinstance(kernel, Kernel | TunedKernel) or not isinstance(
+        backward, Kernel | TunedKernel | None
+    ):
         raise TypeError("custom_op takes functions decorated with jit")
-    parameters = list(inspect.signature(kernel.py_func).parameters.values())
-    types = [_schema_type(parameter) for parameter in parameters[: len(parameters) - outputs]]
+    plain = _unwrapped(kernel)
+    known = [*_open_parameters(kernel, ()), *(_open_parameters(backward, ()) if backward else ())]
+    if unknown := sorted(constants.keys() - {*known}):
+        raise TypeError(f"{kernel.__name__} has no constexpr parameter {unknown[0]!r} to give")
+    parameters = inspect.signature(plain.py_func).parameters
+    others = [x for x in parameters if x not in plain._constexprs.positions]
+    numbers = _open_parameters(kernel, [*constants, *plain._defaults()])
+    names = [x for x in parameters if x in numbers or x in others[: len(others) - outputs]]
+    types = ["Scalar" if x in numbers else _schema_type(parameters[x]) for x in names]
     if outputs < 1 or "Tensor" not in types:
         raise TypeError(f"{kernel.__name__} needs at least one tensor input, and then its outputs")
     # A schema takes fewer names than Python does.
@@ -123,17 +153,24 @@ def custom_op(
             tensors_of(inputs)[0].new_empty(tensors_of(inputs)[0].shape) for _ in range(outputs)
         ]
 
-    def fill(inputs: Sequence[Any], results: Sequence[torch.Tensor]) -> None:
-        _launch(kernel, grid, block, inputs, results[0], results)
+    def split(operands: Sequence[Any]) -> tuple[list[Any], dict[str, Any]]:
+        given = dict(zip(names, operands, strict=True))
+        found = constants | {name: given.pop(name) for name in numbers}
+        return list(given.values()), found
+
+    def fill(operands: Sequence[Any], results: Sequence[torch.Tensor]) -> None:
+        inputs, found = split(operands)
+        _launch(kernel, grid, block, inputs, results[0], results, found, operands)
 
     forward = _define(name, arguments, outputs, out or like_the_first, fill)
     if backward is None:
         return forward  # type: ignore[no-any-return]
 
     def fill_gradients(given: Sequence[Any], gradients: Sequence[torch.Tensor]) -> None:
-        rest = [*map(_read_only, given[count:]), *gradients]
         shape = (grid if backward_grid is None else backward_grid, backward_block or block)
-        _launch(backward, *shape, given[:count], given[count], rest)
+        inputs, found = split(given[:count])
+        inputs += given[count:]
+        _launch(backward, *shape, inputs, given[count], gradients, found, given[:count])
 
     gradient = _define(
         f"{name}_backward",

@@ -1,5 +1,6 @@
 #include "analysis/argument_use.h"
 
+#include "analysis/loops.h"
 #include "analysis/provenance.h"
 #include "analysis/steering.h"
 #include "ir/access.h"
@@ -19,7 +20,8 @@ void list_words(const Signature& signature, size_t& word, std::vector<ArgumentUs
   for (const ArgumentType& argument : signature) {
     list_words(argument.elements, word, arrays, scalars);
     if (argument.kind == Kind::Array) {
-      arrays.push_back({word, argument.rank, argument.dtype, argument.element().bytes()});
+      arrays.push_back({word, argument.rank, argument.dtype, argument.element().bytes(),
+                        argument.element().alignment(), argument.layout});
       word += 1 + 2 * size_t{argument.rank};
     } else if (argument.kind == Kind::Scalar) {
       scalars.push_back(word);
@@ -61,8 +63,12 @@ ArgumentUse::ArgumentUse(const Function& kernel, const Signature& signature) {
       const auto array = std::ranges::find(arrays, provenance.roots[root].word, &Array::word);
       if (provenance.allocations[root] || array == arrays.end()) continue;
       array->is_written |= op.has(trait::writes);
-      const bool agrees =
-          seen.insert(array->word).second || array->reduction == op.imm<AtomicKind>();
+      array->takes_atomics |= op.opcode == Opcode::Atomic;
+      const bool is_first = seen.insert(array->word).second;
+      const bool is_in_loop = loop_around(op) != nullptr;
+      array->may_move_in_runs |= op.opcode != Opcode::Atomic && (!is_first || is_in_loop);
+      array->is_reduced_in_loop |= op.opcode == Opcode::Atomic && is_in_loop;
+      const bool agrees = is_first || array->reduction == op.imm<AtomicKind>();
       array->reduction = agrees && roots.size() == 1 && can_regroup(op, *array, uses)
                              ? std::optional(op.imm<AtomicKind>())
                              : std::nullopt;

@@ -14,7 +14,8 @@ size_t position_in(const Values& values, const Value* value) {
   return std::ranges::find(values, value) - values.begin();
 }
 
-/// The values that `value` is computed from, or may be a copy of.
+} // namespace
+
 Values sources_of(const Value* value) {
   if (value->is_constant() || is_parameter(value)) return {};
   if (!value->op) {
@@ -29,8 +30,6 @@ Values sources_of(const Value* value) {
   for (const Op* exit : value->op->exits) given.push_back(exit->operands[at]);
   return given;
 }
-
-} // namespace
 
 std::vector<bool> steering_values(const Function& function) {
   Values pending;

@@ -7,8 +7,8 @@ namespace {
 
 using ir::AtomicKind;
 
-/// The 32-bit and 64-bit dtypes that an operation is defined for.
-enum class Domain : uint8_t { Unsigned, Integers, Numbers };
+/// The dtypes that an operation is defined for. Only the last has any of 16 bits.
+enum class Domain : uint8_t { Unsigned, Integers, Numbers, ShortNumbersToo };
 
 struct Operation {
   std::string_view name;
@@ -19,12 +19,12 @@ struct Operation {
 };
 
 constexpr auto operations = std::to_array<Operation>({
-    {"add", AtomicKind::Add, Domain::Numbers, "Adds `val`"},
-    {"sub", AtomicKind::Add, Domain::Numbers, "Subtracts `val`", true},
+    {"add", AtomicKind::Add, Domain::ShortNumbersToo, "Adds `val`"},
+    {"sub", AtomicKind::Add, Domain::ShortNumbersToo, "Subtracts `val`", true},
     {"and_", AtomicKind::And, Domain::Integers, "Stores `old & val`"},
     {"or_", AtomicKind::Or, Domain::Integers, "Stores `old | val`"},
     {"xor", AtomicKind::Xor, Domain::Integers, "Stores `old ^ val`"},
-    {"exch", AtomicKind::Exchange, Domain::Integers, "Stores `val`"},
+    {"exch", AtomicKind::Exchange, Domain::ShortNumbersToo, "Stores `val`"},
     {"inc", AtomicKind::Increment, Domain::Unsigned, "Stores 0 if `old >= val`, else `old + 1`"},
     {"dec", AtomicKind::Decrement, Domain::Unsigned,
      "Stores `val` if `old == 0 or old > val`, else `old - 1`"},
@@ -41,14 +41,16 @@ constexpr Operation compare_and_swap{"compare_and_swap", cas.kind, cas.domain,
                                      "`cas` on the first element of a 1-d array"};
 
 std::string describe(Domain domain) {
+  if (domain == Domain::ShortNumbersToo) return "16-bit to 64-bit integers or floats";
   return concat("32-bit or 64-bit ",
                 std::array{"unsigned integers", "integers", "integers or floats"}.at(
                     static_cast<size_t>(domain)));
 }
 
 bool covers(Domain domain, DType dtype) {
-  if (bits_of(dtype) < 32 || is_complex(dtype)) return false;
-  return domain == Domain::Numbers ||
+  if (bits_of(dtype) < (domain == Domain::ShortNumbersToo ? 16 : 32) || is_complex(dtype))
+    return false;
+  return domain >= Domain::Numbers ||
          (domain == Domain::Integers ? is_integer(dtype) : is_unsigned(dtype));
 }
 
@@ -64,7 +66,9 @@ Value update(const Context& context, const Operation& operation, const Value& ta
   if (operation.negates) access.value = context.b.negate(access.value);
   if (expected)
     access.expected = context.as(context.scalar(*expected, "the expected value"), array.dtype);
-  return Scalar{context.b.atomic(operation.kind, access), {array.dtype}};
+  if (operation.kind == AtomicKind::Exchange) access.value = context.b.reinterpret(access.value);
+  return Scalar{context.b.bitcast(context.b.atomic(operation.kind, access), array.dtype),
+                {array.dtype}};
 }
 
 void add_operation(BuiltinTable& table, const Operation& operation,

@@ -5,9 +5,10 @@ namespace ws::builtins {
 const BuiltinTable& builtin_table() {
   static const BuiltinTable table = [] {
     BuiltinTable entries;
-    for (const auto add : {add_positions, add_memory, add_synchronization, add_warps, add_atomics,
-                           add_collectives, add_bits, add_threefry, add_libdevice, add_fp16,
-                           add_math, add_cmath, add_ufuncs, add_python, add_rounding, add_messages})
+    for (const auto add :
+         {add_positions, add_memory, add_cache_hints, add_synchronization, add_warps, add_atomics,
+          add_collectives, add_bits, add_threefry, add_libdevice, add_fp16, add_math, add_cmath,
+          add_ufuncs, add_python, add_rounding, add_messages})
       add(entries);
     return entries;
   }();

@@ -42,6 +42,7 @@ void add_intrinsic(BuiltinTable& table, std::string name, std::vector<std::strin
 // The families, one per file.
 void add_atomics(BuiltinTable& table);
 void add_bits(BuiltinTable& table);
+void add_cache_hints(BuiltinTable& table);
 void add_cmath(BuiltinTable& table);
 void add_collectives(BuiltinTable& table);
 void add_fp16(BuiltinTable& table);

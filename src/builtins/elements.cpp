@@ -12,23 +12,13 @@ namespace {
 
 using Kind = Composite::Kind;
 
+constexpr int64_t max_pieces_at_once = 16;
+
 void require_all_indices(const Context& context, const Array& array, const Value& index) {
   if (const size_t count = elements_of(index).size(); count != array.extents.size())
     context.fail(concat(describe(array), " needs ",
                         counted(array.extents.size(), "index", "indices"), ", not ", count),
                  "Give one integer for each axis, as in a[i, j].");
-}
-
-ir::Access read_access(const Context& context, const Array& array, const Value& index) {
-  require_all_indices(context, array, index);
-  std::vector<ir::Axis> axes;
-  axes.reserve(array.extents.size());
-  for (const Value& entry : elements_of(index))
-    axes.push_back(
-        {wide_index(context, entry), array.extents[axes.size()], array.strides[axes.size()]});
-  ir::Access access = context.b.access(array.data, std::move(axes));
-  access.name = array.name;
-  return access;
 }
 
 /// So that neighbouring threads' accesses are contiguous.
@@ -71,16 +61,22 @@ void copy_element(ir::Builder& b, const Array& to, const Array& from) {
   const int64_t width = to.element().alignment();
   const DType piece =
       find_dtype(DTypeKind::Unsigned, 8 * static_cast<int>(width)).value_or(DType::UInt8);
-  b.count(b.int64(0), to.element().bytes() / width, [&](ir::Value* at) {
-    ir::Value* offset = b.mul(at, width);
-    ir::Value* bytes = b.load(
-        piece, {.pointer = b.offset(from.data, offset), .lane = b.uint32(0), .name = from.name},
-        ir::LoadKind::Bytes);
-    b.store({.pointer = b.offset(to.data, offset),
-             .lane = b.uint32(0),
-             .value = bytes,
-             .name = to.name});
-  });
+  const auto piece_of = [&](const Array& array, ir::Value* at, ir::Value* value) {
+    return ir::Access{.pointer = b.offset(array.data, b.mul(at, width)),
+                      .lane = b.uint32(0),
+                      .value = value,
+                      .name = array.name};
+  };
+  const auto load = [&](ir::Value* at) {
+    return b.load(piece, piece_of(from, at, nullptr), ir::LoadKind::Bytes);
+  };
+  const int64_t count = to.element().bytes() / width;
+  if (count > max_pieces_at_once)
+    return b.count(b.int64(0), count, [&](ir::Value* at) { b.store(piece_of(to, at, load(at))); });
+  // With no store between them, a GPU can merge the loads.
+  ir::Values pieces;
+  for (int64_t at = 0; at < count; ++at) pieces.push_back(load(b.int64(at)));
+  for (int64_t at = 0; at < count; ++at) b.store(piece_of(to, b.int64(at), pieces[at]));
 }
 
 std::string utf32(std::string_view utf8) {
@@ -123,6 +119,18 @@ void store_composite(const Context& context, const Array& array, const Value& in
 }
 
 } // namespace
+
+ir::Access read_access(const Context& context, const Array& array, const Value& index) {
+  require_all_indices(context, array, index);
+  std::vector<ir::Axis> axes;
+  axes.reserve(array.extents.size());
+  for (const Value& entry : elements_of(index))
+    axes.push_back(
+        {wide_index(context, entry), array.extents[axes.size()], array.strides[axes.size()]});
+  ir::Access access = context.b.access(array.data, std::move(axes));
+  access.name = array.name;
+  return access;
+}
 
 Value load_element(const Context& context, const Array& array, const Value& index) {
   ir::Builder& b = context.b;

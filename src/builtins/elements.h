@@ -10,6 +10,7 @@ Value load_element(const Context& context, const Array& array, const Value& inde
 void store_element(const Context& context, const Array& array, const Value& index,
                    const Value& item);
 
+ir::Access read_access(const Context& context, const Array& array, const Value& index);
 /// The access that writes `item`, cast to the array's dtype, which is a real number's, at `index`.
 ir::Access write_access(const Context& context, const Array& array, const Value& index,
                         const Value& item);

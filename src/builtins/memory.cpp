@@ -28,10 +28,22 @@ Value constant_like(const Context& context, const Arguments& arguments) {
   return array;
 }
 
+uint64_t alignment_of(const Context& context, const Arguments& arguments) {
+  constexpr int least = 8;
+  constexpr int most = 4096;
+  if (arguments.size() < 3 || arguments[2].as<None>()) return 1;
+  const Int128 bytes = constant_integer(arguments[2]).value_or(0);
+  if (bytes < least || bytes > most || (bytes & (bytes - 1)) != 0)
+    context.fail(concat("the alignment must be a constant power of 2 from ", least, " to ", most),
+                 "Give one, such as alignment=16, or leave it out.");
+  return static_cast<uint64_t>(bytes);
+}
+
 template <Space space> Value allocate(const Context& context, const Arguments& arguments) {
   constexpr const char* kind = space == Space::Shared ? "shared" : "local";
   constexpr int64_t limit = space == Space::Shared ? max_static_shared_bytes : max_local_bytes;
   const std::vector<Value> shape = elements_of(arguments[0]);
+  const uint64_t alignment = alignment_of(context, arguments);
   const auto* opaque = arguments[1].as<Object>();
   if (space == Space::Shared && shape.size() == 1 && opaque && opaque->type->shared_array)
     return opaque->type->shared_array(context, shape[0]);
@@ -51,7 +63,8 @@ template <Space space> Value allocate(const Context& context, const Arguments& a
     const std::optional<Int128> extent = constant_integer(shape[axis]);
     if (!extent)
       context.fail(concat("the shape of a ", kind, " array must be made of integer constants"),
-                   "Use literals or global constants; blockDim and arguments are not constants.");
+                   "Use literals, global constants, or parameters annotated ws.constexpr; blockDim "
+                   "is no constant.");
     if (*extent <= 0)
       context.fail(concat("a ", kind, " array cannot have an extent of ", to_string(*extent)),
                    "Give every axis a length of at least 1.");
@@ -65,19 +78,21 @@ template <Space space> Value allocate(const Context& context, const Arguments& a
         "Use a smaller array, or pass one in as an argument.");
 
   const auto count = static_cast<int64_t>(bytes / element.bytes());
-  array.data =
-      b.address(std::make_shared<ir::Allocation>(ir::Allocation{space, element.bytes(), count}));
+  array.data = b.address(std::make_shared<ir::Allocation>(
+      ir::Allocation{space, element.bytes(), count, false, {}, alignment}));
   return array;
 }
 
 } // namespace
 
 void add_memory(BuiltinTable& table) {
-  add_intrinsic(table, "shared.array", {"shape", "dtype"}, allocate<Space::Shared>,
+  add_intrinsic(table, "shared.array", {"shape", "dtype", "alignment"}, allocate<Space::Shared>,
                 "An uninitialised array, of constant shape, that the threads of a block share. A "
-                "shape of 0 gives the launch's dynamic shared memory.");
-  add_intrinsic(table, "local.array", {"shape", "dtype"}, allocate<Space::Local>,
-                "An uninitialised array, of constant shape, that is private to the thread.");
+                "shape of 0 gives the launch's dynamic shared memory.",
+                Builtin::Form::Optional);
+  add_intrinsic(table, "local.array", {"shape", "dtype", "alignment"}, allocate<Space::Local>,
+                "An uninitialised array, of constant shape, that is private to the thread.",
+                Builtin::Form::Optional);
   add_intrinsic(table, "const.array_like", {"ary"}, constant_like,
                 "`ary`, read-only. Any captured array is a constant even without this call.");
 }

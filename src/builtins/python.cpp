@@ -95,7 +95,7 @@ Value sum(const Context& context, const Arguments& arguments) {
 
 /// The frontend knows these by name.
 Value misplaced_iterator(const Context& context, const Arguments& /*arguments*/) {
-  context.fail("enumerate(), zip() and reversed() can only be looped over directly",
+  context.fail("enumerate(), zip(), reversed() and unroll() can only be looped over directly",
                "Write it in the `for` statement.");
 }
 
@@ -149,6 +149,9 @@ void add_python(BuiltinTable& table) {
                    {"iterable"},
                    "In a `for` statement: the elements, last first.",
                    misplaced_iterator});
+  add_intrinsic(table, "unroll", {"iterable"}, misplaced_iterator,
+                "In a `for` statement: the body is written out for each element, of which there "
+                "must be a constant number. Those of a range are constants.");
 }
 
 } // namespace ws::builtins

@@ -4,7 +4,9 @@
 #include "codegen/gpu_target.h"
 #include "codegen/lld.h"
 #include "codegen/llvm_faults.h"
+#include "ir/access.h"
 #include "ir/errors.h"
+#include "ir/spelling.h"
 #include "support/text.h"
 #include "types/architectures.h"
 
@@ -23,6 +25,8 @@ constexpr int64_t block_count_offset = 0;
 constexpr int64_t group_size_offset = 12;
 // In the dispatch packet.
 constexpr int64_t group_segment_size_offset = 28;
+constexpr int64_t simds_in_a_compute_unit = 4;
+constexpr int64_t max_waves_in_a_simd = 8;
 
 Value* amdgcn(LlvmBuilder& b, const std::string& name, llvm::ArrayRef<Value*> arguments = {}) {
   return b.CreateIntrinsic(llvm::Intrinsic::lookupIntrinsicID("llvm.amdgcn." + name), {},
@@ -50,6 +54,17 @@ Value* fenced_barrier(LlvmBuilder& b, const char* name, llvm::StringRef scope) {
   return b.CreateFence(llvm::AtomicOrdering::Acquire, id);
 }
 
+/// A relaxed atomic access goes past the caches that its scope does not share.
+void follow_hint(llvm::Instruction& access, std::string_view hint) {
+  if (hint == "cs" || hint == "lu") return mark_nontemporal(access);
+  if (hint == "ca" || hint == "wb") return;
+  const llvm::SyncScope::ID scope =
+      access.getContext().getOrInsertSyncScopeID(hint == "cg" ? "agent" : "");
+  if (auto* load = llvm::dyn_cast<llvm::LoadInst>(&access))
+    load->setAtomic(llvm::AtomicOrdering::Monotonic, scope);
+  else llvm::cast<llvm::StoreInst>(access).setAtomic(llvm::AtomicOrdering::Monotonic, scope);
+}
+
 class AmdgpuTarget final : public GpuTarget {
 public:
   explicit AmdgpuTarget(const GpuOptions& options)
@@ -58,8 +73,16 @@ public:
   void declare_entry(llvm::Function& function) const override {
     declare_kernel(function, llvm::CallingConv::AMDGPU_KERNEL);
     function.addFnAttr("uniform-work-group-size", "true");
-    function.addFnAttr("amdgpu-flat-work-group-size",
-                       concat("1,", options.block ? volume(*options.block) : max_block_threads));
+    const LaunchBounds& bounds = options.bounds;
+    const int64_t threads = options.block            ? volume(*options.block)
+                            : bounds.max_threads > 0 ? bounds.max_threads
+                                                     : max_block_threads;
+    function.addFnAttr("amdgpu-flat-work-group-size", concat("1,", threads));
+    if (bounds.min_blocks > 0) {
+      const int64_t waves = llvm::divideCeil(threads, wavefront_lanes(options.architecture));
+      const int64_t each = llvm::divideCeil(waves * bounds.min_blocks, simds_in_a_compute_unit);
+      function.addFnAttr("amdgpu-waves-per-eu", concat(std::min(each, max_waves_in_a_simd)));
+    }
     function.getParent()->addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version",
                                         code_object_version);
   }
@@ -76,6 +99,16 @@ public:
   }
 
   llvm::StringRef atomic_scope() const override { return "agent"; }
+
+  void describe_access(llvm::Instruction& instruction, const ir::Op& op) const override {
+    GpuTarget::describe_access(instruction, op);
+    if (ir::has_cache_hint(op)) follow_hint(instruction, ir::imm_names(op.opcode)[op.imm()]);
+    if (op.opcode != Opcode::Atomic || !options.is_resident) return;
+    // Without these, LLVM has to allow for memory across PCIe, where most atomics do nothing.
+    for (const char* promise : {"amdgpu.no.fine.grained.memory", "amdgpu.no.remote.memory",
+                                "amdgpu.ignore.denormal.mode"})
+      instruction.setMetadata(promise, llvm::MDNode::get(instruction.getContext(), {}));
+  }
 
   Value* emit_thread_op(LlvmBuilder& b, const ir::Op& op,
                         llvm::ArrayRef<Value*> operands) override {
@@ -98,14 +131,21 @@ public:
           llvm::AtomicOrdering::SequentiallyConsistent,
           b.getContext().getOrInsertSyncScopeID(std::array{"workgroup", "agent", ""}.at(op.imm())));
     // The shortest sleep: the instruction takes only a constant.
-    case Opcode::Sleep: return forget_memory(b), amdgcn(b, "s.sleep", {b.getInt32(1)});
+    case Opcode::Sleep:
+      forget_memory(b);
+      return op.imm<ir::SleepKind>() == ir::SleepKind::Timed ? amdgcn(b, "s.sleep", {b.getInt32(1)})
+                                                             : nullptr;
     case Opcode::ActiveMask: return ballot(b, b.getTrue());
     case Opcode::AnyInWavefront: return b.CreateIsNotNull(wavefront_ballot(b, operands[0]));
     case Opcode::Reconverge: return amdgcn(b, "wave.barrier");
     case Opcode::SyncWarp: return fenced_barrier(b, "wave.barrier", "wavefront");
     case Opcode::Ballot: return b.CreateAnd(ballot(b, operands[1]), operands[0]);
     case Opcode::Shuffle: {
-      // Every shuffle names its source lane by now.
+      if (op.imm<ir::ShuffleMode>() == ir::ShuffleMode::Xor) {
+        const auto mask = static_cast<unsigned>(op.operands[2]->integer()) % warp_size;
+        return word_by_word(b, operands[1], [&](Value* word) { return swap_lanes(b, word, mask); });
+      }
+      // Every other shuffle names its source lane by now.
       Value* byte = b.CreateShl(b.CreateOr(first_lane(b), operands[2]), 2);
       return word_by_word(b, operands[1],
                           [&](Value* word) { return amdgcn(b, "ds.bpermute", {byte, word}); });
@@ -137,6 +177,23 @@ public:
   }
 
 private:
+  /// The word of the lane whose number differs by `mask`. DPP costs nothing, but stays within 16
+  /// lanes, and before gfx10 has few patterns. A swizzle at least needs no address.
+  Value* swap_lanes(LlvmBuilder& b, Value* word, unsigned mask) const {
+    constexpr unsigned identity_in_quads = 0b11'10'01'00;
+    constexpr unsigned rotate_by_8 = 0x128;
+    constexpr unsigned xor_in_rows = 0x160;
+    const unsigned control = mask < 4    ? identity_in_quads ^ (mask * 0x55)
+                             : mask == 8 ? rotate_by_8
+                             : mask < 16 && !has_wide_wavefronts() ? xor_in_rows | mask
+                                                                   : 0;
+    if (control == 0) return amdgcn(b, "ds.swizzle", {word, b.getInt32(mask << 10 | 0x1f)});
+    Value* all = b.getInt32(0xf);
+    return b.CreateIntrinsic(word->getType(),
+                             llvm::Intrinsic::lookupIntrinsicID("llvm.amdgcn.update.dpp"),
+                             {b.getInt32(0), word, b.getInt32(control), all, all, b.getTrue()});
+  }
+
   bool has_wide_wavefronts() const { return wavefront_lanes(options.architecture) > warp_size; }
 
   Value* wavefront_ballot(LlvmBuilder& b, Value* predicate) const {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/ir.h"
-#include "types/launch_shape.h"
+#include "types/launch_bounds.h"
 #include "types/vector_unit.h"
 
 #include <optional>
@@ -59,6 +59,13 @@ struct GpuOptions {
   bool flush_subnormals = false;  ///< Of float32, where that is faster.
   int max_registers = 0;          ///< For a thread on NVIDIA; 0 leaves it to the driver.
   std::string function_name = {}; ///< If set, PTX gets a device function, and no kernel.
+  LaunchBounds bounds = {};
+  /// The parameters that point at a multiple of 16 bytes.
+  std::vector<size_t> aligned_parameters = {};
+  /// What is written through one parameter is touched through no other, and by no other thread
+  /// that this one could hear from.
+  bool has_exclusive_parameters = false;
+  bool is_resident = false; ///< See LaunchFacts.
 };
 
 /// The kernel's symbol. PTX allows fewer names than Python does.

@@ -90,7 +90,8 @@ private:
       } else if (op->is_terminator()) {
         emit_terminator(*op, operands);
       } else {
-        Value* result = emit_arithmetic(b_, target_, *op, operands);
+        Value* result = target_.emit_own_way(b_, *op, operands);
+        if (!result) result = emit_arithmetic(b_, target_, *op, operands);
         if (!result) result = emit_other(*op, operands);
         if (!op->results.empty()) values_[op->result()->id] = result;
       }
@@ -161,10 +162,19 @@ private:
 
   void advise_unrolling(llvm::Instruction& latch, ir::Hint hint) {
     if (hint == ir::Hint::None) return;
-    const char* advice =
-        hint == ir::Hint::Unroll ? "llvm.loop.unroll.full" : "llvm.loop.unroll.disable";
-    llvm::Metadata* option = llvm::MDNode::get(context_, llvm::MDString::get(context_, advice));
-    llvm::MDNode* loop = llvm::MDNode::getDistinct(context_, {nullptr, option});
+    const auto option = [&](const char* name, llvm::Metadata* value = nullptr) -> llvm::Metadata* {
+      llvm::SmallVector<llvm::Metadata*> parts{
+          llvm::MDString::get(context_, concat("llvm.loop.unroll.", name))};
+      if (value) parts.push_back(value);
+      return llvm::MDNode::get(context_, parts);
+    };
+    llvm::SmallVector<llvm::Metadata*> options{nullptr};
+    if (hint == ir::Hint::InFours)
+      // By default, LLVM would forbid ptxas to unroll the result any further.
+      options.append({option("count", llvm::ConstantAsMetadata::get(b_.getInt32(4))),
+                      option("followup_unrolled", option("runtime.disable"))});
+    else options.push_back(option(hint == ir::Hint::Unroll ? "full" : "disable"));
+    llvm::MDNode* loop = llvm::MDNode::getDistinct(context_, options);
     loop->replaceOperandWith(0, loop);
     latch.setMetadata(llvm::LLVMContext::MD_loop, loop);
   }
@@ -175,7 +185,7 @@ private:
     case Opcode::Load: {
       // Reading stack memory that nothing wrote must give some value, not an undefined one.
       const ir::Allocation* allocation = ir::allocation_of(op.operands[0]);
-      Value* value = load(type, operands[0]);
+      Value* value = load(type, operands[0], &op);
       const bool may_be_unset = allocation && !allocation->is_shared() &&
                                 allocation->space != ir::Allocation::Space::Constant &&
                                 allocation->count > 1;
@@ -184,11 +194,11 @@ private:
     case Opcode::Store:
       return op.imm<ir::StoreKind>() == ir::StoreKind::Streaming
                  ? store_past_cache(type, operands[0], operands.back())
-                 : store(type, operands[0], operands.back());
+                 : described(store(type, operands[0], operands.back()), &op);
     case Opcode::Prefetch:
       return b_.CreateIntrinsic(b_.getVoidTy(), llvm::Intrinsic::prefetch,
                                 {operands[0], b_.getInt32(0), b_.getInt32(3), b_.getInt32(1)});
-    case Opcode::Atomic: return atomic(op.imm<ir::AtomicKind>(), type, operands);
+    case Opcode::Atomic: return atomic(op, type, operands);
     case Opcode::Address:
       return op.attributes.allocation->is_shared() ? target_.emit_thread_op(b_, op, operands)
                                                    : address_of(*op.attributes.allocation);
@@ -224,12 +234,21 @@ private:
     return call;
   }
 
-  Value* atomic(ir::AtomicKind kind, ir::Type type, llvm::ArrayRef<Value*> operands) {
+  Value* described(llvm::Instruction* instruction, const ir::Op* access) const {
+    if (access) target_.describe_access(*instruction, *access);
+    return instruction;
+  }
+
+  Value* atomic(const ir::Op& op, ir::Type type, llvm::ArrayRef<Value*> operands) {
     constexpr llvm::AtomicOrdering relaxed = llvm::AtomicOrdering::Monotonic;
     const llvm::SyncScope::ID scope = context_.getOrInsertSyncScopeID(target_.atomic_scope());
-    if (kind != ir::AtomicKind::CompareAndSwap)
-      return b_.CreateAtomicRMW(atomic_operation(kind, type.dtype), operands[0], operands[2],
-                                alignment(type), relaxed, scope);
+    if (const auto kind = op.imm<ir::AtomicKind>(); kind != ir::AtomicKind::CompareAndSwap) {
+      Value* operand = b_.CreateBitCast(operands[2], llvm_float_type(context_, type));
+      llvm::Instruction* update =
+          b_.CreateAtomicRMW(atomic_operation(kind, type.dtype), operands[0], operand,
+                             alignment(type), relaxed, scope);
+      return b_.CreateBitCast(described(update, &op), llvm_type(context_, type));
+    }
     // A vector is swapped as one wide integer.
     llvm::Type* whole = b_.getIntNTy(8 * type.bytes());
     Value* expected = b_.CreateBitCast(operands[2], whole);
@@ -255,20 +274,20 @@ private:
 
   static llvm::Align alignment(ir::Type type) { return llvm::Align(size_of(type.dtype)); }
 
-  Value* load(ir::Type type, Value* pointer) {
-    Value* value = b_.CreateAlignedLoad(stored_type(type), pointer, alignment(type));
+  Value* load(ir::Type type, Value* pointer, const ir::Op* access = nullptr) {
+    Value* value =
+        described(b_.CreateAlignedLoad(stored_type(type), pointer, alignment(type)), access);
     return type.is_bool() ? b_.CreateIsNotNull(value) : value;
   }
 
-  Value* store(ir::Type type, Value* pointer, Value* value) {
+  llvm::Instruction* store(ir::Type type, Value* pointer, Value* value) {
     return b_.CreateAlignedStore(b_.CreateZExt(value, stored_type(type)), pointer, alignment(type));
   }
 
   Value* store_past_cache(ir::Type type, Value* pointer, Value* value) {
     llvm::StoreInst* store =
         b_.CreateAlignedStore(b_.CreateZExt(value, stored_type(type)), pointer, llvm::Align(16));
-    store->setMetadata(llvm::LLVMContext::MD_nontemporal,
-                       llvm::MDNode::get(context_, llvm::ConstantAsMetadata::get(b_.getInt32(1))));
+    mark_nontemporal(*store);
     return store;
   }
 
@@ -323,8 +342,8 @@ private:
     LlvmBuilder entry(&function_->getEntryBlock(), function_->getEntryBlock().begin());
     llvm::AllocaInst* memory =
         entry.CreateAlloca(llvm::ArrayType::get(entry.getInt8Ty(), allocation.bytes()));
-    memory->setAlignment(
-        llvm::Align(std::min<uint64_t>(32, llvm::bit_floor<uint64_t>(allocation.bytes()))));
+    const uint64_t natural = std::min<uint64_t>(32, llvm::bit_floor<uint64_t>(allocation.bytes()));
+    memory->setAlignment(llvm::Align(std::max(natural, allocation.wanted_alignment)));
     return entry.CreateAddrSpaceCast(memory, entry.getPtrTy());
   }
 

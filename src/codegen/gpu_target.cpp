@@ -2,6 +2,7 @@
 
 #include "support/text.h"
 #include "types/architectures.h"
+#include "types/launch_facts.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IRReader/IRReader.h>
@@ -15,10 +16,23 @@ constexpr unsigned shared_address_space = 3;
 
 } // namespace
 
-void GpuTarget::declare_kernel(llvm::Function& function, llvm::CallingConv::ID convention) {
+void GpuTarget::declare_kernel(llvm::Function& function, llvm::CallingConv::ID convention) const {
   function.setName(gpu_entry_name(function.getName().str()));
   function.setCallingConv(convention);
   function.setConvergent();
+  for (const size_t at : options.aligned_parameters)
+    function.addParamAttr(at, llvm::Attribute::getWithAlignment(
+                                  function.getContext(), llvm::Align(LaunchFacts::wide_bytes)));
+  for (llvm::Argument& parameter : function.args())
+    if (options.has_exclusive_parameters && parameter.getType()->isPointerTy())
+      parameter.addAttr(llvm::Attribute::NoAlias);
+}
+
+void GpuTarget::describe_access(llvm::Instruction& instruction, const ir::Op& op) const {
+  // NVIDIA then reads through its read-only cache, and AMD through its scalar one if it can.
+  if (op.opcode == ir::Opcode::Load && op.imm<ir::LoadKind>() == ir::LoadKind::Unchanging)
+    instruction.setMetadata(llvm::LLVMContext::MD_invariant_load,
+                            llvm::MDNode::get(instruction.getContext(), {}));
 }
 
 void GpuTarget::link(llvm::Module& module, const MathLibrary& library) {
@@ -67,7 +81,8 @@ llvm::Value* GpuTarget::shared_address(LlvmBuilder& b, const ir::Allocation& all
         is_dynamic ? llvm::GlobalValue::ExternalLinkage : llvm::GlobalValue::InternalLinkage,
         is_dynamic ? nullptr : llvm::PoisonValue::get(type), concat("shared_", shared_.size()),
         nullptr, llvm::GlobalValue::NotThreadLocal, shared_address_space);
-    variable->setAlignment(llvm::Align(allocation.alignment()));
+    variable->setAlignment(
+        llvm::Align(std::max(allocation.alignment(), allocation.wanted_alignment)));
   }
   return b.CreateAddrSpaceCast(variable, b.getPtrTy());
 }

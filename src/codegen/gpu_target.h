@@ -18,10 +18,11 @@ public:
   }
   bool wants_line_info() const final { return options.line_info; }
   unsigned global_address_space() const final { return 1; }
+  void describe_access(llvm::Instruction& instruction, const ir::Op& op) const override;
 
 protected:
   /// The part of `declare_entry` that both vendors need.
-  static void declare_kernel(llvm::Function& function, llvm::CallingConv::ID convention);
+  void declare_kernel(llvm::Function& function, llvm::CallingConv::ID convention) const;
 
   struct MathLibrary {
     std::string name;

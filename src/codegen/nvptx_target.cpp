@@ -1,5 +1,6 @@
 #include "codegen/gpu_target.h"
 #include "codegen/llvm_faults.h"
+#include "codegen/nvptx_instructions.h"
 #include "ir/errors.h"
 #include "support/text.h"
 #include "types/architectures.h"
@@ -13,10 +14,6 @@ namespace {
 
 using ir::Opcode;
 using llvm::Value;
-
-Value* nvvm(LlvmBuilder& b, const std::string& name, llvm::ArrayRef<Value*> arguments = {}) {
-  return b.CreateIntrinsic(llvm::Intrinsic::lookupIntrinsicID("llvm.nvvm." + name), {}, arguments);
-}
 
 /// Stops LLVM from copying a barrier that counts, all of whose threads must be at one instruction.
 Value* keep_single(Value* barrier) {
@@ -70,8 +67,7 @@ public:
     const int usable = options.block ? max_registers_for(volume(*options.block)) : INT_MAX;
     if (options.max_registers > 0)
       function.addFnAttr("nvvm.maxnreg", concat(std::min(options.max_registers, usable)));
-    if (const std::optional<Dim3>& block = options.block)
-      function.addFnAttr("nvvm.reqntid", concat((*block)[0], ",", (*block)[1], ",", (*block)[2]));
+    if (options.function_name.empty()) declare_bounds(function);
     if (!options.flush_subnormals) return;
     function.addFnAttr("denormal-fp-math-f32", "preserve-sign,preserve-sign");
     function.getParent()->addModuleFlag(llvm::Module::Override, "nvvm-reflect-ftz", 1);
@@ -88,7 +84,7 @@ public:
       return GpuTarget::pipeline(module, optimize);
     return "function(nvvm-intr-range,sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
            "correlated-propagation,reassociate,gvn,dse,instcombine<no-verify-fixpoint>,"
-           "simplifycfg)";
+           "infer-alignment,simplifycfg)";
   }
 
   std::string_view supplier_of(const ir::MathFunctionInfo& function) const override {
@@ -103,6 +99,11 @@ public:
   }
 
   llvm::StringRef atomic_scope() const override { return "device"; }
+
+  Value* emit_own_way(LlvmBuilder& b, const ir::Op& op,
+                      llvm::ArrayRef<Value*> operands) const override {
+    return emit_ptx_instruction(b, op, operands, chip_);
+  }
 
   Value* emit_thread_op(LlvmBuilder& b, const ir::Op& op,
                         llvm::ArrayRef<Value*> operands) override {
@@ -119,7 +120,10 @@ public:
     case Opcode::DynamicSharedBytes: return nvvm(b, "read.ptx.sreg.dynamic_smem_size");
     case Opcode::Fence:
       return nvvm(b, std::array{"membar.cta", "membar.gl", "membar.sys"}.at(op.imm()));
-    case Opcode::Sleep: return forget_memory(b), nvvm(b, "nanosleep", operands);
+    case Opcode::Sleep:
+      forget_memory(b);
+      return op.imm<ir::SleepKind>() == ir::SleepKind::Timed ? nvvm(b, "nanosleep", operands)
+                                                             : nullptr;
     case Opcode::ActiveMask: return nvvm(b, "activemask");
     case Opcode::SyncWarp: return nvvm(b, "bar.warp.sync", operands);
     case Opcode::Ballot: return nvvm(b, "vote.ballot.sync", operands);
@@ -143,6 +147,16 @@ public:
   }
 
 private:
+  void declare_bounds(llvm::Function& kernel) const {
+    const LaunchBounds& bounds = options.bounds;
+    if (const std::optional<Dim3>& block = options.block)
+      kernel.addFnAttr("nvvm.reqntid", concat((*block)[0], ",", (*block)[1], ",", (*block)[2]));
+    else if (bounds.max_threads > 0) kernel.addFnAttr("nvvm.maxntid", concat(bounds.max_threads));
+    if (bounds.min_blocks > 0) kernel.addFnAttr("nvvm.minctasm", concat(bounds.min_blocks));
+    if (bounds.max_cluster_blocks > 0 && sm_number(options.architecture) >= 90)
+      kernel.addFnAttr("nvvm.maxclusterrank", concat(bounds.max_cluster_blocks));
+  }
+
   static Value* shuffle(LlvmBuilder& b, ir::ShuffleMode mode, llvm::ArrayRef<Value*> operands) {
     const std::string name =
         concat("shfl.sync.", std::array{"idx", "up", "down", "bfly"}.at(static_cast<size_t>(mode)),
@@ -153,6 +167,8 @@ private:
       return nvvm(b, name, {operands[0], word, operands[2], clamp});
     });
   }
+
+  int chip_ = sm_number(options.architecture);
 };
 
 } // namespace

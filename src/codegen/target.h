@@ -39,10 +39,24 @@ public:
   /// Positions, shared memory, and the ops by which threads work together.
   virtual llvm::Value* emit_thread_op(LlvmBuilder& builder, const ir::Op& op,
                                       llvm::ArrayRef<llvm::Value*> operands) = 0;
+  /// Null unless this target has better instructions for the op than the emitter's.
+  virtual llvm::Value* emit_own_way(LlvmBuilder& /*builder*/, const ir::Op& /*op*/,
+                                    llvm::ArrayRef<llvm::Value*> /*operands*/) const {
+    return nullptr;
+  }
+  /// Adds what LLVM should know of the instruction that the emitter has made of an access.
+  virtual void describe_access(llvm::Instruction& /*instruction*/, const ir::Op& /*op*/) const {}
   virtual void link_libraries(llvm::Module& /*module*/) const {}
   /// Called between the optimiser and the code generator.
   virtual void avoid_llvm_faults(llvm::Module& /*module*/) const {}
 };
+
+/// Says that the access's data will not be needed again soon.
+inline void mark_nontemporal(llvm::Instruction& access) {
+  llvm::Constant* one = llvm::ConstantInt::get(llvm::Type::getInt32Ty(access.getContext()), 1);
+  access.setMetadata(llvm::LLVMContext::MD_nontemporal,
+                     llvm::MDNode::get(access.getContext(), llvm::ConstantAsMetadata::get(one)));
+}
 
 inline llvm::FunctionType* function_type(llvm::Type* result,
                                          llvm::ArrayRef<llvm::Value*> arguments) {

@@ -7,7 +7,7 @@
 namespace ws::compiler {
 
 void ObjectBuilder::add(const std::string& symbol, const Compilation& code, bool is_dense,
-                        std::vector<Dim3> blocks) {
+                        std::vector<Dim3> blocks, bool takes_other_blocks) {
   const TypedCode& kernel = code.kernel->code;
   Options options = code.kernel->options;
   const std::string& architecture = code.target.architecture;
@@ -16,11 +16,14 @@ void ObjectBuilder::add(const std::string& symbol, const Compilation& code, bool
   if (threads) std::erase_if(blocks, [&](const Dim3& block) { return volume(block) != threads; });
   if (threads && blocks.empty()) blocks.push_back({*threads, 1, 1});
 
+  takes_other_blocks &= !threads;
   std::vector<Launches> fits;
-  for (const Dim3& block : blocks)
-    if (is_dense || threads) fits.push_back({block});
-  if (!threads && is_cpu) fits.push_back({{}, BlockFit::WholeWarps});
-  if (!threads) fits.push_back({{}, BlockFit::Any});
+  for (const Dim3& block : blocks) {
+    options.bounds.check(block);
+    if (is_dense || !takes_other_blocks) fits.push_back({block});
+  }
+  if (takes_other_blocks && is_cpu) fits.push_back({{}, BlockFit::WholeWarps});
+  if (takes_other_blocks) fits.push_back({{}, BlockFit::Any});
 
   std::vector<codegen::LinkedModule>& variants = kernels_[symbol];
   for (const std::string_view level : std::span(cpu_levels).first(is_cpu ? cpu_levels.size() : 1)) {

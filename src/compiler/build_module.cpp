@@ -34,7 +34,8 @@ KernelModule build_module(const TypedCode& kernel, const Options& options, const
   const bool is_exact = launches.fit == BlockFit::Exact;
   const GpuProgram program = lower_for_gpu(
       kernel, options,
-      {codegen::architecture_for(architecture), launches.exact_block(), libdevice_path});
+      {codegen::architecture_for(architecture), launches.exact_block(), libdevice_path},
+      launches.facts);
   return {.architecture = program.target.architecture,
           .entry = codegen::gpu_entry_name(kernel.function->name()),
           .code = generate_for_gpu(program, codegen::Output::Object),

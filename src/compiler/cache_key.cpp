@@ -58,7 +58,8 @@ private:
     numbers(given.imm);
     text(given.symbol);
     if (const Allocation* memory = given.allocation.get(); is_new(memory)) {
-      numbers(memory->space, memory->element_bytes, memory->count, memory->zeroed);
+      numbers(memory->space, memory->element_bytes, memory->count, memory->zeroed,
+              memory->wanted_alignment);
       text(memory->contents);
     }
     const Message* message = given.message.get();
@@ -105,7 +106,8 @@ std::string cache_key(const Function& kernel, const Options& options, const Laun
   all.text(this_build);
   // A new option does not compile until it is named here.
   const auto [boundscheck, fuse, fastmath, optimize, debug, line_info, max_registers, max_lanes,
-              cpu] = options;
+              bounds, cpu] = options;
+  all.numbers(bounds.max_threads, bounds.min_blocks, bounds.max_cluster_blocks);
   all.text(cpu.level);
   all.text(cpu.entry);
   all.numbers(boundscheck, fuse, fastmath, optimize, debug, line_info, max_registers, max_lanes,

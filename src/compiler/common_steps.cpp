@@ -1,6 +1,12 @@
 #include "compiler/common_steps.h"
 
+#include "optimize/assume_launch_facts.h"
+#include "optimize/forward_loads.h"
+#include "optimize/promote_locals.h"
+#include "optimize/refine_ranges.h"
 #include "optimize/simplify.h"
+#include "optimize/unroll_loops.h"
+#include "passes/drop_cache_hints.h"
 #include "passes/drop_ops.h"
 #include "passes/expand_atomics.h"
 #include "passes/expand_barrier_counts.h"
@@ -25,12 +31,35 @@ FunctionPtr prepare(Stages& stages, const ir::Function& kernel, bool fuse, HalfS
                     const std::string& architecture, Instrumentation* instrumentation) {
   FunctionPtr code = fuse ? stages.after("fuse_multiply_add", fuse_multiply_add(kernel))
                           : stages.after("simplify", simplify(kernel));
+  if (const FunctionPtr plainer = drop_cache_hints(*code, architecture != "cpu"))
+    code = stages.after("drop_cache_hints", simplify(*plainer));
   if (instrumentation) code = stages.after("instrument", instrument(*code, *instrumentation));
   else if (contains(code->root(), Opcode::ClaimStorage))
     code = stages.after("drop_ops", simplify(*drop_ops(*code, Opcode::ClaimStorage)));
   if (contains(code->root(), Opcode::Libdevice))
     code = stages.after("resolve_libdevice", simplify(*resolve_libdevice(*code, architecture)));
   return stages.after("widen_halves", widen_halves(*code, halves));
+}
+
+FunctionPtr optimize_thread(Stages& stages, FunctionPtr& code, const TypedCode& kernel,
+                            const Launches& launches) {
+  const auto run = [&](std::string_view pass, const FunctionPtr& result) {
+    if (result) stages.tune(pass, code, simplify(*result));
+  };
+  run("assume_launch_facts",
+      assume_launch_facts(*code, kernel.arguments, launches.facts, launches.exact_block()));
+  if (kernel.facts.has(trait::polls)) return nullptr;
+  const FunctionPtr unrolled = unroll_loops(*code);
+  FunctionPtr rolled = unrolled ? std::exchange(code, nullptr) : nullptr;
+  run("unroll_loops", unrolled);
+  run("promote_locals", promote_locals(*code));
+  run("forward_loads", forward_loads(*code, launches.facts.is_apart));
+  return rolled;
+}
+
+void tune_ranges(Stages& stages, FunctionPtr& code, bool keeps_all) {
+  if (const FunctionPtr refined = refine_ranges(*code, keeps_all))
+    stages.tune("refine_ranges", code, simplify(*refined));
 }
 
 FunctionPtr spell_out_waits(Stages& stages, FunctionPtr code, const KernelFacts& facts) {

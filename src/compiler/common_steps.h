@@ -13,6 +13,13 @@ ir::FunctionPtr prepare(Stages& stages, const ir::Function& kernel, bool fuse,
                         passes::HalfSupport halves, const std::string& architecture,
                         cpu::Instrumentation* instrumentation = nullptr);
 
+/// What every target gains from. It must not run on a kernel that is being watched. If it unrolls a
+/// loop, it returns the shorter code from before.
+ir::FunctionPtr optimize_thread(Stages& stages, ir::FunctionPtr& code, const TypedCode& kernel,
+                                const Launches& launches);
+
+void tune_ranges(Stages& stages, ir::FunctionPtr& code, bool keeps_all = false);
+
 /// For targets on which threads have to take turns, and cannot count at a barrier.
 ir::FunctionPtr spell_out_waits(Stages& stages, ir::FunctionPtr code,
                                 const analysis::KernelFacts& facts);

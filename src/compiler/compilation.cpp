@@ -10,9 +10,11 @@ Launches Compilation::launches() const {
   return {target.block.value_or(usual_block), BlockFit::Exact, facts};
 }
 
-void Compilation::assume_launch_with(std::span<const uint64_t> words) {
-  if (is_for_cpu() && kernel->options.optimize)
-    facts = find_launch_facts(kernel->code, {{1, 1, 1}, launches().block}, words);
+void Compilation::assume_launch_with(std::span<const uint64_t> words, bool is_resident) {
+  if (!kernel->options.optimize) return;
+  const LaunchShape shape{{1, 1, 1}, launches().block};
+  facts = is_for_cpu() ? find_cpu_launch_facts(kernel->code, shape, words)
+                       : find_gpu_launch_facts(kernel->code, shape, words, is_resident);
 }
 
 std::string Compilation::entry_name() const {
@@ -23,7 +25,8 @@ std::string Compilation::entry_name() const {
 std::string Compilation::generate(codegen::Output output) const {
   return is_for_cpu()
              ? generate_for_cpu(lower_for_cpu(kernel->code, kernel->options, launches()), output)
-             : generate_for_gpu(lower_for_gpu(kernel->code, kernel->options, target), output);
+             : generate_for_gpu(lower_for_gpu(kernel->code, kernel->options, target, facts),
+                                output);
 }
 
 std::string Compilation::generate_function(codegen::Output output, const std::string& symbol,
@@ -39,7 +42,8 @@ std::string Compilation::module() const {
 }
 
 std::vector<std::string> Compilation::tunings() const {
-  return lower_for_cpu(kernel->code, kernel->options, launches()).tunings;
+  return is_for_cpu() ? lower_for_cpu(kernel->code, kernel->options, launches()).tunings
+                      : lower_for_gpu(kernel->code, kernel->options, target, facts).tunings;
 }
 
 } // namespace ws::compiler

@@ -12,7 +12,7 @@ struct Compilation {
   LaunchFacts facts = {};
 
   /// Relies on all that a launch with these packed arguments, and a small grid, would show.
-  void assume_launch_with(std::span<const uint64_t> words);
+  void assume_launch_with(std::span<const uint64_t> words, bool is_resident);
 
   std::string entry_name() const;
   std::string generate(codegen::Output output) const;
@@ -21,7 +21,7 @@ struct Compilation {
                                 Convention convention) const;
   /// As loader::write_module stores it.
   std::string module() const;
-  /// The tuning passes that fire on the CPU.
+  /// The tuning passes that fire.
   std::vector<std::string> tunings() const;
 
 private:

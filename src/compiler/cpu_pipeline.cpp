@@ -24,13 +24,8 @@
 #include "cpu/tune/unison.h"
 #include "cpu/vectorize/inner_loops.h"
 #include "cpu/vectorize/vectorize.h"
-#include "optimize/assume_launch_facts.h"
-#include "optimize/forward_loads.h"
-#include "optimize/promote_locals.h"
-#include "optimize/refine_ranges.h"
 #include "optimize/simplify.h"
 #include "optimize/sink_stores.h"
-#include "optimize/unroll_loops.h"
 #include "passes/expand_grid_syncs.h"
 #include "passes/fix_block_shape.h"
 
@@ -45,24 +40,6 @@ using ir::Stage;
 namespace trait = ir::trait;
 
 namespace {
-
-/// What every target gains from. It must not run on a kernel that is being watched. If it unrolls a
-/// loop, it returns the shorter code from before.
-FunctionPtr optimize_thread(Stages& stages, FunctionPtr& code, const TypedCode& kernel,
-                            const Launches& launches) {
-  const auto run = [&](std::string_view pass, const FunctionPtr& result) {
-    if (result) stages.tune(pass, code, simplify(*result));
-  };
-  run("assume_launch_facts",
-      assume_launch_facts(*code, kernel.arguments, launches.facts, launches.exact_block()));
-  if (kernel.facts.has(trait::polls)) return nullptr;
-  const FunctionPtr unrolled = unroll_loops(*code);
-  FunctionPtr rolled = unrolled ? std::exchange(code, nullptr) : nullptr;
-  run("unroll_loops", unrolled);
-  run("promote_locals", promote_locals(*code));
-  run("forward_loads", forward_loads(*code, launches.facts.is_apart));
-  return rolled;
-}
 
 GangLayout usual_layout(const Launches& launches, const KernelFacts& facts, int max_lanes) {
   return launches.fit == BlockFit::Exact
@@ -90,11 +67,6 @@ void tune_layout(Stages& stages, const ir::Function& code, const KernelFacts& fa
   const std::string_view choice = layout.lanes > 1 ? "gangs_along_y" : "no_vectors";
   stages.after_text(choice, "");
   stages.note_tuning(choice);
-}
-
-void tune_ranges(Stages& stages, FunctionPtr& code) {
-  if (const FunctionPtr refined = refine_ranges(*code))
-    stages.tune("refine_ranges", code, simplify(*refined));
 }
 
 void tune_phase(Stages& stages, Phase& phase, const GangLayout& layout,

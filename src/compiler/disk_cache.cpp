@@ -25,19 +25,6 @@ constexpr int default_megabytes = 256;
 constexpr uintmax_t disk_block_bytes = 4096;
 constexpr std::string_view entry_prefix = "kernel-";
 
-/// Empty if there is to be no cache.
-fs::path cache_root() {
-  const std::string_view wanted = text_from_environment("WARPSMITH_CACHE");
-  if (!wanted.empty() && wanted != "0" && wanted != "1")
-    throw std::invalid_argument("WARPSMITH_CACHE must be 0 or 1");
-  if (wanted == "0" || Stages::is_dump_wanted()) return {};
-  if (const fs::path own = text_from_environment("WARPSMITH_CACHE_DIR"); !own.empty()) return own;
-  if (const fs::path common = text_from_environment("XDG_CACHE_HOME"); common.is_absolute())
-    return common / "warpsmith";
-  const fs::path home = text_from_environment("HOME");
-  return home.empty() ? home : home / ".cache/warpsmith";
-}
-
 /// Entries are code, so nobody else may have been able to write them.
 bool is_private(const fs::path& path, mode_t kind) {
   struct stat status{};
@@ -114,6 +101,18 @@ private:
 };
 
 } // namespace
+
+fs::path cache_root() {
+  const std::string_view wanted = text_from_environment("WARPSMITH_CACHE");
+  if (!wanted.empty() && wanted != "0" && wanted != "1")
+    throw std::invalid_argument("WARPSMITH_CACHE must be 0 or 1");
+  if (wanted == "0" || Stages::is_dump_wanted()) return {};
+  if (const fs::path own = text_from_environment("WARPSMITH_CACHE_DIR"); !own.empty()) return own;
+  if (const fs::path common = text_from_environment("XDG_CACHE_HOME"); common.is_absolute())
+    return common / "warpsmith";
+  const fs::path home = text_from_environment("HOME");
+  return home.empty() ? home : home / ".cache/warpsmith";
+}
 
 KernelModule cached_module(const TypedCode& kernel, const Options& options,
                            const Launches& launches, const std::string& architecture,

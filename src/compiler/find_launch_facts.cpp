@@ -14,6 +14,8 @@ constexpr int64_t min_short_rows = 256;
 
 /// A smaller launch gains little from private copies, and keeps the order of its float atomics.
 constexpr int64_t min_private_work = 1 << 15;
+/// A guess at how often a loop repeats its atomics.
+constexpr int64_t usual_rounds = 4;
 constexpr int64_t max_private_bytes_per_thread = int64_t{15} << 20;
 constexpr int64_t max_private_bytes = int64_t{256} << 20;
 
@@ -32,6 +34,31 @@ public:
   bool is_small() const {
     return std::max<Int128>(size_, longest_) <= LaunchFacts::small_limit &&
            (size_ == 0 || high_ - low_ <= max_of(DType::Int32));
+  }
+
+  /// The launch itself checks this only of the axes that have several elements.
+  bool has_aligned_strides(int64_t alignment) const {
+    for (size_t axis = 0; axis < array_.rank; ++axis)
+      if (!array_.has_unit_stride(axis) && stride(axis) % alignment != 0) return false;
+    return true;
+  }
+
+  bool has_small_strides() const {
+    for (size_t axis = 0; axis < array_.rank; ++axis)
+      if (step(axis) > max_of(DType::Int32)) return false;
+    return has_aligned_strides(array_.alignment);
+  }
+
+  bool is_aligned() const {
+    return words_[array_.word] % LaunchFacts::wide_bytes == 0 &&
+           has_aligned_strides(LaunchFacts::wide_bytes);
+  }
+
+  bool is_dense() const {
+    Int128 expected = array_.element_bytes;
+    for (size_t axis = array_.rank; axis-- > 0; expected *= extent(axis))
+      if (stride(axis) != expected) return false;
+    return true;
   }
 
   Int128 size() const { return size_; }
@@ -110,8 +137,9 @@ uint16_t choose_private_arrays(const std::vector<Array>& arrays, const LaunchSha
   uint16_t chosen = 0;
   for (size_t at = 0; at < std::min<size_t>(arrays.size(), LaunchFacts::max_described); ++at) {
     const Launched array(arrays[at], words);
+    const Int128 atomics = arrays[at].is_reduced_in_loop ? usual_rounds * work : work;
     if (!arrays[at].reduction || !array.lies_on_elements() || array.span_bytes() > room ||
-        array.span_bytes() / arrays[at].element_bytes * threads > work)
+        array.span_bytes() / arrays[at].element_bytes * threads > atomics)
       continue;
     room -= array.span_bytes();
     chosen |= 1U << at;
@@ -130,22 +158,11 @@ Reduction reduction_of(ir::AtomicKind kind) {
   }
 }
 
-} // namespace
-
-PrivateArrays private_arrays_of(const TypedCode& kernel, const LaunchFacts& facts) {
-  if (facts.private_arrays == 0) return {};
-  PrivateArrays found{.argument_words = kernel.function->parameters().size()};
-  const std::vector<Array>& arrays = kernel.arguments.arrays;
-  for (size_t at = 0; at < arrays.size(); ++at)
-    if (const Array& array = arrays[at]; facts.is_private(at) && array.reduction)
-      found.arrays.push_back({array.word, array.rank, array.dtype, reduction_of(*array.reduction)});
-  return found;
-}
-
-LaunchFacts find_launch_facts(const TypedCode& kernel, const LaunchShape& shape,
-                              std::span<const uint64_t> words) {
+LaunchFacts common_facts(const TypedCode& kernel, const LaunchShape& shape,
+                         std::span<const uint64_t> words) {
   const auto& [arrays, numbers] = kernel.arguments;
-  LaunchFacts facts{.is_small = true, .is_apart = true};
+  // What a polling loop waits for may come from the host, or from another launch.
+  LaunchFacts facts{.is_small = true, .is_apart = !kernel.facts.has(ir::trait::polls)};
   for (const int axis : {0, 1, 2})
     facts.is_small &= shape.grid.at(axis) * shape.block.at(axis) <= LaunchFacts::small_limit;
   for (size_t at = 0; at < arrays.size(); ++at) {
@@ -159,10 +176,45 @@ LaunchFacts find_launch_facts(const TypedCode& kernel, const LaunchShape& shape,
     const Int128 number = wrap_to(numbers[at].dtype, words[numbers[at].word]);
     if (number >= 0 && number <= LaunchFacts::small_limit) facts.small_numbers |= 1U << at;
   }
+  return facts;
+}
+
+} // namespace
+
+PrivateArrays private_arrays_of(const TypedCode& kernel, const LaunchFacts& facts) {
+  if (facts.private_arrays == 0) return {};
+  PrivateArrays found{.argument_words = kernel.function->parameters().size()};
+  const std::vector<Array>& arrays = kernel.arguments.arrays;
+  for (size_t at = 0; at < arrays.size(); ++at)
+    if (const Array& array = arrays[at]; facts.is_private(at) && array.reduction)
+      found.arrays.push_back({array.word, array.rank, array.dtype, reduction_of(*array.reduction)});
+  return found;
+}
+
+LaunchFacts find_cpu_launch_facts(const TypedCode& kernel, const LaunchShape& shape,
+                                  std::span<const uint64_t> words) {
+  const std::vector<Array>& arrays = kernel.arguments.arrays;
+  LaunchFacts facts = common_facts(kernel, shape, words);
   const auto is_reduced = [](const Array& array) { return array.reduction.has_value(); };
   if (facts.is_apart && kernel.facts.has_independent_blocks() &&
       std::ranges::any_of(arrays, is_reduced))
     facts.private_arrays = choose_private_arrays(arrays, shape, words);
+  return facts;
+}
+
+LaunchFacts find_gpu_launch_facts(const TypedCode& kernel, const LaunchShape& shape,
+                                  std::span<const uint64_t> words, bool is_resident) {
+  const std::vector<Array>& arrays = kernel.arguments.arrays;
+  LaunchFacts facts = common_facts(kernel, shape, words);
+  facts.is_dense = true;
+  facts.is_resident = is_resident;
+  for (size_t at = 0; at < arrays.size(); ++at) {
+    const Launched array(arrays[at], words);
+    facts.is_small &= array.has_small_strides();
+    facts.is_dense &= arrays[at].rank < 2 || array.is_dense();
+    if (arrays[at].may_move_in_runs && at < LaunchFacts::max_described && array.is_aligned())
+      facts.aligned_arrays |= 1U << at;
+  }
   return facts;
 }
 

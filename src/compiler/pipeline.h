@@ -19,6 +19,7 @@ struct Options {
   bool line_info = false;
   int max_registers = 0;
   int max_lanes = warp_size; ///< 1 switches the CPU's vectoriser off.
+  LaunchBounds bounds = {};
   codegen::CpuOptions cpu = {};
 };
 
@@ -66,10 +67,11 @@ struct GpuProgram {
   ir::FunctionPtr kernel;
   passes::Reports reports;
   codegen::GpuOptions target;
+  std::vector<std::string> tunings;
 };
 
 GpuProgram lower_for_gpu(const TypedCode& kernel, const Options& options,
-                         codegen::GpuOptions target);
+                         codegen::GpuOptions target, const LaunchFacts& facts = {});
 
 /// How other code calls a device function. See gpu/calling_conventions.h.
 enum class Convention : uint8_t { C, Numba };

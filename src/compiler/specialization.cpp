@@ -12,7 +12,7 @@ using loader::VariantKey;
 /// After this many block shapes, new ones share code that is told the shape when it runs.
 constexpr size_t max_exact_variants = 16;
 
-/// After this many sets of facts for one shape, new ones share code that assumes nothing.
+/// After this many sets of facts for one shape, new ones share code that assumes less.
 constexpr size_t max_fact_variants = 8;
 
 VariantKey key_of(const runtime::Device& device, const Launches& launches) {
@@ -39,7 +39,7 @@ Launches Specialization::launches_like(const runtime::Device& device, const Dim3
   const size_t other_facts = variants_.count_if([&](const VariantKey& key) {
     return key.flags != facts.bits() && key == VariantKey{&device, block, wanted.fit, key.flags};
   });
-  return other_facts < max_fact_variants ? wanted : Launches{block, wanted.fit};
+  return other_facts < max_fact_variants ? wanted : Launches{block, wanted.fit, facts.coarse()};
 }
 
 const LoadedKernel& Specialization::variant(runtime::Device& device, const Dim3& block,

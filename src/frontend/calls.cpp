@@ -132,7 +132,7 @@ Value FunctionLowering::call_device_function(const Value& callee, std::vector<Va
   Callable callable = callable_of(*function.tree);
   callable.default_of = [&](const std::string& name) -> std::optional<Value> {
     if (const auto found = function.defaults.find(name); found != function.defaults.end())
-      return materialize(found->second);
+      return materialize(context_, found->second);
     const std::vector<std::string>& defaulted = function.tree->defaulted;
     const auto at = std::ranges::find(defaulted, name);
     return closure && at != defaulted.end()

@@ -40,6 +40,7 @@ int64_t cost_of(const std::vector<Value>& values, const Signature& types, bool i
 }
 
 int64_t cost_of(const Value& value, const ArgumentType& type, bool is_launch) {
+  if (type.kind == Kind::Constant) return 0;
   if (const auto* tuple = value.as<Tuple>(); tuple && type.kind == Kind::Tuple)
     return cost_of(tuple->elements, type.elements, is_launch);
   if (const auto* number = value.as<Scalar>();
@@ -55,6 +56,7 @@ int64_t cost_of(const Value& value, const ArgumentType& type, bool is_launch) {
 }
 
 Value converted(const Context& context, Value value, const ArgumentType& type) {
+  if (type.kind == Kind::Constant) return value;
   if (const auto* number = value.as<Scalar>()) return context.cast(*number, {type.dtype});
   if (auto* tuple = std::get_if<Tuple>(&value))
     for (size_t at = 0; at < type.elements.size(); ++at)
@@ -66,6 +68,7 @@ std::string text_of(const ArgumentType& type) {
   if (type.kind == Kind::Tuple) return tuple_text(type.elements, text_of);
   if (type.kind == Kind::Array)
     return concat("a ", int{type.rank}, "-d ", type.element().name(), " array");
+  if (type.kind == Kind::Constant) return "a constant";
   return type.kind == Kind::None ? "None" : type.element().name();
 }
 

@@ -8,22 +8,6 @@
 #include "support/text.h"
 
 namespace ws::frontend {
-namespace {
-
-builtins::Scalar python_value(const Context& context, const Number& number) {
-  if (const auto* truth = std::get_if<bool>(&number.value)) return context.python_bool(*truth);
-  if (const auto* real = std::get_if<double>(&number.value)) return context.python_float(*real);
-  if (const auto* z = std::get_if<std::complex<double>>(&number.value))
-    return context.python_complex(z->real(), z->imag());
-  return context.python_int(std::get<Int128>(number.value));
-}
-
-builtins::Scalar number_value(const Context& context, const Number& number) {
-  const builtins::Scalar python = python_value(context, number);
-  return number.dtype ? context.cast(python, {*number.dtype}) : python;
-}
-
-} // namespace
 
 Value FunctionLowering::evaluate(const Expression& expression) {
   using Kind = Expression::Kind;
@@ -86,7 +70,7 @@ Value FunctionLowering::evaluate_strict(const Expression& expression) {
   case Kind::Slice: return builtins::Slice{std::move(operands)};
   case Kind::Unary: return unary(context_, expression.unary, operands[0]);
   case Kind::Binary: return binary(context_, expression.binary, operands[0], operands[1]);
-  default: return materialize(expression.constant);
+  default: return materialize(context_, expression.constant);
   }
 }
 
@@ -125,12 +109,13 @@ Value FunctionLowering::compare_chain(const Expression& expression, size_t at, c
 
 Value FunctionLowering::read_name(const std::string& name) {
   if (const auto slot = slots_.find(name); slot != slots_.end()) {
-    if (const std::shared_ptr<const Value>& value = variables_[slot->second]) return usable(*value);
+    if (const std::shared_ptr<const Value>& value = variables_[slot->second])
+      return usable(context_, *value);
     throw UnassignedRead(b_.location, concat("'", name, "' is read before it is assigned"),
                          "Assign it first. A name assigned anywhere in a function is local to it.");
   }
   if (const std::optional<Captured> captured = source_.names->lookup(name))
-    return materialize(*captured);
+    return materialize(context_, *captured);
   context_.fail(concat("the name '", name, "' is not defined"),
                 "Check its spelling, and define or import it before the first launch.");
 }
@@ -138,7 +123,8 @@ Value FunctionLowering::read_name(const std::string& name) {
 Value FunctionLowering::read_attribute(const Value& owner, const std::string& name) {
   if (std::optional<Value> found = find_attribute(context_, owner, name)) return *found;
   if (const auto* names = owner.as_host<Namespace>())
-    if (const std::optional<Captured> captured = names->lookup(name)) return materialize(*captured);
+    if (const std::optional<Captured> captured = names->lookup(name))
+      return materialize(context_, *captured);
   context_.fail(concat(describe(owner), " has no attribute '", name, "' in kernels"),
                 "Check its spelling against the reference page of the manual.");
 }
@@ -147,39 +133,9 @@ Value FunctionLowering::read_item(const Value& container, const Value& key) {
   const auto* names = container.as_host<Namespace>();
   const auto* text = key.as_static<std::string>();
   if (!names || !text) return load_item(context_, container, key);
-  if (const std::optional<Captured> captured = names->item(*text)) return materialize(*captured);
+  if (const std::optional<Captured> captured = names->item(*text))
+    return materialize(context_, *captured);
   context_.fail(concat(describe(container), " has no item '", *text, "'"), "Check its spelling.");
-}
-
-Value FunctionLowering::materialize(const Captured& captured) {
-  if (const auto* number = std::get_if<Number>(&captured)) return number_value(context_, *number);
-  if (const auto* array = std::get_if<ConstantArray>(&captured))
-    return builtins::row_major_array(b_, array->element, b_.address(array->memory), array->shape);
-  if (const auto* subscript = std::get_if<Subscript>(&captured))
-    return load_item(context_, materialize(subscript->operands[0]),
-                     materialize(subscript->operands[1]));
-  if (const auto* elements = std::get_if<std::vector<Captured>>(&captured)) {
-    builtins::Tuple tuple;
-    for (const Captured& element : *elements) tuple.elements.push_back(materialize(element));
-    return tuple;
-  }
-  if (const auto* typed = std::get_if<Typed>(&captured)) {
-    const std::vector<Value> parts = elements_of(materialize(typed->parts));
-    return typed->type->is_tuple() ? builtins::Tuple{parts, typed->type}
-                                   : wrap_number(*typed->type, *parts[0].as<Scalar>());
-  }
-  const auto& value = std::get<Value>(captured);
-  const auto* builtin = value.as_static<const builtins::Builtin*>();
-  using Form = builtins::Builtin::Form;
-  if (builtin && ((*builtin)->form == Form::Variable || (*builtin)->form == Form::Template))
-    return (*builtin)->expand(context_, {});
-  return usable(value);
-}
-
-Value FunctionLowering::usable(Value value) const {
-  if (const auto* unusable = value.as<builtins::Unusable>())
-    context_.fail(unusable->problem, unusable->remedy);
-  return value;
 }
 
 } // namespace ws::frontend

@@ -52,7 +52,7 @@ Value argument_value(const Context& context, const ArgumentType& argument, const
   }
   case ArgumentType::Kind::Array: return array_argument(context, argument);
   case ArgumentType::Kind::Constant:
-    return std::get<Value>(request.constants.at(argument.constant));
+    return materialize(context, request.constants.at(argument.constant));
   case ArgumentType::Kind::Tuple: {
     builtins::Tuple tuple{{}, argument.composite};
     for (const ArgumentType& element : argument.elements)
@@ -91,7 +91,8 @@ ir::Module lower_kernel(const SourceFunction& kernel, const Request& request) {
   std::vector<Value> arguments;
   arguments.reserve(request.signature.size());
   for (const ArgumentType& argument : request.signature)
-    arguments.push_back(argument_value(receiving, argument, request));
+    arguments.push_back(argument_value(
+        kernel.tree->takes_constant(arguments.size()) ? context : receiving, argument, request));
 
   if (request.is_function) {
     module.result = hand_back(context, program.call(context, kernel, arguments), result_memory);

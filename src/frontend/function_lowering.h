@@ -2,6 +2,7 @@
 
 #include "builtins/builtin.h"
 #include "frontend/join.h"
+#include "frontend/materialize.h"
 #include "frontend/program.h"
 #include "ir/errors.h"
 
@@ -87,8 +88,6 @@ private:
   Value read_name(const std::string& name);
   Value read_attribute(const Value& owner, const std::string& name);
   Value read_item(const Value& container, const Value& key);
-  Value materialize(const Captured& captured);
-  Value usable(Value value) const;
 
   // calls.cpp
   Value call(const Expression& expression);

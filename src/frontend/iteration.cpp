@@ -12,6 +12,8 @@ using builtins::Tuple;
 
 namespace {
 
+constexpr int64_t max_unrolled_rounds = 1024;
+
 builtins::Range from_zero(const Context& context, ir::Value* length) {
   return {context.b.int64(0), length, context.b.int64(1), context.rules.index(DType::Int64)};
 }
@@ -73,6 +75,19 @@ Iteration Iteration::reversed(const Iteration& inner) {
   return {inner.context_, length, element, inner.unrolled_count_};
 }
 
+Iteration Iteration::unrolled(Iteration inner) {
+  const ir::Value* length = inner.length();
+  if (!length->is_constant())
+    inner.context_.fail("unroll() needs a number of rounds that is known when compiling",
+                        "Make the bounds literals, global constants or constexpr parameters.");
+  if (length->integer() > max_unrolled_rounds)
+    inner.context_.fail(concat("unroll() would write out ", to_string(length->integer()),
+                               " rounds; the limit is ", max_unrolled_rounds),
+                        "Unroll a short inner loop, within a plain outer one.");
+  inner.unrolled_count_ = static_cast<int64_t>(length->integer());
+  return inner;
+}
+
 ir::Values Iteration::initial_state() const {
   return {range_.start, context_.b.ne(range_.step, 0)};
 }
@@ -118,7 +133,7 @@ Value Iteration::element_at(const Scalar& position) const {
   if (element_) return element_(position);
   ir::Builder& b = context_.b;
   return context_.result(b.add(range_.start, b.mul(position.value, range_.step)), range_.type,
-                         false);
+                         position.is_constant);
 }
 
 } // namespace ws::frontend

@@ -16,6 +16,8 @@ public:
   static Iteration enumerated(const Iteration& inner, const builtins::Scalar& first);
   static Iteration zipped(const std::vector<Iteration>& all);
   static Iteration reversed(const Iteration& inner);
+  /// Throws CompileError unless its length is a constant, and within the limit.
+  static Iteration unrolled(Iteration inner);
 
   ir::Values initial_state() const;
   builtins::Scalar has_element(const ir::Values& state) const;

@@ -17,7 +17,7 @@ Iteration FunctionLowering::iteration_of(const Expression& iterable) {
   const auto* builtin = is_call ? callee.as_static<const builtins::Builtin*>() : nullptr;
   const std::string_view name = builtin ? std::string_view((*builtin)->name) : "";
   const auto given = [&] { return evaluate_operands(iterable, 1); };
-  if (name != "enumerate" && name != "zip" && name != "reversed")
+  if (name != "enumerate" && name != "zip" && name != "reversed" && name != "unroll")
     return {context_, is_call ? call(callee, given, iterable.keywords) : callee};
 
   // Each argument's position stands in for it, until the call is known to be well formed.
@@ -33,6 +33,8 @@ Iteration FunctionLowering::iteration_of(const Expression& iterable) {
     if (name == "enumerate" && !inner.empty()) first = evaluate(operand);
     else inner.push_back(iteration_of(operand));
   }
+  b_.location = iterable.location;
+  if (name == "unroll") return Iteration::unrolled(inner[0]);
   if (name == "zip") return Iteration::zipped(inner);
   return name == "reversed"
              ? Iteration::reversed(inner[0])
@@ -55,9 +57,9 @@ void FunctionLowering::lower_unrolled(const Statement& loop, const Iteration& it
     for (int64_t at = 0; reachable_; ++at) {
       b_.location = loop.location;
       if (b_.function().op_count() > ir::max_kernel_ops)
-        context_.fail(concat("with its loops over tuples unrolled, the function exceeds ",
-                             ir::max_kernel_ops, " operations"),
-                      "Loop over a range, and index the tuple.");
+        context_.fail(concat("with its loops unrolled, the function exceeds ", ir::max_kernel_ops,
+                             " operations"),
+                      "Loop over a plain range, and not over a tuple or with unroll().");
       leave_unless(at < count ? iteration.has_element_at(at) : context_.python_bool(false), loop,
                    on_break);
       if (!reachable_) break;

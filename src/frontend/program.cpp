@@ -16,13 +16,42 @@ constexpr int max_guesses = 8;
 /// Calls that pass on changed constants could otherwise multiply without end.
 constexpr size_t max_instances_with_constants = 2000;
 
-template <typename Visit> void for_each_number(std::vector<Value>& values, const Visit& visit) {
+template <typename Visit> void for_each_number(std::span<Value> values, const Visit& visit) {
   for (Value& value : values) {
     if (auto* number = std::get_if<builtins::Scalar>(&value)) visit(*number);
     if (auto* tuple = std::get_if<builtins::Tuple>(&value)) for_each_number(tuple->elements, visit);
     if (auto* closure = std::get_if<builtins::Closure>(&value))
       for_each_number(closure->parts.elements, visit);
   }
+}
+
+bool is_constant(const Value& value) {
+  if (const auto* tuple = value.as<builtins::Tuple>())
+    return std::ranges::all_of(tuple->elements, is_constant);
+  if (const auto* object = value.as<builtins::Object>())
+    return std::ranges::all_of(object->parts, &ir::Value::is_constant);
+  const auto* number = value.as<builtins::Scalar>();
+  return number ? number->is_constant : !value.as<builtins::Array>();
+}
+
+void require_constant(const Context& caller, const Value& argument, const syntax::Function& callee,
+                      size_t at) {
+  if (is_constant(argument)) return;
+  caller.fail(concat("the argument '", callee.parameters[at], "' of ", callee.name,
+                     " is constexpr, but this is ", describe(argument),
+                     " that is only known when the kernel runs"),
+              "Pass a literal, a global constant, or a constexpr parameter.");
+}
+
+Int128 bits_of_constant(const builtins::Scalar& number) {
+  return number.value->type.is_float() ? std::bit_cast<int64_t>(number.value->real)
+                                       : number.value->integer();
+}
+
+ir::Value* constant_from_bits(ir::Builder& b, ScalarType type, Int128 bits) {
+  if (!is_float(type.dtype)) return b.constant(type.dtype, bits);
+  return b.real(Context::working_dtype(type, true),
+                std::bit_cast<double>(static_cast<int64_t>(bits)));
 }
 
 } // namespace
@@ -41,10 +70,15 @@ Value Program::call(const Context& caller, const SourceFunction& callee,
     flatten(b, &argument, wanted.parameters.emplace_back(adopt(rules_for(callee), argument)),
             operands);
   const bool is_specialized = keeps_constants(callee);
-  for_each_number(arguments, [&](const builtins::Scalar& number) {
-    const bool is_kept = is_specialized && number.is_constant && !is_inexact(number.type.dtype);
-    wanted.constants.push_back(is_kept ? std::optional(number.value->integer()) : std::nullopt);
-  });
+  for (size_t at = 0; at < arguments.size(); ++at) {
+    const bool is_constexpr = callee.tree->takes_constant(at);
+    if (is_constexpr) require_constant(caller, arguments[at], *callee.tree, at);
+    for_each_number(std::span(arguments).subspan(at, 1), [&](const builtins::Scalar& number) {
+      const bool is_kept = number.is_constant && !number.imag &&
+                           (is_constexpr || (is_specialized && !is_inexact(number.type.dtype)));
+      wanted.constants.push_back(is_kept ? std::optional(bits_of_constant(number)) : std::nullopt);
+    });
+  }
   const Instance& instance = instantiate(caller, std::move(wanted), operands);
   if (!instance.result) throw UnknownResult();
 
@@ -144,7 +178,7 @@ Value Program::lower(Instance& instance, const ir::Values& operands) {
   auto constant = instance.constants.begin();
   for_each_number(arguments, [&](builtins::Scalar& number) {
     if (const std::optional<Int128>& known = *constant++) {
-      number.value = builder.constant(number.type.dtype, *known);
+      number.value = constant_from_bits(builder, number.type, *known);
       number.is_constant = true;
     }
   });

@@ -12,7 +12,7 @@ namespace ws::frontend {
 struct UnknownResult : std::exception {};
 
 /// The device functions of one kernel, each lowered once for each list of argument types and of
-/// integer constants among them.
+/// integer constants among them. A constexpr parameter keeps a float constant too.
 class Program {
 public:
   Program(Precision precision, bool fastmath) : precision_(precision), fastmath_(fastmath) {}

@@ -32,7 +32,7 @@ Value FunctionLowering::run(const std::vector<Value>& arguments, const Declarati
   b_.location = source_.tree->location;
   if (reachable_) leave(returns_);
   if (returns_.path_count() == 0 && paths_given_up_ > 0) throw UnknownResult();
-  return usable(returns_.finish().value_or(State{}).value);
+  return usable(context_, returns_.finish().value_or(State{}).value);
 }
 
 void FunctionLowering::lower(const syntax::Block& block) {
@@ -103,7 +103,7 @@ Value FunctionLowering::resume_after(Join& join, ir::Op& op) {
   reachable_ = after.has_value();
   if (!after) return {};
   variables_ = std::move(after->variables);
-  return usable(std::move(after->value));
+  return usable(context_, std::move(after->value));
 }
 
 Value FunctionLowering::branch(const Scalar& condition, const std::function<Value()>& then,

@@ -82,6 +82,9 @@ struct Function {
   size_t positional = parameters.size(); ///< How many parameters may be given by position.
   bool has_rest = false; ///< The next one is `*rest`. Any after that are given by keyword.
   std::vector<std::string> defaulted = {};
+  std::vector<bool> is_constexpr = {}; ///< For each parameter; or empty, if none is.
+
+  bool takes_constant(size_t at) const { return at < is_constexpr.size() && is_constexpr[at]; }
 };
 
 /// Every name that the statement assigns to, however deeply; with repeats.

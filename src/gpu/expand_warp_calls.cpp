@@ -18,13 +18,16 @@ using namespace ir;
 
 class WarpCallExpander final : public Rewriter {
 public:
-  using Rewriter::Rewriter;
+  WarpCallExpander(const Function& source, Builder& builder, bool keeps_patterns)
+      : Rewriter(source, builder), keeps_patterns_(keeps_patterns) {}
 
 private:
   void rewrite(const Op& op) override {
     if (op.opcode != Opcode::Shuffle && op.opcode != Opcode::Match) return copy(op);
     const Values operands = lookup_all(op.operands);
     if (op.opcode == Opcode::Match) return bind(op.result(), match(operands[0], operands[1]));
+    if (keeps_patterns_ && op.imm<ShuffleMode>() == ShuffleMode::Xor && operands[2]->is_constant())
+      return copy(op);
     Value* lane = shuffle_source(b, op.imm<ShuffleMode>(), lane_in_warp(b), operands[2]);
     bind(op.result(), read_lane(operands[0], operands[1], lane));
   }
@@ -40,12 +43,14 @@ private:
                        return b.eq(read_lane(mask, value, lane), value);
                      }));
   }
+
+  bool keeps_patterns_;
 };
 
 } // namespace
 
-FunctionPtr expand_warp_calls(const Function& kernel) {
-  return rewritten<WarpCallExpander>(kernel);
+FunctionPtr expand_warp_calls(const Function& kernel, bool keeps_patterns) {
+  return rewritten<WarpCallExpander>(kernel, keeps_patterns);
 }
 
 } // namespace ws::gpu

@@ -52,6 +52,11 @@ inline bool is_access(const Op& op) { return is_access_opcode(op.opcode); }
 
 inline bool is_indexed_access(const Op& op) { return is_access(op) && op.operands.size() >= 5; }
 
+inline bool has_cache_hint(const Op& op) {
+  return (op.opcode == Opcode::Load && op.imm<LoadKind>() >= LoadKind::Ca) ||
+         (op.opcode == Opcode::Store && op.imm<StoreKind>() >= StoreKind::Cg);
+}
+
 /// The type of what an access loads or stores.
 inline Type element_of(const Op& access) {
   return access.opcode == Opcode::Load ? access.result()->type : access.operands.back()->type;

@@ -28,4 +28,23 @@ inline Value* updated_element(Builder& b, AtomicKind kind, Value* old, const Acc
   }
 }
 
+/// Replaces a float element with `update` of it, in a loop of compare-and-swaps on its bits, since
+/// a NaN equals nothing. Returns the element that it replaced.
+inline Value* update_by_swapping(Builder& b, const Access& access,
+                                 const std::function<Value*(Value*)>& update) {
+  const DType dtype = access.value->type.dtype;
+  const auto attempt = [&](Op& loop, const Values& guess) {
+    Value* old = b.bitcast(guess[0], dtype);
+    Access swap = access;
+    swap.expected = guess[0];
+    swap.value = b.reinterpret(update(old));
+    Value* found = b.atomic(AtomicKind::CompareAndSwap, swap);
+    b.exit_if(b.eq(found, guess[0]), loop, {old});
+    return Values{found};
+  };
+  Access first_guess = access;
+  first_guess.value = nullptr;
+  return b.loop({b.reinterpret(b.load(dtype, first_guess))}, attempt)[0];
+}
+
 } // namespace ws::ir

@@ -82,7 +82,7 @@ using Values = std::vector<Value*>;
 
 /// Advice to the code generator on an If or a Loop. OverLanes marks a loop that visits the lanes of
 /// a gang, which is short and is not unrolled.
-enum class Hint : uint8_t { None, Likely, Unlikely, KeepRolled, Unroll, OverLanes };
+enum class Hint : uint8_t { None, Likely, Unlikely, KeepRolled, Unroll, OverLanes, InFours };
 
 /// ir/atomics.h says what each stores.
 enum class AtomicKind : uint8_t {
@@ -101,11 +101,20 @@ enum class AtomicKind : uint8_t {
 };
 
 /// A load of Bytes is part of copying a record, so the checker lets it read unwritten padding.
-/// Nothing writes to the array of an Unchanging one during the launch.
-enum class LoadKind : uint8_t { Number, Bytes, Unchanging };
+/// Nothing writes to the array of an Unchanging one during the launch. The rest are cache hints,
+/// named as in PTX.
+enum class LoadKind : uint8_t { Number, Bytes, Unchanging, Ca, Cg, Cs, Lu, Cv };
 
-/// The kernel never touches again what a Final store writes. A Streaming one bypasses the cache.
-enum class StoreKind : uint8_t { Plain, Final, Streaming };
+/// The kernel never touches again what a Final store writes. A Streaming one bypasses the CPU's
+/// cache. The rest are cache hints.
+enum class StoreKind : uint8_t { Plain, Final, Streaming, Cg, Cs, Wb, Wt };
+
+/// Of a sum or a product. One that Never wraps is part of an address, and may give anything if it
+/// does.
+enum class Wrapping : uint8_t { Allowed, Never };
+
+/// An Instant sleep takes no time. Like any other, it makes the thread read memory anew.
+enum class SleepKind : uint8_t { Timed, Instant };
 
 /// In which lanes of its gang an access's indices are known to be in bounds and not negative.
 enum class BoundsProof : uint8_t { None, ActiveLanes, AllLanes };
@@ -135,6 +144,7 @@ struct Allocation {
   int64_t count = 1;
   bool zeroed = false; ///< At the start of each block.
   std::string contents = {};
+  uint64_t wanted_alignment = 1; ///< What its author asked for. Only GPUs heed this.
 
   int64_t bytes() const { return element_bytes * count; }
   /// Enough for a view of any dtype that fits in it.

@@ -117,7 +117,9 @@ Range result_range(Opcode opcode, Type type, const Values& operands, int64_t imm
 
 bool never_wraps(const Op& op) {
   const Type type = op.result()->type;
-  return unwrapped_range(op.opcode, type, op.operands, 0).fits(type.dtype);
+  const bool can_promise = op.opcode == Opcode::Add || op.opcode == Opcode::Mul;
+  return (can_promise && op.imm<Wrapping>() == Wrapping::Never) ||
+         unwrapped_range(op.opcode, type, op.operands, 0).fits(type.dtype);
 }
 
 Int128 floor_divide(Int128 dividend, Int128 divisor) {

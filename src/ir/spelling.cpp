@@ -10,10 +10,13 @@ template <typename... Names> constexpr auto names(Names... all) {
 }
 
 constexpr auto axes = names("x", "y", "z");
-constexpr auto hints = names("", "likely", "unlikely", "rolled", "unroll", "over_lanes");
-constexpr auto loads = names("", "bytes", "unchanging");
+constexpr auto hints =
+    names("", "likely", "unlikely", "rolled", "unroll", "over_lanes", "in_fours");
+constexpr auto loads = names("", "bytes", "unchanging", "ca", "cg", "cs", "lu", "cv");
 constexpr auto conversions = names("", "in_range");
-constexpr auto stores = names("", "final", "streaming");
+constexpr auto stores = names("", "final", "streaming", "cg", "cs", "wb", "wt");
+constexpr auto wrappings = names("", "exact");
+constexpr auto sleeps = names("", "instant");
 constexpr auto atomics = names("add", "and", "or", "xor", "exchange", "cas", "increment",
                                "decrement", "max", "min", "nanmax", "nanmin");
 constexpr auto yields = names("", "join");
@@ -40,6 +43,9 @@ std::span<const std::string_view> imm_names(Opcode opcode) {
   case Opcode::Loop:
   case Opcode::HostCall: return hints;
   case Opcode::Convert: return conversions;
+  case Opcode::Add:
+  case Opcode::Mul: return wrappings;
+  case Opcode::Sleep: return sleeps;
   case Opcode::Load: return loads;
   case Opcode::Store: return stores;
   case Opcode::Atomic: return atomics;

@@ -68,9 +68,9 @@ const Variants::Variant& Variants::fastest(const runtime::Device& device, const 
            (is_dense || !variant.is_dense);
   });
   if (found == variants_.end())
-    throw std::invalid_argument(
-        concat("its reduction needs a block that it was compiled for, such as ",
-               position_text(variants_[0].module.layout.block), ", not ", position_text(block)));
+    throw std::invalid_argument(concat("it needs a block that it was compiled for, such as ",
+                                       position_text(variants_[0].module.layout.block), ", not ",
+                                       position_text(block)));
   return *found;
 }
 

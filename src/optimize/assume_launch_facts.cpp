@@ -58,7 +58,7 @@ private:
                                          &analysis::ArgumentUse::Array::word);
     if (array == use_.arrays.end()) return;
     attributes.is_private = facts_.is_private(array - use_.arrays.begin());
-    if (facts_.is_apart && !array->is_written && access.imm<LoadKind>() == LoadKind::Number)
+    if (facts_.is_apart && !array->is_written && !has_cache_hint(access))
       attributes.imm = static_cast<int64_t>(LoadKind::Unchanging);
     has_changed |= attributes != access.attributes;
   }

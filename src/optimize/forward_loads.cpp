@@ -32,13 +32,14 @@ Values place_of(const Op& access) {
   return {access.operands.begin(), access.operands.end() - (access.opcode == Opcode::Load ? 0 : 1)};
 }
 
-bool is_plain_access(const Op& op) {
-  return op.opcode == Opcode::Store ||
-         (op.opcode == Opcode::Load && op.imm<LoadKind>() != LoadKind::Bytes);
+bool is_plain_load(const Op& op) {
+  return op.opcode == Opcode::Load && op.imm<LoadKind>() != LoadKind::Bytes && !has_cache_hint(op);
 }
 
 /// Whether it may let the thread see what others wrote.
-bool ends_all_knowledge(const Op& op) { return !op.traits().within(trait::solitary); }
+bool ends_all_knowledge(const Op& op) {
+  return !op.traits().within(trait::solitary) || has_cache_hint(op);
+}
 
 class LoadForwarder final : public Rewriter {
 public:
@@ -63,9 +64,9 @@ private:
   void rewrite(const Op& op) override {
     if (op.opcode == Opcode::Repeat) return repeat(op);
     if (op.is_structured()) return rewrite_structured(op);
-    if (op.opcode == Opcode::Load && is_plain_access(op)) return rewrite_load(op);
+    if (is_plain_load(op)) return rewrite_load(op);
     copy(op);
-    if (ends_all_knowledge(op)) known_.clear();
+    if (ends_all_knowledge(op)) return known_.clear();
     if (op.opcode != Opcode::Store) return;
     const Values place = lookup_all(place_of(op));
     std::erase_if(known_, [&](const Known& known) { return may_overwrite(op, place, known); });
@@ -174,7 +175,7 @@ private:
     std::vector<Carried>& all = carried_[&loop];
     // Any other loop may be waiting for a value to change.
     if (!analysis::CountedLoop::of(loop)) return known_.clear(), initial;
-    if (traits_within(loop).within(trait::solitary)) all = elements_to_carry(loop);
+    if (!contains_if(loop, ends_all_knowledge)) all = elements_to_carry(loop);
     for (const Carried& carried : all)
       initial.insert(initial.end(),
                      {carried.before ? carried.before : b.constant(element_of(*carried.load), 0),
@@ -236,7 +237,7 @@ private:
   static const Op* first_load_of(const Op& store) {
     for (const Op* op : store.parent->ops) {
       if (op == &store) break;
-      if (op->opcode == Opcode::Load && is_plain_access(*op) && op->operands == place_of(store) &&
+      if (is_plain_load(*op) && op->operands == place_of(store) &&
           element_of(*op) == element_of(store))
         return op;
     }

@@ -70,8 +70,8 @@ std::optional<Range> growth(const Value* value, const Value* parameter, int dept
 
 class RangeRefiner final : public Rewriter {
 public:
-  RangeRefiner(const Function& source, Builder& builder, Guesses& guesses)
-      : Rewriter(source, builder), guesses_(guesses) {}
+  RangeRefiner(const Function& source, Builder& builder, Guesses& guesses, bool keeps_all)
+      : Rewriter(source, builder), guesses_(guesses), keeps_all_(keeps_all) {}
 
 private:
   void rewrite(const Op& op) override {
@@ -127,7 +127,7 @@ private:
     range = {std::max(range.low, before->range.low), std::min(range.high, before->range.high)};
     // In a short array, any tighter range may decide a bounds check.
     const bool is_useful =
-        range.fits(DType::Int16) || classes_of(range) != classes_of(before->range);
+        keeps_all_ || range.fits(DType::Int16) || classes_of(range) != classes_of(before->range);
     if (!is_useful || range.low > range.high || before->range.within(range.low, range.high)) return;
     narrowed_.emplace_back(value, before);
     bind(value, b.assume(before, range.low, range.high));
@@ -191,18 +191,19 @@ private:
   }
 
   Guesses& guesses_;
+  bool keeps_all_;
   /// Source values with a narrower replacement in the current region, and what they had before.
   std::vector<std::pair<const Value*, Value*>> narrowed_;
 };
 
 } // namespace
 
-FunctionPtr refine_ranges(const Function& kernel) {
+FunctionPtr refine_ranges(const Function& kernel, bool keeps_all) {
   Guesses guesses;
   for (int round = 1;; ++round) {
     guesses.are_allowed = round < max_rounds;
     guesses.all_held = true;
-    FunctionPtr result = rewritten_if_changed<RangeRefiner>(kernel, guesses);
+    FunctionPtr result = rewritten_if_changed<RangeRefiner>(kernel, guesses, keeps_all);
     if (guesses.all_held) return result;
   }
 }

@@ -27,18 +27,10 @@ private:
         op.imm<AtomicKind>() == AtomicKind::Add)
       return copy(op);
     const Access access = Access::of(op.opcode, lookup_all(op.operands));
-    // Bits are compared, since a NaN equals nothing.
-    const auto attempt = [&](Op& loop, const Values& guess) {
-      Value* old = b.bitcast(guess[0], access.value->type.dtype);
-      Access swap = access;
-      swap.expected = guess[0];
-      swap.value = b.reinterpret(updated_element(b, op.imm<AtomicKind>(), old, access));
-      Value* found = b.atomic(AtomicKind::CompareAndSwap, swap);
-      b.exit_if(b.eq(found, guess[0]), loop, {old});
-      return Values{found};
+    const auto update = [&](Value* old) {
+      return updated_element(b, op.imm<AtomicKind>(), old, access);
     };
-    bind(op.result(),
-         b.loop({b.reinterpret(b.load(access.value->type, access.pointer))}, attempt)[0]);
+    bind(op.result(), update_by_swapping(b, access, update));
   }
 };
 

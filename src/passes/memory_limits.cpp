@@ -18,7 +18,9 @@ void check_memory_limits(const ir::Function& kernel, int64_t local_limit) {
         !seen.insert(allocation).second)
       return;
     const bool is_shared = allocation->is_shared();
-    const int64_t total = (is_shared ? shared_bytes : local_bytes) += allocation->bytes();
+    int64_t& total = is_shared ? shared_bytes : local_bytes;
+    total +=
+        (-total & static_cast<int64_t>(allocation->wanted_alignment - 1)) + allocation->bytes();
     const int64_t limit = is_shared ? max_static_shared_bytes : local_limit;
     if (total > limit)
       throw CompileError(op.location,

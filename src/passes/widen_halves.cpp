@@ -8,6 +8,7 @@
 
 #include "passes/widen_halves.h"
 
+#include "ir/atomics.h"
 #include "ir/rewriter.h"
 #include "ir/term.h"
 
@@ -68,6 +69,8 @@ public:
 
 private:
   void rewrite(const Op& op) override {
+    if (op.opcode == Opcode::Atomic && is_half(op.result()->type.dtype) && !is_gpu_)
+      return add_atomically(op);
     if (!op.has(trait::computes) || op.operands.empty()) return copy(op);
     const DType dtype = op.result()->type.dtype;
     if ((!is_half(dtype) && !is_half(op.operands[0]->type.dtype)) ||
@@ -75,6 +78,17 @@ private:
       return copy(op);
     const Term wide = calculate(op);
     bind(op.result(), (is_half(dtype) ? narrow(wide, dtype) : wide.to(dtype)).value());
+  }
+
+  /// The only atomic that works on their values is the sum.
+  void add_atomically(const Op& op) {
+    Access access = Access::of(op.opcode, lookup_all(op.operands));
+    access.name = op.attributes.symbol;
+    const Term added = widen({b, access.value});
+    const auto update = [&](Value* old) {
+      return narrow(widen({b, old}) + added, old->type.dtype).value();
+    };
+    bind(op.result(), update_by_swapping(b, access, update));
   }
 
   Term calculate(const Op& op) {

@@ -23,7 +23,8 @@ void set_x64(bool enabled);
 /// For the calling thread.
 void override_x64(std::optional<bool> enabled);
 
-/// An argument that the kernel is specialised on, by identity: a function, a dtype or a string.
+/// An argument that the kernel is specialised on, by identity: a function, a dtype, a string or
+/// the value of a constexpr parameter.
 struct Constant {
   nb::object value;
 };

@@ -5,9 +5,11 @@
 #include "python/compiling.h"
 #include "python/kernel.h"
 #include "python/syntax_import.h"
+#include "python/trials.h"
 #include "runtime/devices.h"
 #include "support/settings.h"
 
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
@@ -42,7 +44,8 @@ int max_lanes() {
 
 void construct_kernel(Kernel* kernel, nb::handle parsed, bool numba_rules, bool device,
                       bool boundscheck, bool fuse, bool fastmath, bool opt, bool debug,
-                      bool lineinfo, int max_registers) {
+                      bool lineinfo, int max_registers, const std::array<int, 3>& bounds,
+                      const std::vector<bool>& is_constexpr) {
   const nb::object definition = parsed.attr("definition");
   Source source{text_of(parsed.attr("path")),
                 text_of(nb::getattr(definition, "name", nb::str("<lambda>"))),
@@ -51,9 +54,17 @@ void construct_kernel(Kernel* kernel, nb::handle parsed, bool numba_rules, bool 
   frontend::syntax::Function tree =
       import_function(definition, std::make_shared<const Source>(std::move(source)),
                       nb::cast<int>(parsed.attr("line_offset")));
-  new (kernel)
-      Kernel(std::move(tree), numba_rules ? Dialect::Numba : Dialect::Jax, device,
-             {boundscheck, fuse, fastmath, opt, debug, lineinfo, max_registers, max_lanes()});
+  tree.is_constexpr = is_constexpr;
+  new (kernel) Kernel(std::move(tree), numba_rules ? Dialect::Numba : Dialect::Jax, device,
+                      {boundscheck,
+                       fuse,
+                       fastmath,
+                       opt,
+                       debug,
+                       lineinfo,
+                       max_registers,
+                       max_lanes(),
+                       {bounds[0], bounds[1], bounds[2]}});
 }
 
 /// `work` must own all that it uses.
@@ -91,19 +102,21 @@ void bind_launchers(nb::module_& module) {
            })
       .def("__call__",
            [](const Launcher& launcher, const nb::args& arguments, const nb::kwargs& named) {
-             if (!named.empty()) throw nb::type_error("a kernel takes its arguments by position");
-             unless_python_exits(
-                 [&] { launcher.kernel->launch(launcher.self, launcher.config, arguments); });
+             unless_python_exits([&] {
+               launcher.kernel->launch(launcher.self, launcher.config, arguments, named);
+             });
            });
 }
 
 void bind_kernel_class(nb::module_& module) {
   nb::class_<Kernel>(module, "Kernel")
       .def("__init__", construct_kernel)
-      .def("_completed",
-           [](nb::handle self, const nb::tuple& arguments) {
-             return nb::cast<Kernel&>(self).completed(self, arguments);
-           })
+      .def(
+          "_completed",
+          [](nb::handle self, const nb::tuple& arguments, nb::handle named) {
+            return nb::cast<Kernel&>(self).completed(self, arguments, named);
+          },
+          nb::arg(), nb::arg() = nb::dict())
       .def_rw("_can_be_watched", &Kernel::can_be_watched)
       .def("_add_declaration",
            [](nb::handle self, const nb::tuple& arguments, const nb::tuple& results) {
@@ -111,11 +124,14 @@ void bind_kernel_class(nb::module_& module) {
            })
       .def(
           "_typed_for",
-          [](nb::handle self, const nb::tuple& arguments) {
+          [](nb::handle self, const nb::tuple& arguments, nb::handle named) {
+            auto& kernel = nb::cast<Kernel&>(self);
             return unless_python_exits([&] {
-              return nb::cast<Kernel&>(self).specialization_for(self, arguments).shared_from_this();
+              return kernel.specialization_for(self, kernel.pack(self, arguments, named, nullptr))
+                  .shared_from_this();
             });
-          })
+          },
+          nb::arg(), nb::arg() = nb::dict())
       .def("_assume_launch",
            [](nb::handle self, Compilation& compilation, const nb::tuple& arguments) {
              unless_python_exits(
@@ -135,6 +151,7 @@ void bind_specializations(nb::module_& module) {
   const auto compile = [](const Specialization& self, const std::string& target, nb::handle block) {
     const std::optional<Dim3> shape =
         block.is_none() ? std::nullopt : std::optional(parse_block(block));
+    if (shape) self.options.bounds.check(*shape);
     return Compilation{self.shared_from_this(),
                        {target, shape, unless_python_exits([&] { return libdevice_for(target); })}};
   };
@@ -163,10 +180,10 @@ void bind_compilations(nb::module_& module) {
       .def(nb::init())
       .def("add",
            [](ObjectBuilder& object, const std::string& symbol, const Compilation& code,
-              bool is_dense, const nb::list& blocks) {
+              bool is_dense, const nb::list& blocks, bool takes_other_blocks) {
              std::vector<Dim3> shapes;
              for (const nb::handle block : blocks) shapes.push_back(parse_block(block));
-             object.add(symbol, code, is_dense, shapes);
+             object.add(symbol, code, is_dense, shapes, takes_other_blocks);
            })
       .def("link", [](const ObjectBuilder& object) {
         const std::string bytes = object.link();
@@ -205,6 +222,7 @@ void bind_kernels(nb::module_& module) {
   bind_kernel_class(module);
   bind_specializations(module);
   bind_compilations(module);
+  bind_trials(module);
 }
 
 } // namespace ws::python

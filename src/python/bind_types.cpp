@@ -165,7 +165,7 @@ void bind_types(nb::module_& module) {
   module.def("unwrap_jax_key", unwrap_jax_key, nb::arg().none());
   bind_argument_types(module);
   bind_composites(module);
-  nb::class_<Constant>(module, "Constant").def(nb::init<nb::object>());
+  nb::class_<Constant>(module, "Constant").def(nb::init<nb::object>(), nb::arg().none());
   nb::class_<ReadOnly>(module, "ReadOnly").def(nb::init<nb::object>());
 }
 

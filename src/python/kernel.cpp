@@ -14,6 +14,38 @@ namespace ws::python {
 
 using compiler::Specialization;
 
+namespace {
+
+bool are_atomics_resident(const Specialization& typed, const PackedArguments& packed) {
+  const std::vector<analysis::ArgumentUse::Array>& uses = typed.code.arguments.arrays;
+  for (size_t at = 0; at < uses.size(); ++at)
+    if (uses[at].takes_atomics && !is_resident(packed.arrays()[at])) return false;
+  return true;
+}
+
+void check_names(const frontend::syntax::Function& tree, nb::handle named) {
+  for (const nb::handle name : named) {
+    const auto at = std::ranges::find(tree.parameters, text_of(name)) - tree.parameters.begin();
+    if (!tree.takes_constant(at))
+      throw nb::type_error(concat("a kernel takes its arguments by position, but for constexpr "
+                                  "ones, and ",
+                                  tree.name, " has none named '", text_of(name), "'")
+                               .c_str());
+  }
+}
+
+} // namespace
+
+LaunchFacts facts_of(const Specialization& typed, const LaunchShape& shape, PackedArguments& packed,
+                     const runtime::Device& device) {
+  if (!typed.options.optimize) return {};
+  if (!device.is_gpu()) return find_cpu_launch_facts(typed.code, shape, packed.words());
+  // Only AMD's code depends on it, and the question takes the driver some time.
+  const bool is_nvidia = device.properties().kind == runtime::DeviceKind::Cuda;
+  return find_gpu_launch_facts(typed.code, shape, packed.words(),
+                               is_nvidia || are_atomics_resident(typed, packed));
+}
+
 const loader::LoadedKernel& variant_of(Specialization& kernel, runtime::Device& device,
                                        const Dim3& block, const LaunchFacts& facts) {
   if (const loader::LoadedKernel* ready = kernel.find_variant(device, block, facts)) return *ready;
@@ -25,46 +57,58 @@ const loader::LoadedKernel& variant_of(Specialization& kernel, runtime::Device& 
   return **variant;
 }
 
-nb::tuple Kernel::completed(nb::handle self, const nb::tuple& arguments) const {
+nb::tuple Kernel::completed(nb::handle self, const nb::tuple& arguments, nb::handle named) const {
   const std::vector<std::string>& parameters = tree->parameters;
   const size_t positional = tree->positional;
-  if (arguments.size() == positional && positional == parameters.size()) return arguments;
+  const bool has_names = named && PyDict_Size(named.ptr()) > 0;
+  if (arguments.size() == positional && positional == parameters.size() && !has_names)
+    return arguments;
+  if (has_names) check_names(*tree, named);
   const auto defaults = nb::cast<nb::dict>(self.attr("_defaults")());
   nb::list all;
+  size_t taken = 0;
+  size_t named_count = 0;
   for (size_t at = 0; at < parameters.size(); ++at) {
     const nb::str name(parameters[at].c_str());
-    if (at < std::min(positional, arguments.size())) all.append(arguments[at]);
+    if (const nb::handle given = has_names ? PyDict_GetItem(named.ptr(), name.ptr()) : nullptr)
+      all.append(given), named_count += at < positional ? 1 : 0;
+    else if (at < positional && taken < arguments.size()) all.append(arguments[taken++]);
     else if (at == positional && tree->has_rest)
-      all.append(nb::handle(arguments)[nb::slice(positional, arguments.size())]);
+      all.append(nb::handle(
+          arguments)[nb::slice(std::exchange(taken, arguments.size()), arguments.size())]);
     else if (defaults.contains(name)) all.append(defaults[name]);
+    else if (tree->takes_constant(at) && all.size() == at)
+      throw nb::type_error(
+          concat(tree->name, " needs a value for its constexpr parameter '", parameters[at], "'")
+              .c_str());
   }
-  if (all.size() < parameters.size() || (arguments.size() > positional && !tree->has_rest))
+  if (all.size() < parameters.size() || taken < arguments.size())
     throw nb::type_error(
         concat(tree->name, "(", comma_separated(parameters, std::identity{}), ") takes ",
                counted(tree->has_rest ? positional : parameters.size(), "argument", "arguments"),
-               ", not ", arguments.size())
+               ", not ", arguments.size() + named_count)
             .c_str());
   return nb::tuple(all);
 }
 
-PackedArguments Kernel::pack(nb::handle self, const nb::tuple& arguments,
+PackedArguments Kernel::pack(nb::handle self, const nb::tuple& arguments, nb::handle named,
                              const runtime::Stream* stream) const {
-  return {completed(self, arguments), tree->parameters,
-          declarations.empty() ? dialect : Dialect::Numba, stream};
+  nb::tuple all = completed(self, arguments, named);
+  if (!tree->is_constexpr.empty()) all = nb::cast<nb::tuple>(self.attr("_constexprs")(all));
+  return {all, tree->parameters, declarations.empty() ? dialect : Dialect::Numba, stream};
 }
 
 void Kernel::declare(nb::handle self, const nb::tuple& arguments, const nb::tuple& results) {
   const std::vector<std::string> result_name{"result"};
   const Signature result =
       PackedArguments(results, result_name, Dialect::Numba, nullptr).signature();
+  const nb::dict constants;
+  for (size_t at = 0; at < tree->parameters.size(); ++at)
+    if (tree->takes_constant(at)) constants[tree->parameters[at].c_str()] = Constant{nb::none()};
+  const PackedArguments packed(completed(self, arguments, constants), tree->parameters,
+                               Dialect::Numba, nullptr);
   declarations.push_back(
-      {PackedArguments(completed(self, arguments), tree->parameters, Dialect::Numba, nullptr)
-           .signature(),
-       result.empty() ? std::nullopt : std::optional(result[0])});
-}
-
-Specialization& Kernel::specialization_for(nb::handle self, const nb::tuple& arguments) {
-  return specialization_for(self, pack(self, arguments, nullptr));
+      {packed.signature(), result.empty() ? std::nullopt : std::optional(result[0])});
 }
 
 Specialization& Kernel::specialization_for(nb::handle self, const PackedArguments& packed) {
@@ -84,27 +128,32 @@ Specialization& Kernel::specialization_for(nb::handle self, const PackedArgument
 
 void Kernel::assume_launch(nb::handle self, compiler::Compilation& compilation,
                            const nb::tuple& arguments) const {
-  PackedArguments packed = pack(self, arguments, nullptr);
+  PackedArguments packed = pack(self, arguments, {}, nullptr);
   if (!packed.can_launch()) throw nb::type_error("as_launched needs values, not their types");
-  compilation.assume_launch_with(packed.words());
+  compilation.assume_launch_with(packed.words(), are_atomics_resident(*compilation.kernel, packed));
 }
 
-void Kernel::launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments) {
+runtime::Stream Kernel::stream_for(const PackedArguments& packed,
+                                   const std::optional<runtime::Stream>& given) const {
   if (is_device_function)
     throw nb::type_error(
         concat(tree->name, " is a device function: call it from a kernel").c_str());
-  PackedArguments packed = pack(self, arguments, config.stream ? &*config.stream : nullptr);
   if (!packed.can_launch()) throw nb::type_error("a launch takes values, not their types");
-  const runtime::Stream stream =
-      place(packed, config.stream, dialect == Dialect::Numba || all_copy_host_arrays);
+  return place(packed, given, dialect == Dialect::Numba || all_copy_host_arrays);
+}
+
+void Kernel::launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments,
+                    nb::handle named) {
+  PackedArguments packed = pack(self, arguments, named, config.stream ? &*config.stream : nullptr);
+  const runtime::Stream stream = stream_for(packed, config.stream);
+  runtime::Device& device = stream.device();
   Specialization& typed = specialization_for(self, packed);
+  options.bounds.check(config.shape.block);
   if (const nb::handle watch = current_watch(); watch && can_be_watched)
     return run_watched(typed, config.shape, packed, stream, watch);
-  const LaunchFacts facts =
-      stream.device().is_gpu() || !typed.options.optimize
-          ? LaunchFacts{}
-          : compiler::find_launch_facts(typed.code, config.shape, packed.words());
-  run(variant_of(typed, stream.device(), config.shape.block, facts), config.shape, packed, stream,
+  if (device.is_gpu()) map_host_arrays(packed, device);
+  const LaunchFacts facts = facts_of(typed, config.shape, packed, device);
+  run(variant_of(typed, device, config.shape.block, facts), config.shape, packed, stream,
       config.stream.has_value());
 }
 

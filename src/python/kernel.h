@@ -7,6 +7,9 @@
 
 namespace ws::python {
 
+LaunchFacts facts_of(const compiler::Specialization& typed, const LaunchShape& shape,
+                     PackedArguments& packed, const runtime::Device& device);
+
 /// It lets other threads run Python if it has to compile, or to wait for one that does.
 const loader::LoadedKernel& variant_of(compiler::Specialization& kernel, runtime::Device& device,
                                        const Dim3& block, const LaunchFacts& facts = {});
@@ -24,20 +27,23 @@ public:
   /// False for our own copies, which may move what nothing has written.
   bool can_be_watched = true;
 
-  /// One argument for each parameter: with defaults filled in, and any rest as a tuple.
-  nb::tuple completed(nb::handle self, const nb::tuple& arguments) const;
-  /// Adds a signature. `results` holds its result type, or is empty.
+  /// One argument for each parameter: with defaults filled in, and any rest as a tuple. Constexpr
+  /// arguments may be in the dict `named`, and the others then close up.
+  nb::tuple completed(nb::handle self, const nb::tuple& arguments, nb::handle named = {}) const;
+  /// Adds a signature, which leaves out constexpr parameters. `results` holds its result type, or
+  /// is empty.
   void declare(nb::handle self, const nb::tuple& arguments, const nb::tuple& results);
+  PackedArguments pack(nb::handle self, const nb::tuple& arguments, nb::handle named,
+                       const runtime::Stream* stream) const;
   /// Each argument is a value or an ArgumentType. Of a device function, this types that alone.
-  compiler::Specialization& specialization_for(nb::handle self, const nb::tuple& arguments);
+  compiler::Specialization& specialization_for(nb::handle self, const PackedArguments& packed);
   void assume_launch(nb::handle self, compiler::Compilation& compilation,
                      const nb::tuple& arguments) const;
-  void launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments);
-
-private:
-  PackedArguments pack(nb::handle self, const nb::tuple& arguments,
-                       const runtime::Stream* stream) const;
-  compiler::Specialization& specialization_for(nb::handle self, const PackedArguments& packed);
+  /// The stream of a launch. It raises if there can be none.
+  runtime::Stream stream_for(const PackedArguments& packed,
+                             const std::optional<runtime::Stream>& given) const;
+  void launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments,
+              nb::handle named);
 };
 
 } // namespace ws::python

@@ -4,6 +4,7 @@
 #include "python/library_streams.h"
 #include "runtime/cpu_device.h"
 #include "runtime/devices.h"
+#include "runtime/gpu/gpu_device.h"
 #include "support/text.h"
 
 #include <unistd.h>
@@ -25,16 +26,14 @@ using runtime::Stream;
                                      ". Move one with to_device()"));
 }
 
-/// Runs Python's signal handlers. If one raises, its exception stays set.
-bool is_interrupted() {
-  if (gettid() != getpid()) return false;
-  const HeldGil held;
-  return PyErr_CheckSignals() != 0;
-}
-
 /// The GPU's view of a host array, if it is in mapped or managed memory.
 Buffer* mapping_of(const ArrayArgument& array) {
   return Buffer::containing(array.bytes.first, array.bytes.size());
+}
+
+Buffer* mapping_on(const Device& gpu, const ArrayArgument& array) {
+  Buffer* buffer = mapping_of(array);
+  return buffer && &buffer->device() == &gpu ? buffer : nullptr;
 }
 
 Device& choose_device(const std::vector<ArrayArgument>& arrays, const std::optional<Stream>& given,
@@ -71,16 +70,11 @@ Device& choose_device(const std::vector<ArrayArgument>& arrays, const std::optio
 /// Returns whether the array has to be kept alive until the launch is done.
 bool prepare(const ArrayArgument& array, uint64_t& address, const Stream& stream,
              bool is_stream_given, runtime::Staging& staging) {
-  if (!array.is_aligned_for_gpus)
-    throw std::invalid_argument(
-        concat("the argument '", *array.parameter,
-               "' is an array whose elements are not aligned; pass a copy"));
+  require_gpu_alignment(array);
   Buffer* buffer = array.buffer;
   if (!array.device) {
-    buffer = mapping_of(array);
-    if (!buffer || &buffer->device() != &stream.device())
-      return staging.add(address, array.bytes, array.writable), false;
-    address += static_cast<char*>(buffer->device_address(array.bytes.first)) - array.bytes.first;
+    buffer = mapping_on(stream.device(), array);
+    if (!buffer) return staging.add(address, array.bytes, array.writable), false;
   }
   if (array.stream) stream.follow(*array.stream);
   if (buffer) return buffer->use_on(stream, is_stream_given);
@@ -88,6 +82,31 @@ bool prepare(const ArrayArgument& array, uint64_t& address, const Stream& stream
 }
 
 } // namespace
+
+void require_gpu_alignment(const ArrayArgument& array) {
+  if (!array.is_aligned_for_gpus)
+    throw std::invalid_argument(
+        concat("the argument '", *array.parameter,
+               "' is an array whose elements are not aligned; pass a copy"));
+}
+
+bool is_interrupted() {
+  if (gettid() != getpid()) return false;
+  const HeldGil held;
+  return PyErr_CheckSignals() != 0;
+}
+
+void map_host_arrays(PackedArguments& arguments, const Device& gpu) {
+  for (const ArrayArgument& array : arguments.arrays())
+    if (const Buffer* buffer = array.device ? nullptr : mapping_on(gpu, array))
+      arguments.words()[array.word] +=
+          static_cast<char*>(buffer->device_address(array.bytes.first)) - array.bytes.first;
+}
+
+bool is_resident(const ArrayArgument& array) {
+  auto* gpu = dynamic_cast<runtime::GpuDevice*>(array.device);
+  return gpu ? gpu->is_ordinary_memory(array.bytes.first) : !mapping_of(array);
+}
 
 void launch_and_print(const loader::LoadedKernel& kernel, LaunchShape shape,
                       std::span<uint64_t> words, const Stream& stream, runtime::Staging& staging) {

@@ -4,8 +4,8 @@
 
 namespace ws::runtime {
 
-void Staging::add(uint64_t& address, ByteRange range, bool writable) {
-  if (range.size() > 0) arrays_.push_back({&address, range, writable});
+void Staging::add(uint64_t& address, ByteRange range, bool writable, Direction direction) {
+  if (range.size() > 0) arrays_.push_back({&address, range, writable, direction});
 }
 
 void Staging::upload(const Stream& stream) {
@@ -16,11 +16,10 @@ void Staging::upload(const Stream& stream) {
     for (; end != arrays_.end() && end->range.first < merged.end; ++end)
       merged.end = std::max(merged.end, end->range.end);
 
-    // A group that starts with a narrow array may hold a wide one, which must stay aligned.
-    const size_t padding = end - group > 1 ? reinterpret_cast<uintptr_t>(merged.first) % 16 : 0;
+    const size_t padding = reinterpret_cast<uintptr_t>(merged.first) % 16;
     copies_.push_back(std::make_unique<Buffer>(stream, padding + merged.size()));
     char* copy = static_cast<char*>(copies_.back()->memory()) + padding;
-    stream.copy(copy, merged.first, merged.size(), Direction::ToDevice);
+    stream.copy(copy, merged.first, merged.size(), group->direction);
     for (; group != end; ++group) {
       group->offset = copy - merged.first;
       *group->address += group->offset;

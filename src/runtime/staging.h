@@ -14,11 +14,13 @@ struct ByteRange {
   size_t size() const { return static_cast<size_t>(end - first); }
 };
 
-/// Copies host arrays to a GPU for one launch, and back. Arrays that overlap still do there.
+/// Copies arrays to a device for one launch, and back. There they overlap as they did, and are
+/// aligned to 16 bytes if they were.
 class Staging {
 public:
   /// `address` is the launch's word for the array. `upload` makes it point into the copy.
-  void add(uint64_t& address, ByteRange range, bool writable);
+  void add(uint64_t& address, ByteRange range, bool writable,
+           Direction direction = Direction::ToDevice);
   bool empty() const { return arrays_.empty(); }
 
   void upload(const Stream& stream);
@@ -30,6 +32,7 @@ private:
     uint64_t* address;
     ByteRange range;
     bool writable;
+    Direction direction;
     ptrdiff_t offset = 0; ///< From the host's address to the device's.
   };
 

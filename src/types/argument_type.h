@@ -31,7 +31,7 @@ struct ArgumentType {
   bool is_in_memory = false; ///< A scalar whose word is its address.
   /// The type of an array's elements, of what a scalar stands for, or of a named tuple.
   const Composite* composite = nullptr;
-  const void* constant = nullptr; ///< The identity of a function, a dtype or a string.
+  const void* constant = nullptr; ///< The identity of a function, a dtype, or any constexpr.
 
   ElementType element() const { return {dtype, composite}; }
   bool has_unit_stride(int axis) const {

@@ -5,7 +5,7 @@
 
 namespace ws {
 
-/// What the launcher found to hold for one launch on the CPU. Code that relies on these is a
+/// What the launcher found to hold for one launch. Code that relies on these is a
 /// variant of its own, so a launch that breaks one runs other code. By default nothing is known.
 ///
 /// Arrays and numbers are counted as analysis::ArgumentUse lists them.
@@ -16,6 +16,8 @@ struct LaunchFacts {
   /// How many arrays, and how many numbers, can have facts of their own.
   static constexpr int max_described = 12;
   static constexpr int max_short_extent = 4;
+  /// What a GPU's widest access moves.
+  static constexpr int64_t wide_bytes = 16;
 
   bool is_small = false;       ///< See `small_limit`. Every array also spans less than 2 GiB.
   bool is_apart = false;       ///< No array that is written overlaps itself or another.
@@ -23,6 +25,12 @@ struct LaunchFacts {
   uint16_t private_arrays = 0; ///< A bit for each of which every CPU thread gets a copy.
   uint32_t short_axes = 0;     ///< Two bits for each array. See `short_extent`.
 
+  // Only launches on a GPU are tested for these.
+  bool is_dense = false;       ///< Every array of several axes is C-contiguous as a whole.
+  bool is_resident = false;    ///< Every array that takes atomics is in the GPU's ordinary memory.
+  uint16_t aligned_arrays = 0; ///< A bit for each whose rows all start on a `wide_bytes` boundary.
+
+  bool is_aligned(size_t array) const { return has_bit(aligned_arrays, array); }
   bool is_small_number(size_t number) const { return has_bit(small_numbers, number); }
   bool is_private(size_t array) const { return has_bit(private_arrays, array); }
 
@@ -36,11 +44,21 @@ struct LaunchFacts {
     short_axes |= static_cast<uint32_t>(extent - 1) << (2 * array);
   }
 
+  /// Only those that speak of all arrays at once, of which launches show few combinations.
+  LaunchFacts coarse() const {
+    return {.is_small = is_small, .is_apart = is_apart, .is_resident = is_resident};
+  }
+
   /// Equal for equal facts only, and 0 if nothing is known.
   uint64_t bits() const {
-    const uint64_t arrays = uint64_t{short_axes} << max_described | private_arrays;
-    return (arrays << max_described | small_numbers) << 2 | (is_apart ? 2 : 0) | (is_small ? 1 : 0);
+    uint64_t all = short_axes;
+    for (const uint16_t each : {private_arrays, aligned_arrays, small_numbers})
+      all = all << max_described | each;
+    for (const bool holds : {is_small, is_apart, is_dense, is_resident})
+      all = all << 1 | (holds ? 1 : 0);
+    return all;
   }
+  static_assert(5 * max_described + 4 <= 64);
 
 private:
   static bool has_bit(uint16_t bits, size_t at) {

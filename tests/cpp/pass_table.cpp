@@ -28,6 +28,12 @@
 #include "gpu/pin_loops.h"
 #include "gpu/progress.h"
 #include "gpu/schedule_wavefronts.h"
+#include "gpu/tune/assume_layout.h"
+#include "gpu/tune/flatten_indices.h"
+#include "gpu/tune/guard_loops.h"
+#include "gpu/tune/narrow_integers.h"
+#include "gpu/tune/unroll_for_registers.h"
+#include "gpu/tune/unroll_in_fours.h"
 #include "ir/parser.h"
 #include "ir/printer.h"
 #include "ir/rewriter.h"
@@ -39,6 +45,7 @@
 #include "optimize/simplify.h"
 #include "optimize/sink_stores.h"
 #include "optimize/unroll_loops.h"
+#include "passes/drop_cache_hints.h"
 #include "passes/drop_ops.h"
 #include "passes/expand_atomics.h"
 #include "passes/expand_barrier_counts.h"
@@ -186,6 +193,18 @@ FunctionPtr with_facts(In in) {
   return assume_launch_facts(in.kernel, {in.kernel, {array, array}}, facts, in.block);
 }
 
+/// The kernel's parameters are one array of float32, of two axes.
+FunctionPtr with_layout(In in) {
+  const ArgumentType array{.kind = ArgumentType::Kind::Array,
+                           .dtype = DType::Float32,
+                           .rank = 2,
+                           .layout = Layout::RowMajor};
+  const LaunchFacts facts{.is_small = !in.option.empty(),
+                          .is_dense = in.option == "dense",
+                          .aligned_arrays = static_cast<uint16_t>(in.option == "aligned" ? 1 : 0)};
+  return assume_layout(in.kernel, {in.kernel, {array}}, facts);
+}
+
 FunctionPtr joined(In in) {
   GangLayout layout = layout_of(in);
   return join_blocks(in.kernel, KernelFacts(in.kernel), layout);
@@ -217,6 +236,7 @@ const std::map<std::string, PassRunner>& pass_table() {
       {"settle_local_layout", plain(settle_local_layout)},
       {"fuse_multiply_add", plain(fuse_multiply_add)},
       {"drop_ops", making(Thread, [](In in) { return drop_ops(in.kernel, Opcode::Yield); })},
+      {"drop_cache_hints", making(Thread, [=](In in) { return drop_cache_hints(in.kernel, on_gpu(in)); })},
       {"resolve_libdevice", making(Thread, [](In in) { return resolve_libdevice(in.kernel, in.option); })},
       {"widen_halves", making(Thread, [=](In in) {
          return widen_halves(in.kernel, on_gpu(in) ? HalfSupport::Arithmetic : HalfSupport::Conversions);
@@ -238,7 +258,7 @@ const std::map<std::string, PassRunner>& pass_table() {
        })},
       {"forward_loads", making(Thread, [](In in) { return forward_loads(in.kernel, in.option == "apart"); })},
       {"promote_locals", plain(promote_locals)},
-      {"refine_ranges", plain(refine_ranges)},
+      {"refine_ranges", making(Thread, [](In in) { return refine_ranges(in.kernel, in.option == "all"); })},
       {"sink_stores", plain(sink_stores)},
 
       {"complete_cpu_math", making(Thread, [](In in) { return complete_cpu_math(in.kernel, true); })},
@@ -266,8 +286,21 @@ const std::map<std::string, PassRunner>& pass_table() {
       {"vectorize_inner_loops", making(Vector, with_vector_loops)},
       {"hoist_slow_ops", plain(hoist_slow_ops)},
 
+      {"assume_layout", making(Thread, with_layout)},
+      {"guard_loops", plain(guard_loops)},
+      {"unroll_for_registers", plain(unroll_for_registers)},
+      {"unroll_in_fours", plain(unroll_in_fours)},
+      {"flatten_indices", making(Thread, [](In in) {
+         const FunctionPtr result = flatten_indices(in.kernel, {in.option != "large", in.option == "amd"});
+         return result ? simplify(*result) : nullptr;
+       })},
+      {"narrow_integers", making(Thread, [](In in) {
+         const FunctionPtr result = narrow_integers(in.kernel);
+         return result ? simplify(*result) : nullptr;
+       })},
+
       {"complete_amd_math", plain(complete_amd_math)},
-      {"expand_warp_calls", plain(expand_warp_calls)},
+      {"expand_warp_calls", making(Thread, [](In in) { return expand_warp_calls(in.kernel, in.option == "patterns"); })},
       {"progress_on_wavefronts", progress},
       {"post_warp_calls", making(Thread, [](In in) { return post_warp_calls(in.kernel, {}); })},
       {"schedule_wavefronts", making(GpuEntry, [](In in) { return schedule_wavefronts(phases_of(in.kernel), nullptr); })},

@@ -34,9 +34,13 @@ MOCK_EXPORT int mock_frees() { return frees; }
 int get_pointer_attribute(void* value, int which, void* address) {
   return in_context([&] {
     const Allocation* allocation = allocation_at(address);
-    if (!allocation || (which != pointer_device && which != is_shareable_by_ipc))
-      return invalid_value;
-    *static_cast<int*>(value) = which == pointer_device ? allocation->device : 1;
+    if (!allocation) return invalid_value;
+    const std::map<int, int> answers{{pointer_device, allocation->device},
+                                     {is_shareable_by_ipc, 1},
+                                     {pointer_memory_type, device_memory_type},
+                                     {pointer_is_managed, 0}};
+    if (!answers.contains(which)) return invalid_value;
+    *static_cast<int*>(value) = answers.at(which);
     return 0;
   });
 }

@@ -50,9 +50,16 @@ def define(source, name="kernel", **names):
     return namespace[name]
 
 
-def tunings_of(kernel, arguments, block):
-    """The passes that fire on the CPU in a launch with these arguments."""
-    compilation = kernel._typed_for(arguments).compile("cpu", block)
+def aligned(shape, dtype):
+    """Zeros on a 256-byte boundary, as a GPU's allocations are."""
+    size = math.prod(np.atleast_1d(shape)) * np.dtype(dtype).itemsize
+    space = np.zeros(size + 256, np.uint8)
+    return space[-space.ctypes.data % 256 :][:size].view(dtype).reshape(shape)
+
+
+def tunings_of(kernel, arguments, block, target="cpu"):
+    """The passes that fire in a launch with these arguments."""
+    compilation = kernel._typed_for(arguments).compile(target, block)
     kernel._assume_launch(compilation, arguments)
     return compilation.tunings()
 

@@ -4,19 +4,20 @@ import numpy as np
 import pytest
 
 import warpsmith as ws
-from support import FLOATS, FULL_MASK, all_pairs, define, edge_values
+from support import FLOATS, FULL_MASK, HALVES, all_pairs, define, edge_values
 
 UNSIGNED = ["uint32", "uint64"]
 WHOLE = ["int32", "int64", *UNSIGNED]
+SHORT = ["int16", "uint16", *HALVES]
 
 # What each operation stores, and for which dtypes.
 OPERATIONS = {
-    "add": (np.add, WHOLE + FLOATS),
-    "sub": (np.subtract, WHOLE + FLOATS),
+    "add": (np.add, WHOLE + FLOATS + SHORT),
+    "sub": (np.subtract, WHOLE + FLOATS + SHORT),
     "and_": (np.bitwise_and, WHOLE),
     "or_": (np.bitwise_or, WHOLE),
     "xor": (np.bitwise_xor, WHOLE),
-    "exch": (lambda old, v: v, WHOLE),
+    "exch": (lambda old, v: v, WHOLE + FLOATS + SHORT),
     "inc": (lambda old, v: np.where(old >= v, 0, old + 1), UNSIGNED),
     "dec": (lambda old, v: np.where((old == 0) | (old > v), v, old - 1), UNSIGNED),
     "max": (lambda old, v: np.where(v > old, v, old), WHOLE + FLOATS),
@@ -50,6 +51,8 @@ def test_each_operation_in_global_and_shared_memory(device, name, dtype):
         is_subnormal = (abs(np.array([old, values])) == np.finfo(dtype).smallest_subnormal).any(0)
         np.testing.assert_allclose(memory[0, is_subnormal], expected[is_subnormal], 0, 3e-45)
         memory[0, is_subnormal] = expected[is_subnormal]
+    if dtype in HALVES:
+        memory, expected = memory.astype(np.float32), expected.astype(np.float32)
     np.testing.assert_array_equal(memory, [expected, expected])
     np.testing.assert_array_equal(
         np.signbit(memory[0, expected == 0]), np.signbit(expected[expected == 0])
@@ -90,6 +93,17 @@ def test_atomic_add_loses_nothing(jit, dtype):
     keys, counts = np.random.default_rng(0).integers(0, 4, 2000 * 100), np.zeros((2, 4), dtype)
     kernel[2000, 100](counts, keys)
     np.testing.assert_array_equal(counts, [np.bincount(keys)] * 2)
+
+
+@pytest.mark.parametrize("dtype", SHORT)
+def test_short_neighbours_lose_nothing(jit, dtype):
+    @jit
+    def kernel(counts, keys):
+        ws.atomic.add(counts, keys[ws.grid(1)], 1)
+
+    keys, counts = np.random.default_rng(0).integers(0, 301, 2**15), np.zeros(303, dtype)
+    kernel[2**7, 2**8](counts[1:-1], keys)
+    assert counts.tolist() == [0, *np.bincount(keys), 0]
 
 
 def test_atomic_add_returns_each_old_value_once(jit):

@@ -117,6 +117,41 @@ def test_the_example_stands_alone_and_follows_its_imports(tmp_path, generator):
     assert is_compiled_again()
 
 
+TUNED = """import numpy as np, warpsmith as ws
+
+@ws.jit("void(int32[::1])")
+def kernel(out, VALUE: ws.constexpr):
+    out[ws.grid(1)] = VALUE
+
+fill = ws.autotune(kernel, [{"block": 3, "VALUE": 7}, {"block": 2, "VALUE": 8}], lambda *_: 1)
+
+if __name__ == "__main__":
+    ws._core.milliseconds_of_trial = lambda kernel, shape, *_: float(shape[1])
+    fill(np.zeros(4, np.int32))
+"""
+
+
+def test_a_tuned_kernel_takes_its_stored_choice_or_the_first(
+    compile_file, run_with, python, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("WARPSMITH_CACHE", "1")
+    monkeypatch.setenv("WARPSMITH_CACHE_DIR", str(tmp_path / "cache"))
+    out = tmp_path / "out"
+    assert compile_file(TUNED).stderr == ""
+    assert "constexpr auto VALUE = 7;" in (out / "stored.h").read_text()
+    assert run_with(out, (out / "stored.o").read_bytes()) == "57 on cpu"
+
+    assert python(tmp_path / "stored.py").stderr == compile_file(None).stderr == ""
+    assert "constexpr auto VALUE = 8;" in (out / "stored.h").read_text()
+    assert "it needs a block" in run_with(out, (out / "stored.o").read_bytes())
+
+
+def test_a_constexpr_parameter_needs_a_value(compile_file):
+    source = TUNED.partition("fill =")[0]
+    assert "line 3: kernel needs a value for its constexpr" in compile_file(source).stderr
+    assert compile_file(source.replace("constexpr", "constexpr = 7")).stderr == ""
+
+
 def test_format_1_still_runs_and_bad_objects_are_named(run_with):
     folder = ROOT / "tests" / "data" / "object_v1"
     code = (folder / "stored.o").read_bytes()

@@ -219,3 +219,29 @@ def test_a_missing_driver_is_named_when_lowering(platform):
 def test_bad_calls(arguments, error, message):
     with pytest.raises(error, match=message):
         eval(f"ws.jax.call({arguments})")
+
+
+@ws.jit
+def shifted(x, STEP: ws.constexpr, out, TILE: ws.constexpr = 1):
+    for k in ws.unroll(range(TILE)):
+        i = ws.grid(1) * TILE + k
+        if i < out.size:
+            out[i] = x[i] + STEP + 100 * TILE
+
+
+def test_constexpr_arguments():
+    assert_close(jax.jit(lambda x: ws.jax.call(shifted, x, 2, out=x))(X), X + 102)
+    assert_close(ws.jax.call(shifted, X, out=X, STEP=3, TILE=2), X + 203)
+    with pytest.raises(TypeError, match="shifted has no constexpr parameter 'WIDTH'"):
+        ws.jax.call(shifted, X, 2, out=X, WIDTH=2)
+    with pytest.raises(TypeError, match="'STEP' is constexpr, so it must be a number"):
+        jax.jit(lambda x, step: ws.jax.call(shifted, x, step, out=x))(X, 2)
+
+
+def test_a_tuned_kernel_takes_its_stored_choice_or_the_first(monkeypatch):
+    configs = [{"block": 32, "TILE": 2}, {"block": 64, "TILE": 4}]
+    tuned = ws.autotune(shifted, configs, lambda c, x, *_: -(-x.size // (c["block"] * c["TILE"])))
+    assert_close(jax.jit(lambda x: ws.jax.call(tuned, x, 1, out=x))(X), X + 201)
+    monkeypatch.setattr(ws._core, "milliseconds_of_trial", lambda _, shape, *__: 1 / shape[1])
+    tuned(ws.to_device(X), 1, ws.to_device(X))
+    assert_close(jax.jit(lambda x: ws.jax.call(tuned, x, 1, out=x))(X), X + 401)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import warpsmith as ws
-from support import define
+from support import aligned, define
 
 rng = np.random.default_rng(0)
 
@@ -55,6 +55,55 @@ def test_arrays_at_every_alignment(jit, dtype):
         kernel[5, 64](a, out, totals)
         np.testing.assert_array_equal(out, a[:-1] + a[1:] + 1)
         np.testing.assert_array_equal(totals, a[:-1] + 1)
+
+
+def test_rows_that_come_to_be_neither_dense_nor_aligned(jit):
+    @jit
+    def kernel(a, out):
+        i = ws.grid(1)
+        for k in range(4):
+            out[i, k] = a[i, k] + 2 * a[-1 - i, k + 4]
+
+    def views():
+        memory = aligned(64 * 24, np.float32)
+        memory[:] = rng.integers(0, 99, memory.size)
+        wide, odd = memory.reshape(64, 24), memory[: 64 * 9].reshape(64, 9)
+        dense, shifted = (memory[at:][:512].reshape(64, 8) for at in (0, 1))
+        return dense, wide[:, :8], shifted, odd[:, :8], wide[::-1, 4:12], wide[:, ::-3], dense.T.T
+
+    # That is more than get variants of their own.
+    for a, out in *zip(views(), views(), strict=True), *zip(views(), views()[::-1], strict=True):
+        kernel[2, 32](a, out)
+        np.testing.assert_array_equal(out[:, :4], a[:, :4] + 2 * a[::-1, 4:])
+
+
+def test_bounds_from_memory_that_come_to_be_negative_or_large(jit):
+    @jit
+    def kernel(a, bounds, out):
+        i = ws.grid(1)
+        shift = bounds[i, 2]
+        for k in range(bounds[i, 0], bounds[i, 1]):
+            out[i] += a[k - shift]
+
+    a = rng.integers(0, 99, 50, np.int32)
+    ranges = [(0, 50, 0), (-9, 7, 0), (7, 3, 0), (3, 20, 9), (2**30, 2**30 + 9, 2**30 - 4)]
+    bounds, out = np.array(ranges * 13, np.int32)[:64], np.zeros(64, np.int32)
+    kernel[2, 32](a, bounds, out)
+    assert out.tolist() == [a[np.arange(low, high) - shift].sum() for low, high, shift in bounds]
+
+
+def test_device_arrays_that_come_to_pass_two_gigabytes(gpu):
+    @ws.cuda.jit
+    def kernel(a, out):
+        i = ws.grid(1)
+        a[i, -1] = i
+        ws.syncthreads()
+        out[i] = a[a.shape[0] - 1 - i, a.shape[1] - 1]
+
+    for width in 2**10, 2**26 + 2**20:
+        a, out = ws.device_array((32, width), np.uint8), np.zeros(32, np.int32)
+        kernel[1, 32](a, out)
+        assert (out.tolist(), a[31, width - 1]) == (list(range(32))[::-1], 31)
 
 
 @pytest.mark.cpu_only

@@ -1,6 +1,7 @@
 """The manual's code and links, and the examples."""
 
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -81,6 +82,8 @@ def test_links_lead_somewhere(page):
     ("example", "ending"),
     [
         ("tiled_matmul", "no races."),
+        ("tuned_matmul", "matches NumPy's."),
+        ("attention", "matches NumPy's."),
         ("softmax_dropout_jax", "match JAX's."),
         ("heat_equation", "picture.png"),
     ],
@@ -88,3 +91,13 @@ def test_links_lead_somewhere(page):
 def test_examples_check_themselves(python, tmp_path, example, ending):
     result = python(ROOT / "examples" / f"{example}.py", tmp_path / "picture.png")
     assert result.stdout.strip().endswith(ending), result.stderr
+
+
+@pytest.mark.parametrize("example", ["tuned_matmul", "attention"])
+def test_every_config_of_the_tuned_examples(place, example, capsys):
+    names = runpy.run_path(str(ROOT / "examples" / f"{example}.py"))["main"].__globals__
+    [(name, tuned)] = [item for item in names.items() if isinstance(item[1], ws.TunedKernel)]
+    for config in names["CONFIGS"]:
+        names[name] = ws.autotune(tuned.kernel, [config], tuned._grid)
+        names["main"]()
+        assert capsys.readouterr().out.endswith("matches NumPy's.\n")

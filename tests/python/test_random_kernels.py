@@ -44,6 +44,14 @@ TUNINGS = [
     "skip_idle_gangs",
     "add_interior_path",
 ]
+GPU_TUNINGS = [
+    "assume_layout",
+    "guard_loops",
+    "unroll_for_registers",
+    "unroll_in_fours",
+    "flatten_indices",
+    "narrow_integers",
+]
 SIGNS = {"a lock": "slot = ", "a fence": "threadfence", "a look-back": "(chain", "overlap": "twin["}
 
 
@@ -120,7 +128,8 @@ def test_gpu_toolchains_accept(seed, build):
 
 def reached_by(seed):
     kernel = generate(seed)
-    tunings = tunings_of(jitted(kernel), arguments_of(kernel, seed), kernel.block)
+    launch = jitted(kernel), arguments_of(kernel, seed), kernel.block
+    tunings = tunings_of(*launch) + [x for x in tunings_of(*launch, "sm_90") if x not in TUNINGS]
     streams = "mark_final_stores" in tunings and (
         is_large(kernel, "line") or is_large(kernel, "plane")
     )
@@ -132,7 +141,7 @@ def test_every_tuning_pass_fires_in_one_kernel_of_twenty(record_property):
     counts = collections.Counter(name for seed in SEEDS for name in reached_by(seed))
     table = "\n".join(f"{count:7} {name}" for name, count in counts.most_common())
     record_property("summary", f"Of {len(SEEDS)} random kernels:\n{table}")
-    assert counts.keys() == {*TUNINGS, *SIGNS, "a large output"}
+    assert counts.keys() == {*TUNINGS, *GPU_TUNINGS, *SIGNS, "a large output"}
     assert min(counts.values()) >= len(SEEDS) / 20, table
 
 

@@ -78,3 +78,32 @@ def test_bad_operators(torch, place):
         ws.torch.custom_op("warpsmith_tests::none", vandal, outputs=2)
     with pytest.raises(TypeError, match="decorated with jit"):
         ws.torch.custom_op("warpsmith_tests::plain", gate.py_func)
+
+
+@ws.jit
+def raised(x, N: ws.constexpr, out, TILE: ws.constexpr = 1):
+    for k in ws.unroll(range(TILE)):
+        if (i := ws.grid(1) * TILE + k) < out.size:
+            out[i] = x[i] ** N
+
+
+@ws.jit
+def raised_backward(x, N: ws.constexpr, gradient, x_gradient):
+    if (i := ws.grid(1)) < x.size:
+        x_gradient[i] = N * x[i] ** (N - 1) * gradient[i]
+
+
+def test_constexpr_arguments_and_tuned_kernels(torch, inputs, place):
+    def operator(name, kernel, **constants):
+        name = f"warpsmith_tests::{name}_{place.kind}"
+        return ws.torch.custom_op(name, kernel, backward=raised_backward, **constants)
+
+    x = inputs[0]
+    configs = [{"block": 32, "TILE": 1}, {"block": 8, "TILE": 3}]
+    tuned = ws.autotune(raised, configs, lambda c, x, *_: -(-len(x) // (c["block"] * c["TILE"])))
+    free, fixed = operator("free", raised), operator("fixed", tuned, N=3)
+    compiled = torch.compile(lambda x: free(x, 2) + fixed(x), fullgraph=True, backend="aot_eager")
+    for result in free(x, 2) + fixed(x), compiled(x):
+        torch.testing.assert_close(result, x**2 + x**3)
+        torch.testing.assert_close(torch.autograd.grad(result.sum(), x)[0], 2 * x + 3 * x**2)
+    assert tuned.config in configs

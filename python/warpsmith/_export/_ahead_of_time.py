@@ -12,12 +12,14 @@ from dataclasses import dataclass, replace
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from .. import _core
 from .._as_numba import install_as_numba_cuda
 from .._errors import CompileError
 from .._kernels._kernel import Kernel
 from .._kernels._signatures import Signature
+from .._tuning._autotune import TunedKernel, constants_of
 from . import _cpp_header
 from ._cpp_header import Function, Parameter
 
@@ -30,12 +32,17 @@ class _Export:
 
     kernel: Kernel
     function: Function
+    constants: dict[str, Any]
 
     def typed(self, is_dense: bool) -> _core.Specialization:
         types = [parameter.type for parameter in self.function.parameters]
         if is_dense:
             types = [replace(type, layout="C") if type.layout == "A" else type for type in types]
-        return self.kernel._typed_for(Signature(tuple(types)).argument_types())
+        return self.kernel._typed_for(Signature(tuple(types)).argument_types(), self.constants)
+
+    def blocks(self, listed: Sequence[Block]) -> list[Block]:
+        """A tuned kernel's constants suit only the block of their config."""
+        return [self.function.block] if self.function.block else list(listed)
 
     def may_be_strided(self) -> bool:
         return any(x.type.ndim and x.type.layout == "A" for x in self.function.parameters)
@@ -66,19 +73,23 @@ def _run_file(path: Path) -> ModuleType:
     return module
 
 
-def _writes_to(kernel: Kernel, signature: Signature, position: int) -> bool:
+def _writes_to(
+    kernel: Kernel, signature: Signature, constants: dict[str, Any], position: int
+) -> bool:
     types = (type.argument_type(writable=at != position) for at, type in enumerate(signature.args))
     try:
-        kernel._typed_for(tuple(types))
+        kernel._typed_for(tuple(types), constants)
     except CompileError:
         return True
     return False
 
 
-def _parameters(name: str, kernel: Kernel, signature: Signature) -> Iterator[Parameter]:
-    code = kernel.py_func.__code__
-    names = code.co_varnames[: code.co_argcount]
-    if not len(names) == len(signature.args) == len(kernel._completed(signature.argument_types())):
+def _parameters(
+    name: str, kernel: Kernel, signature: Signature, constants: dict[str, Any]
+) -> Iterator[Parameter]:
+    names = kernel._constexprs.without(kernel._parameters)
+    positional = kernel._parameters[: kernel.py_func.__code__.co_argcount]
+    if len(names) != len(signature.args) or not {*names} <= {*positional}:
         raise ValueError(f"for C++, the signature of {name} must give each parameter, by position")
     for at, (parameter, type) in enumerate(zip(names, signature.args, strict=True)):
         if str(type.dtype) not in _cpp_header.CPP_TYPES:
@@ -86,29 +97,54 @@ def _parameters(name: str, kernel: Kernel, signature: Signature) -> Iterator[Par
                 f"{name} takes {parameter} as {type}, but C++ passes only numbers and their arrays"
             )
         yield Parameter(
-            parameter, type, type.ndim is not None and _writes_to(kernel, signature, at)
+            parameter, type, type.ndim is not None and _writes_to(kernel, signature, constants, at)
         )
 
 
-def _exports(path: Path, namespace: str) -> list[_Export]:
-    module, found = _run_file(path), {}
-    for name, kernel in vars(module).items():
+def _config_for(tuned: TunedKernel, architecture: str) -> dict[str, Any]:
+    """One config serves all of a kernel's signatures and targets, since the header states it."""
+    types = tuned.kernel._declared[0].args
+    arrays = [(str(x.dtype), [None] * x.ndim) for x in types if x.ndim is not None]
+    return tuned._choose_without_trials(architecture, arrays, {})
+
+
+def _kernels_of(module: ModuleType) -> Iterator[tuple[str, Kernel, TunedKernel | None]]:
+    all_tuned = [x.kernel for x in vars(module).values() if isinstance(x, TunedKernel)]
+    for name, value in vars(module).items():
+        tuned, kernel = (value, value.kernel) if isinstance(value, TunedKernel) else (None, value)
         if not isinstance(kernel, Kernel) or kernel._options.get("device") or name.startswith("_"):
             continue
-        if not kernel._declared and kernel.py_func.__globals__ is vars(module):
+        lacks_constants = kernel._constexprs.positions.keys() - kernel._defaults().keys()
+        if tuned or not (lacks_constants and kernel in all_tuned):
+            yield name, kernel, tuned
+
+
+def _exports(path: Path, namespace: str, architecture: str) -> list[_Export]:
+    module, found = _run_file(path), {}
+    for name, kernel, tuned in _kernels_of(module):
+        where = f"{path}, line {kernel.py_func.__code__.co_firstlineno}"
+        if not kernel._declared:
+            if kernel.py_func.__globals__ is not vars(module) and not tuned:
+                continue
             raise ValueError(
-                f"{path}, line {kernel.py_func.__code__.co_firstlineno}: the kernel {name} has no "
-                'signature. Write one, as in @ws.jit("void(float32[:], int64)"), '
-                "or pass device=True"
+                f"{where}: the kernel {name} has no signature. Write one, as in "
+                '@ws.jit("void(float32[:], int64)"), or pass device=True'
             )
+        try:
+            config = _config_for(tuned, architecture) if tuned else {}
+            constants = kernel._with_defaults(constants_of(config))
+        except TypeError as error:
+            raise ValueError(f"{where}: {error}. Give it a default, or use autotune") from None
+        block = kernel[1, config["block"]].blockdim if tuned else None
         for signature in kernel._declared:
-            parameters = tuple(_parameters(name, kernel, signature))
+            parameters = tuple(_parameters(name, kernel, signature, constants))
             overload = name, *(parameter.declaration() for parameter in parameters)
             if overload in found:
                 raise ValueError(
                     f"two signatures of {name} differ only in layout; keep the one with ':'"
                 )
-            found[overload] = _Export(kernel, Function(namespace, name, parameters))
+            function = Function(namespace, name, parameters, block, tuple(constants.items()))
+            found[overload] = _Export(kernel, function, constants)
     if not found:
         raise ValueError(f"{path} has no kernel with a signature")
     return list(found.values())
@@ -120,7 +156,8 @@ def _link(exports: Sequence[_Export], targets: Sequence[str], blocks: Sequence[B
         for is_dense in (True, False) if export.may_be_strided() else (True,):
             for target in targets:
                 code = export.typed(is_dense).compile(target, None)
-                builder.add(export.function.symbol, code, is_dense, list(blocks))
+                shapes, takes_others = export.blocks(blocks), not export.function.block
+                builder.add(export.function.symbol, code, is_dense, shapes, takes_others)
     return builder.link()
 
 
@@ -165,7 +202,7 @@ def compile_file(
 ) -> None:
     """Writes `folder / stem` with the suffixes .o and .h."""
     spelled = map(_cpp_header.identifier, namespace.split("::") if namespace else [path.stem])
-    exports = _exports(path, "::".join(spelled))
+    exports = _exports(path, "::".join(spelled), targets[0])
     output = folder / f"{path.stem}.o"
     files = {
         output: _link(exports, targets, blocks),
@@ -177,14 +214,14 @@ def compile_file(
 def show_stage(path: Path, stage: str, targets: Sequence[str], blocks: Sequence[Block]) -> str:
     """For contiguous arrays, the first block, and this machine's CPU."""
     texts = []
-    for export in _exports(path, ""):
+    for export in _exports(path, "", targets[0]):
         typed = export.typed(is_dense=True)
         # The IR is the same for all targets.
         if stage == "ir":
             texts.append(typed.ir_text())
             continue
         for target in targets:
-            code = typed.compile(target, blocks[0] if blocks else None)
+            code = typed.compile(target, next(iter(export.blocks(blocks)), None))
             text = (code.llvm() if stage == "llvm" else code.assembly()).decode()
             texts.append(f"// {export.function.name} for {target}\n{text}")
     return "\n".join(texts)

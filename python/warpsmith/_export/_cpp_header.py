@@ -2,9 +2,12 @@
 
 import ctypes
 import hashlib
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from .._kernels._signatures import Type
 
@@ -48,6 +51,17 @@ def identifier(name: str) -> str:
     return f"{name}_" if _RESERVED.fullmatch(name.rstrip("_")) else name
 
 
+def _literal(value: object) -> str | None:
+    """None for all but bools and the numbers that C++ can spell."""
+    if isinstance(value, bool | np.bool_):
+        return str(bool(value)).lower()
+    if isinstance(value, int | np.integer):
+        return str(int(value)) if abs(int(value)) < 2**63 else None
+    if isinstance(value, float | np.floating) and math.isfinite(value):
+        return repr(float(value))
+    return None
+
+
 @dataclass(frozen=True)
 class Parameter:
     name: str
@@ -73,6 +87,19 @@ class Function:
     namespace: str
     name: str
     parameters: tuple[Parameter, ...]
+    block: tuple[int, ...] | None = None
+    """The only one that it takes, if it is tuned."""
+    constants: tuple[tuple[str, object], ...] = ()
+
+    def config(self) -> str:
+        """What its caller needs to know to size the grid."""
+        members = {identifier(name): _literal(value) for name, value in self.constants}
+        if self.block:
+            members["block"] = f"::warpsmith::Dim3{self.block}"
+        lines = "".join(
+            f"  static constexpr auto {name} = {text};\n" for name, text in members.items() if text
+        )
+        return f"\nstruct {identifier(self.name + '_config')} {{\n{lines}}};\n" if lines else ""
 
     @property
     def symbol(self) -> str:
@@ -123,9 +150,11 @@ def header(functions: Sequence[Function]) -> str:
 inline ::warpsmith::Device best_device() {{
   return ::warpsmith::detail::best_device(::{first.symbol}, "{identifier(first.name)}");
 }}
+{"".join(dict.fromkeys(function.config() for function in functions))}\
 {"".join(function.definition() for function in functions)}"""
     names = {identifier(function.name) for function in functions}
     names.update(identifier(x.name) for function in functions for x in function.parameters)
+    names.update(identifier(name) for function in functions for name, _ in function.constants)
     names.update(first.namespace.split("::"))
     return f"""// Written by `python -m warpsmith compile`.
 #pragma once

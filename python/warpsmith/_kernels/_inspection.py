@@ -47,7 +47,7 @@ class Overload:
     def _typed(self) -> _core.Specialization:
         # A launch's own types can say more than their name, such as that rows are contiguous.
         typed: _core.Specialization | None = self._kernel._typed.get(self._signature)
-        return typed or self._kernel._typed_for(self._signature.argument_types())
+        return typed or self._kernel._typed_as(self._signature)
 
     def _text(self, as_llvm: bool) -> str:
         compilation = self._typed().compile(current_architecture(), None)

@@ -2,13 +2,14 @@
 
 import functools
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from types import FunctionType
 from typing import Any, TypedDict, Unpack, overload
 
 from .. import _core
 from .._errors import LaunchError
-from . import _signatures, _source
+from . import _constexpr, _signatures, _source
 from ._inspection import Inspectable
 from ._signatures import Signature
 
@@ -24,6 +25,7 @@ class Options(TypedDict, total=False):
     debug: bool
     lineinfo: bool
     max_registers: int | None
+    launch_bounds: int | Sequence[int] | None
     inline: object
     forceinline: bool
     cache: bool
@@ -34,6 +36,21 @@ class Options(TypedDict, total=False):
 _SWITCHES = Options(
     device=False, boundscheck=True, fuse=True, fastmath=False, opt=True, debug=False, lineinfo=False
 )
+
+
+def _launch_bounds(given: int | Sequence[int] | None) -> tuple[int, ...]:
+    """All three, with 0 for any that is not given."""
+    if given is None:
+        return 0, 0, 0
+    bounds = tuple(map(operator.index, given if isinstance(given, Sequence) else [given]))
+    limits = zip(bounds, (1024, 32, 16), strict=False)
+    if not 1 <= len(bounds) <= 3 or not all(1 <= bound <= most for bound, most in limits):
+        raise ValueError(
+            "launch_bounds is the most threads in a block (up to 1024), then perhaps the least "
+            "blocks on a multiprocessor (up to 32) and the most in a cluster (up to 16); "
+            f"not {given!r}"
+        )
+    return (*bounds, 0, 0)[:3]
 
 
 class Kernel(_core.Kernel, Inspectable):
@@ -48,7 +65,10 @@ class Kernel(_core.Kernel, Inspectable):
         numba_rules: bool,
         options: Options,
         parsed: _source.ParsedFunction | None = None,
+        constexprs: list[str] | None = None,
     ) -> None:
+        if isinstance(function, Kernel) and constexprs is None:
+            constexprs = list(function._constexprs.positions)
         function = getattr(function, "py_func", function)
         if not isinstance(function, FunctionType):
             raise TypeError(f"jit takes a Python function, not {type(function).__name__}")
@@ -64,11 +84,35 @@ class Kernel(_core.Kernel, Inspectable):
         if not 0 <= registers <= 255:
             raise ValueError(f"max_registers must be from 1 to 255, not {registers}")
         switches = (bool(options.get(name, default)) for name, default in _SWITCHES.items())
-        super().__init__(self._parsed, numba_rules, *switches, registers)
+        bounds = _launch_bounds(options.get("launch_bounds"))
+        self._parameters = [x.arg for x in _constexpr.parameters_of(self._parsed.definition)]
+        if constexprs is None:
+            constexprs = _constexpr.annotated(function, self._parsed.definition)
+        self._constexprs = _constexpr.Constexprs(self.__name__, self._parameters, constexprs)
+        marks = [name in constexprs for name in self._parameters if constexprs]
+        super().__init__(self._parsed, numba_rules, *switches, registers, bounds, marks)
+
+    def _plain(self, signature: Signature) -> Signature:
+        """A signature may give types for constexpr parameters, but they mean nothing."""
+        if len(signature.args) < len(self._parameters):
+            return signature
+        return replace(signature, args=self._constexprs.without(signature.args))
+
+    def _with_defaults(self, constants: Mapping[str, object]) -> dict[str, object]:
+        """A value for every constexpr parameter."""
+        known = self._defaults() | dict(constants)
+        if missing := [name for name in self._constexprs.positions if name not in known]:
+            raise TypeError(
+                f"{self.__name__} needs a value for its constexpr parameter {missing[0]!r}"
+            )
+        return {name: known[name] for name in self._constexprs.positions} | dict(constants)
+
+    def _typed_as(self, signature: Signature) -> _core.Specialization:
+        return self._typed_for(self._plain(signature).argument_types(), self._with_defaults({}))
 
     def _declare(self, signatures: Sequence[Signature]) -> None:
         """From now on it takes only these, and converts numbers to them."""
-        for signature in signatures:
+        for signature in map(self._plain, signatures):
             result = signature.return_type
             if not self._options.get("device") and result not in (None, _signatures.VOID):
                 raise TypeError(
@@ -84,11 +128,13 @@ class Kernel(_core.Kernel, Inspectable):
         # A function that calls itself is not bound to its name yet, or an older one still is.
         if isinstance(function.__globals__.get(name, self), Kernel):
             self._frozen[id(function), name] = (function, self)
-        for signature in self._declared:
-            self._typed_for(signature.argument_types())
+        if self._constexprs.positions.keys() <= self._defaults().keys():
+            for signature in self._declared:
+                self._typed_as(signature)
 
     def _with_options(self, **changes: Unpack[Options]) -> "Kernel":
-        return Kernel(self.py_func, self._numba_rules, self._options | changes, self._parsed)
+        options, constexprs = self._options | changes, list(self._constexprs.positions)
+        return Kernel(self.py_func, self._numba_rules, options, self._parsed, constexprs)
 
     def _defaults(self) -> dict[str, Any]:
         code = self.py_func.__code__
@@ -102,7 +148,8 @@ class Kernel(_core.Kernel, Inspectable):
         """The binding calls this when it has typed the kernel anew."""
         # It knows constants by their addresses.
         self._constants += constants
-        if not self._declared and (name := _signatures.named(typed.signature, orders)):
+        name = _signatures.named(self._constexprs.without(typed.signature), orders)
+        if name and not self._declared:
             self._typed[name] = typed
 
     @property
@@ -171,6 +218,8 @@ class Decorator:
     debug: a GPU too checks indices and reports exceptions, and its launches wait.
     lineinfo: GPU code says which line each instruction is from, for profilers.
     max_registers: the most that a thread may use on NVIDIA.
+    launch_bounds: the most threads in a block; or a tuple of that, the least blocks that should fit
+    on a multiprocessor, and the most in a cluster.
     inline, forceinline, cache: accepted from programs for Numba. Every call is inlined, and every
     kernel is cached.
     """

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from .._kernels import _intrinsics
 from .._kernels._adapting import In, InOut, Out
+from .._kernels._constexpr import constexpr
 from .._kernels._kernel import Decorator as _Decorator
 from .._runtime import _host
 from .._runtime._host import *  # noqa: F403
@@ -52,6 +53,7 @@ __all__ = [
     "compile_for_current_device",
     "compile_ptx",
     "compile_ptx_for_current_device",
+    "constexpr",
     "cuda_error",
     "guvectorize",
     "is_float16_supported",

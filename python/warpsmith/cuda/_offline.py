@@ -1,7 +1,7 @@
 """Compiling a plain function to PTX, from a signature."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,8 @@ def compile(
     abi: str = "c",
     abi_info: Mapping[str, str] | None = None,
     output: str = "ptx",
+    *,
+    launch_bounds: int | Sequence[int] | None = None,
 ) -> tuple[str, Any]:
     """The PTX of a device function or a kernel, and the type that it returns. This needs no GPU."""
     if abi not in ("c", "numba") or (abi == "c" and not device):
@@ -37,10 +39,10 @@ def compile(
     options = Options(
         device=device, debug=debug, lineinfo=lineinfo or debug, fastmath=fastmath, opt=opt
     )
-    kernel = Kernel(pyfunc, True, options)
+    kernel = Kernel(pyfunc, True, options | {"launch_bounds": launch_bounds})
     kernel._declare([signature])
     target = "sm_70" if cc is None else _core.architecture_for(f"sm_{cc[0]}{cc[1]}")
-    typed = kernel._typed_for(signature.argument_types())
+    typed = kernel._typed_as(signature)
     compilation = typed.compile(target, None)
     if not device:
         return compilation.assembly().decode(), _signatures.shown(_signatures.VOID)
@@ -76,9 +78,12 @@ def compile_ptx(
     opt: bool = True,
     abi: str = "numba",
     abi_info: Mapping[str, str] | None = None,
+    *,
+    launch_bounds: int | Sequence[int] | None = None,
 ) -> tuple[str, Any]:
     """`compile`, by default of a kernel."""
-    return compile(pyfunc, sig, debug, lineinfo, device, fastmath, cc, opt, abi, abi_info)
+    options = (debug, lineinfo, device, fastmath, cc, opt, abi, abi_info)
+    return compile(pyfunc, sig, *options, launch_bounds=launch_bounds)
 
 
 def _current_capability() -> tuple[int, int]:

@@ -78,6 +78,17 @@ int GpuDevice::index_of(void* address) {
   return index;
 }
 
+bool GpuDevice::is_ordinary_memory(void* address) {
+  const auto has = [&](int attribute, int wanted) {
+    int value = 0;
+    if (attempt(driver_.get_pointer_attribute, &value, attribute, address) == 0)
+      return value == wanted;
+    return driver_.forget_last_error(), false;
+  };
+  return has(driver_.pointer_memory_type, driver_.device_memory_type) &&
+         has(driver_.pointer_is_managed, 0);
+}
+
 MemoryInfo GpuDevice::memory_info() {
   MemoryInfo info{};
   call("reading the free memory", driver_.get_memory_info, &info.free, &info.total);

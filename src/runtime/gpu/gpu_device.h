@@ -22,6 +22,8 @@ public:
   std::shared_ptr<void> load(const std::string& image, const std::string& entry);
   /// The index of the CUDA device that an address belongs to.
   int index_of(void* address);
+  /// Whether the driver says that it is device memory, and neither mapped nor managed.
+  bool is_ordinary_memory(void* address);
 
   MemoryInfo memory_info() override;
   void* allocate(size_t bytes, MemoryKind kind, Handle stream) override;

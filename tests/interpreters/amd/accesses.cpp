@@ -183,6 +183,7 @@ Step read_other_lanes(Statement& s) {
 Step decode_access(Statement& s, const Context& context) {
   const std::string_view verb = s.word(1);
   if (s.name == "ds_bpermute_b32") return read_other_lanes(s);
+  if (s.name == "ds_swizzle_b32") return decode_swizzle(s);
   if (verb == "load" || verb.starts_with("read")) return load(s, context);
   return verb == "store" || verb.starts_with("write") ? store(s) : atomic(s, context);
 }

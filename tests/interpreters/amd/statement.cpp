@@ -23,6 +23,7 @@ std::string common_name(std::string name) {
       {"_e32", ""},
       {"_e64", ""},
       {"_sdwa", ""},
+      {"_dpp", ""},
       {"v_dual_", "v_"},
       {"_nc_", "_"},
       {"and_not1", "andn2"},
@@ -136,8 +137,10 @@ Step decode(const std::string& text, Context& context) {
       context.vector_registers = std::max(context.vector_registers, operand.first + operand.count);
   const bool is_packed = statement.word(1) == "pk" || statement.name.starts_with("v_dot4") ||
                          statement.name.starts_with("v_fma_mix");
+  const bool has_dpp = statement.modifiers.contains("row_mask");
   const Step step = statement.word(0) == "s"   ? decode_scalar(statement, context)
                     : statement.word(0) != "v" ? decode_access(statement, context)
+                    : has_dpp                  ? decode_dpp(statement, context)
                     : is_packed                ? decode_packed(statement)
                                                : decode_vector(statement, context);
   if (!statement.modifiers.empty())

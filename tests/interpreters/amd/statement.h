@@ -48,6 +48,8 @@ Step decode(const std::string& text, Context& context);
 // These refuse a name that they do not know.
 Step decode_scalar(Statement& statement, const Context& context);
 Step decode_vector(Statement& statement, const Context& context);
+Step decode_dpp(Statement& statement, Context& context);
+Step decode_swizzle(Statement& statement);
 Step decode_packed(Statement& statement);
 Step decode_access(Statement& statement, const Context& context);
 

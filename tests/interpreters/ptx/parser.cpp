@@ -140,7 +140,7 @@ private:
       is_block_bounded_ = true;
       program_.max_threads = volume(numbers);
       if (directive == ".reqntid") program_.required_block = numbers;
-    } else if (directive != ".minnctapersm") {
+    } else if (directive != ".minnctapersm" && directive != ".maxclusterrank") {
       refuse("unknown directive " + std::string(directive));
     }
   }

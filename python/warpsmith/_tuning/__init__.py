@@ -1,0 +1,1 @@
+"""Choosing among the configs of a kernel by timing them."""
