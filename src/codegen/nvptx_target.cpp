@@ -149,7 +149,8 @@ public:
 private:
   void declare_bounds(llvm::Function& kernel) const {
     const LaunchBounds& bounds = options.bounds;
-    if (const std::optional<Dim3>& block = options.block)
+    // Told that a block is one warp, ptxas takes up to twice the registers that nvcc's users get.
+    if (const std::optional<Dim3>& block = options.block; block && volume(*block) > warp_size)
       kernel.addFnAttr("nvvm.reqntid", concat((*block)[0], ",", (*block)[1], ",", (*block)[2]));
     else if (bounds.max_threads > 0) kernel.addFnAttr("nvvm.maxntid", concat(bounds.max_threads));
     if (bounds.min_blocks > 0) kernel.addFnAttr("nvvm.minctasm", concat(bounds.min_blocks));

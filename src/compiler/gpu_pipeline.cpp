@@ -13,6 +13,7 @@
 #include "gpu/tune/flatten_indices.h"
 #include "gpu/tune/guard_loops.h"
 #include "gpu/tune/narrow_integers.h"
+#include "gpu/tune/step_addresses.h"
 #include "gpu/tune/unroll_for_registers.h"
 #include "gpu/tune/unroll_in_fours.h"
 #include "ir/verifier.h"
@@ -64,8 +65,10 @@ void optimize_for_gpu(Stages& stages, FunctionPtr& code, const TypedCode& kernel
 /// The part of their pipeline that both vendors need. It may add parameters.
 FunctionPtr lower_memory_and_reports(Stages& stages, FunctionPtr code, const Options& options,
                                      const Addressing& addressing, Reports& reports) {
-  if (options.optimize && !options.debug)
+  if (options.optimize && !options.debug) {
+    stages.tune("step_addresses", code, step_addresses(*code));
     stages.tune("flatten_indices", code, flatten_indices(*code, addressing));
+  }
   code = lower_memory(stages, *code, options.debug ? checks_of(options) : Checks::None);
   if (options.optimize) stages.tune("narrow_integers", code, narrow_integers(*simplify(*code)));
   code = stages.after("lower_reports", lower_reports(*simplify(*code), reports));

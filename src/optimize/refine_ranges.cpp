@@ -160,6 +160,7 @@ private:
   void test_guesses(const Op& loop, const Op& twin, const std::vector<Range>& guessed) {
     const Values* next = repeated_values(twin);
     const std::optional<int64_t> trips = analysis::max_trips(loop);
+    const std::optional<analysis::CountedLoop> counted = analysis::CountedLoop::of(loop);
     for (size_t at = 0; next && at < guessed.size(); ++at) {
       const auto is_covered = [&](Range range) {
         return range.within(guessed[at].low, guessed[at].high);
@@ -169,8 +170,9 @@ private:
       if (is_covered(reach)) continue;
       bool is_sum = false;
       // A sum of a known number of terms has a range, although that is not kept by one round.
+      // The counter gets a better one from its test.
       if (const std::optional<Range> added = growth((*next)[at], twin.body().parameters[at]);
-          added && trips) {
+          added && trips && !(counted && counted->position == at)) {
         const Range first = twin.operands[at]->range;
         const Range sum{first.low + *trips * std::min<Int128>(added->low, 0),
                         first.high + *trips * std::max<Int128>(added->high, 0)};

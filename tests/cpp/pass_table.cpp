@@ -32,6 +32,7 @@
 #include "gpu/tune/flatten_indices.h"
 #include "gpu/tune/guard_loops.h"
 #include "gpu/tune/narrow_integers.h"
+#include "gpu/tune/step_addresses.h"
 #include "gpu/tune/unroll_for_registers.h"
 #include "gpu/tune/unroll_in_fours.h"
 #include "ir/parser.h"
@@ -290,6 +291,7 @@ const std::map<std::string, PassRunner>& pass_table() {
       {"guard_loops", plain(guard_loops)},
       {"unroll_for_registers", plain(unroll_for_registers)},
       {"unroll_in_fours", plain(unroll_in_fours)},
+      {"step_addresses", plain(step_addresses)},
       {"flatten_indices", making(Thread, [](In in) {
          const FunctionPtr result = flatten_indices(in.kernel, {in.option != "large", in.option == "amd"});
          return result ? simplify(*result) : nullptr;

@@ -92,6 +92,20 @@ def test_bounds_from_memory_that_come_to_be_negative_or_large(jit):
     assert out.tolist() == [a[np.arange(low, high) - shift].sum() for low, high, shift in bounds]
 
 
+def test_moving_indices_that_come_to_be_negative(jit):
+    @jit
+    def kernel(a, taps, out):
+        i = ws.grid(1)
+        for k in range(taps):
+            out[i] += a[i % 4 - 2, i - k] + 3 * a[1, 2 * k + i - 20]
+
+    a, i = rng.integers(0, 99, (2, 200), np.int32), np.arange(64)
+    for taps in 0, 3, 37:
+        kernel[2, 32](a, taps, out := np.zeros(64, np.int32))
+        terms = [a[i % 4 - 2, i - k] + 3 * a[1, 2 * k + i - 20] for k in range(taps)]
+        np.testing.assert_array_equal(out, sum(terms, 0 * i))
+
+
 def test_device_arrays_that_come_to_pass_two_gigabytes(gpu):
     @ws.cuda.jit
     def kernel(a, out):

@@ -49,6 +49,7 @@ GPU_TUNINGS = [
     "guard_loops",
     "unroll_for_registers",
     "unroll_in_fours",
+    "step_addresses",
     "flatten_indices",
     "narrow_integers",
 ]
