@@ -43,7 +43,13 @@ def main() -> None:
     rows = {}
     for name, make_case in CASES.items():
         case = make_case(np.random.default_rng(0), 1e-3)
-        ours = ws.compile(getattr(cuda_kernels, name), case.arguments(), ARCHITECTURE, case.block)
+        ours = ws.compile(
+            getattr(cuda_kernels, name),
+            case.arguments(),
+            ARCHITECTURE,
+            case.block,
+            as_launched=True,
+        )
         codes = (ours.binary, numba_ptx(getattr(theirs, name), case.arguments()))
         rows[f"`{name}`"] = [*(resources(code).popitem()[1] for code in codes), cpp[name]]
     rows["Total"] = np.sum(list(rows.values()), axis=0).tolist()

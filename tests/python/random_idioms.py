@@ -12,7 +12,7 @@ TILES = [(16, 4, 1), (8, 8, 1), (4, 16, 1), (5, 9, 1), (8, 16, 1)]
 
 
 def generate(seed):
-    """One seed in nine give a kernel of random statements alone."""
+    """One seed in nine gives a kernel of mostly random statements."""
     dialect, rng = "cuda" if seed % 2 else "ws", random.Random(seed)
     kind = seed // 4 % 36
     if kind >= 30:
@@ -21,7 +21,27 @@ def generate(seed):
         return PatternGenerator(rng, dialect, rng.random() < 0.45).kernel()
     if kind < 16:
         return _IdiomGenerator(rng, dialect).kernel()
-    return Generator(rng, dialect, seed % 8 >= 4, seed % 5 == 0, seed % 7 == 0).kernel()
+    return (_GpuLoopGenerator if seed % 3 else Generator)(rng, dialect, seed % 8 >= 4, seed % 5 == 0, seed % 7 == 0).kernel()
+
+
+class _GpuLoopGenerator(Generator):
+    """Starts with the loops that only the passes for GPUs look for."""
+
+    def statements(self):
+        count = self.rng.randint(20, 70)
+        self.emit(1, f"sums = cuda.local.array({count}, int64){KEEP}")
+        self.emit(1, f"for k in range({count}): sums[k] = int64(table[1, k]) + gx{KEEP}")
+        self.emit(1, f"for k in range({self.rng.choice([f'1, {count}', f'{count - 1}, -1, -3'])}):")
+        self.emit(2, f"sums[k] += sums[k - 1] * {self.rng.choice(['3', 'gy', 'int64(k)'])}")
+        self.emit(1, f"total = sums[-1] + sums[{self.rng.randrange(count)}]{KEEP}")
+
+        first = self.rng.choice(["int64(table[2, gx % 50])", "int64(gx % 7 - 3)", "int64(0)"])
+        self.emit(1, f"first = {first}{KEEP}")
+        self.emit(1, f"for j in range(first, first + int64(table.shape[0]) * {self.rng.randint(1, 2)}):")
+        index = self.rng.choice(["gx % 40 + (j - first)", "gx % 40 - (j - first)"])
+        self.emit(2, f"total = total * 3 + int64(table[gy % 9 - 1, {index} - {self.rng.randint(1, 9)}])")
+        self.emit(1, "cuda.atomic.add(tally, (0, 0), total)")
+        super().statements()
 
 
 class _IdiomGenerator(Generator):

@@ -102,8 +102,8 @@ def test_short_neighbours_lose_nothing(jit, dtype):
         ws.atomic.add(counts, keys[ws.grid(1)], 1)
 
     keys, counts = np.random.default_rng(0).integers(0, 301, 2**15), np.zeros(303, dtype)
-    kernel[2**7, 2**8](counts[1:-1], keys)
-    assert counts.tolist() == [0, *np.bincount(keys), 0]
+    kernel[2**7, 2**8](counts[2:], keys)
+    assert counts.tolist() == [0, 0, *np.bincount(keys)]
 
 
 def test_atomic_add_returns_each_old_value_once(jit):

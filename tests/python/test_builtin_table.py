@@ -15,7 +15,7 @@ GPUS = ["sm_75", "sm_90", "sm_120", "gfx90a", "gfx942", "gfx1100"]
 ARGUMENTS = {"ary": "a", "idx": "i", "shape": "64", "dtype": "a.dtype", "ndim": "1", "mask": "-1"}
 ARGUMENTS |= {"src_lane": "i", "delta": "1", "lane_mask": "1", "mode": "2", "clamp": "31"}
 ARGUMENTS |= {"ndigits": "i", "T": "a.dtype", "N": "256", "exp": "i"}
-ARGUMENTS |= {"x1": "a", "out": "a"}
+ARGUMENTS |= {"x1": "a", "out": "a", "array": "a", "i": "i", "alignment": "16"}
 
 COLLECTIVE = "a[i] = {call}(ws.shared.array(1, {call}.TempStorage)[0])"
 
@@ -34,6 +34,7 @@ STATEMENTS = {
     "builtins.enumerate": "for k, x in enumerate(a): a[k] = x",
     "builtins.reversed": "for x in reversed(a): a[i] = x",
     "builtins.zip": "for x, y in zip(a, a[1:]): a[i] = x",
+    "warpsmith.unroll": "for k in ws.unroll(range(3)): a[i + k] = k",
     "warpsmith.cg.this_grid": "{call}.sync()",
     "warpsmith.const.array_like": "a[i] = {call}[-i]",
     "warpsmith.threefry2x32": "a[i], a[-i] = {call}",
@@ -58,7 +59,7 @@ INSTRUCTIONS = {
     "shfl_sync": (r"shfl\.sync\.idx", "ds_bpermute"),
     "shfl_up_sync": (r"shfl\.sync\.up", "ds_bpermute"),
     "shfl_down_sync": (r"shfl\.sync\.down", "ds_bpermute"),
-    "shfl_xor_sync": (r"shfl\.sync\.bfly", "ds_bpermute"),
+    "shfl_xor_sync": (r"shfl\.sync\.bfly", "quad_perm"),
     "shfl_sync_intrinsic": (r"shfl\.sync", "ds_bpermute"),
     "syncthreads_count": (r"barrier\.red\.popc", "s_barrier"),
     "syncthreads_and": (r"barrier\.red\.popc", "s_barrier"),

@@ -37,7 +37,7 @@ CASES = [
     ("math.sin(1j)", None, "must be a real number, not complex", "cmath"),
     ("ws.shfl_sync(-1, 1j, 0)", None, "must be a real number, not complex", ".real"),
     ("ws.atomic.add(ws.shared.array(1, complex), 0, 1)", None, "for complex128", "floats"),
-    ("ws.atomic.add(ws.shared.array(1, 'float16'), 0, 1)", None, "for float16", "32-bit"),
+    ("ws.atomic.max(ws.shared.array(1, 'float16'), 0, 1)", None, "for float16", "32-bit"),
     ("np.sin(a)", None, "np.sin of an array needs an output", r"np.sin\(x, out\)"),
     ("np.sin(a, i)", None, "output of np.sin must be an array", "array"),
     ("np.sin(ws.local.array((2, 2), int), a)", None, "2-d .* broadcast to a 1-d", "axes"),
@@ -83,7 +83,7 @@ CASES = [
     ("ws.local.array(-1, np.int32)", None, "extent of -1", "at least 1"),
     ("ws.local.array(4, 4)", None, "must be a dtype", "np.float32"),
     ("ws.shared.array(9000, float)", None, "72000 bytes; the limit is 49152", "smaller"),
-    ("ws.atomic.add(ws.shared.array(1, 'int8'), 0, 1)", None, "not defined for int8", "32-bit"),
+    ("ws.atomic.add(ws.shared.array(1, 'int8'), 0, 1)", None, "not defined for int8", "16-bit"),
 ]
 
 

@@ -52,13 +52,15 @@ def test_equal_values_that_mean_different_things(jit):
     @jit
     def kernel(out, VALUE: ws.constexpr):
         out[0] = math.copysign(1, VALUE)
-        out[1] = (VALUE + 1) ** -1
+        out[1] = (VALUE + 1) // 0
 
     out = np.zeros(2)
-    for value in 0.0, -0.0, np.int32(1), np.float32(1):
+    for value in 0.0, -0.0, 0, 1, 1.0:
         kernel[1, 1](out, value)
-        # An integer to a negative power is an integer.
-        assert out.tolist() == [math.copysign(1, value), type(value)(1 / (value + 1))]
+        assert out.tolist() == [
+            math.copysign(1, value),
+            math.inf if isinstance(value, float) else 0,
+        ]
 
 
 def test_values_of_every_kind(jit):

@@ -143,6 +143,7 @@ def test_a_tuned_kernel_takes_its_stored_choice_or_the_first(
 
     assert python(tmp_path / "stored.py").stderr == compile_file(None).stderr == ""
     assert "constexpr auto VALUE = 8;" in (out / "stored.h").read_text()
+    (tmp_path / "main.o").unlink()
     assert "it needs a block" in run_with(out, (out / "stored.o").read_bytes())
 
 

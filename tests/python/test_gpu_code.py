@@ -27,7 +27,7 @@ def copy(x, out):
 def test_an_element_of_several_words_moves_at_once(dtype):
     x, out = aligned(8, dtype), aligned(8, dtype)
     assert len(re.findall(r"(?:ld|st)\.global", code_of(copy, x, out))) == 2
-    assert "global_load_dwordx4" in code_of(copy, x, out, target="gfx942")
+    assert f"global_load_dwordx{x.itemsize // 4}" in code_of(copy, x, out, target="gfx942")
 
 
 def test_neighbours_move_together_only_in_aligned_rows():

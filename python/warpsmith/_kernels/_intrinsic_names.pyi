@@ -40,17 +40,35 @@ warpsize: int
 """The number of threads in a warp: always 32."""
 class shared:
     @staticmethod
-    def array(shape: Any, dtype: Any) -> Any:
+    def array(shape: Any, dtype: Any, alignment: Any = ...) -> Any:
         """An uninitialised array, of constant shape, that the threads of a block share. A shape
         of 0 gives the launch's dynamic shared memory."""
 class local:
     @staticmethod
-    def array(shape: Any, dtype: Any) -> Any:
+    def array(shape: Any, dtype: Any, alignment: Any = ...) -> Any:
         """An uninitialised array, of constant shape, that is private to the thread."""
 class const:
     @staticmethod
     def array_like(ary: Any) -> Any:
         """`ary`, read-only. Any captured array is a constant even without this call."""
+def ldca(array: Any, i: Any) -> Any:
+    """`array[i]`, which a GPU caches at all levels."""
+def ldcg(array: Any, i: Any) -> Any:
+    """`array[i]`, read anew from the cache that all blocks share."""
+def ldcs(array: Any, i: Any) -> Any:
+    """`array[i]`, which is unlikely to be needed again."""
+def ldlu(array: Any, i: Any) -> Any:
+    """`array[i]`, which is used for the last time."""
+def ldcv(array: Any, i: Any) -> Any:
+    """`array[i]`, read anew from memory, which the host may have written."""
+def stcg(array: Any, i: Any, value: Any) -> Any:
+    """`array[i] = value`, into the cache that all blocks share."""
+def stcs(array: Any, i: Any, value: Any) -> Any:
+    """`array[i] = value`, which is unlikely to be needed again."""
+def stwb(array: Any, i: Any, value: Any) -> Any:
+    """`array[i] = value`, which a GPU may hold in any cache."""
+def stwt(array: Any, i: Any, value: Any) -> Any:
+    """`array[i] = value`, written through to memory."""
 def syncthreads() -> Any:
     """Waits until every thread of the block has reached a barrier or has returned."""
 def syncthreads_count(predicate: Any) -> Any:
@@ -109,11 +127,11 @@ def match_all_sync(mask: Any, value: Any) -> Any:
 class atomic:
     @staticmethod
     def add(ary: Any, idx: Any, val: Any) -> Any:
-        """Adds `val`, indivisibly. Returns the old element. For 32-bit or 64-bit integers or
+        """Adds `val`, indivisibly. Returns the old element. For 16-bit to 64-bit integers or
         floats."""
     @staticmethod
     def sub(ary: Any, idx: Any, val: Any) -> Any:
-        """Subtracts `val`, indivisibly. Returns the old element. For 32-bit or 64-bit integers
+        """Subtracts `val`, indivisibly. Returns the old element. For 16-bit to 64-bit integers
         or floats."""
     @staticmethod
     def and_(ary: Any, idx: Any, val: Any) -> Any:
@@ -129,7 +147,8 @@ class atomic:
         integers."""
     @staticmethod
     def exch(ary: Any, idx: Any, val: Any) -> Any:
-        """Stores `val`, indivisibly. Returns the old element. For 32-bit or 64-bit integers."""
+        """Stores `val`, indivisibly. Returns the old element. For 16-bit to 64-bit integers or
+        floats."""
     @staticmethod
     def inc(ary: Any, idx: Any, val: Any) -> Any:
         """Stores 0 if `old >= val`, else `old + 1`, indivisibly. Returns the old element. For
@@ -446,3 +465,6 @@ class fp16:
     @staticmethod
     def hcos(a: Any) -> Any:
         """`cos(a)` in float16."""
+def unroll(iterable: Any) -> Any:
+    """In a `for` statement: the body is written out for each element, of which there must
+    be a constant number. Those of a range are constants."""

@@ -89,7 +89,9 @@ using MovingIndices = std::vector<std::pair<const Value*, LinearIndex>>;
 MovingIndices indices_of_unknown_sign(const Op& loop, const analysis::CountedLoop& counted) {
   constexpr int64_t bound = int64_t{1} << 32;
   const auto is_bounded = [](const Value* value) { return value->range.within(-bound, bound); };
-  const auto is_inner_loop = [&](const Op& op) { return op.opcode == Opcode::Loop && &op != &loop; };
+  const auto is_inner_loop = [&](const Op& op) {
+    return op.opcode == Opcode::Loop && &op != &loop;
+  };
   if (!is_bounded(counted.start) || !is_bounded(counted.stop) || counted.step->range.low < 1 ||
       counted.counter->type != DType::Int64 || !is_bounded(counted.step) ||
       contains_if(loop, is_inner_loop))
@@ -195,7 +197,8 @@ private:
       is_in_fallback_ = false;
       return b.is_terminated() ? Values{} : lookup_all(loop.results);
     };
-    bind_all(loop.results, b.branch(test, [&] { return arm(true); }, [&] { return arm(false); }, Hint::Likely));
+    bind_all(loop.results,
+             b.branch(test, [&] { return arm(true); }, [&] { return arm(false); }, Hint::Likely));
     prepare(false);
   }
 

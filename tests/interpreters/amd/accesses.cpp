@@ -32,7 +32,7 @@ public:
     if (space_ == Space::Shared || (is_flat && address >> 32 == shared_aperture >> 32))
       return within(wave.shared, "shared memory", low_bits(address, 32), bytes);
     if (space_ == Space::Global || (is_flat && address >> 32 != private_aperture >> 32))
-      return wave.memory->at(address, bytes);
+      return wave.global(address, bytes);
     return within(wave.scratch_of(lane), "scratch memory", low_bits(address, 32), bytes);
   }
 

@@ -116,7 +116,7 @@ public:
       : program_(program), descriptor_(program.code.descriptor), launch_(launch),
         arguments_(program.memory, arguments_of(program, launch)),
         packet_(program.memory, std::as_bytes(std::span<const Packet>(packet_of(program, launch)))),
-        shared_(program.static_shared_bytes + launch.dynamic_shared_bytes) {
+        shared_(round_up(program.static_shared_bytes + launch.dynamic_shared_bytes, 4)) {
     const u32 lanes = has_bit(descriptor_.properties, 10) ? 32 : 64;
     waves_.resize(round_up(volume(launch.block), lanes) / lanes,
                   {.lanes = lanes,

@@ -41,6 +41,11 @@ struct Wave {
     if (bits == 64) scalars[first + 1] = static_cast<u32>(value >> 32);
   }
 
+  /// Code may read or swap the whole word around a shorter number, as no page ends within a word.
+  std::byte* global(u64 address, u64 bytes) const {
+    return memory->at(address, bytes == 4 && address % 4 == 0 && memory->find(address) ? 1 : bytes);
+  }
+
   std::span<std::byte> scratch_of(u32 lane) {
     return std::span(scratch).subspan(scratch.size() / lanes * lane, scratch.size() / lanes);
   }
