@@ -21,7 +21,9 @@ def generate(seed):
         return PatternGenerator(rng, dialect, rng.random() < 0.45).kernel()
     if kind < 16:
         return _IdiomGenerator(rng, dialect).kernel()
-    return (_GpuLoopGenerator if seed % 3 else Generator)(rng, dialect, seed % 8 >= 4, seed % 5 == 0, seed % 7 == 0).kernel()
+    return (_GpuLoopGenerator if seed % 3 else Generator)(
+        rng, dialect, seed % 8 >= 4, seed % 5 == 0, seed % 7 == 0
+    ).kernel()
 
 
 class _GpuLoopGenerator(Generator):
@@ -37,9 +39,13 @@ class _GpuLoopGenerator(Generator):
 
         first = self.rng.choice(["int64(table[2, gx % 50])", "int64(gx % 7 - 3)", "int64(0)"])
         self.emit(1, f"first = {first}{KEEP}")
-        self.emit(1, f"for j in range(first, first + int64(table.shape[0]) * {self.rng.randint(1, 2)}):")
+        self.emit(
+            1, f"for j in range(first, first + int64(table.shape[0]) * {self.rng.randint(1, 2)}):"
+        )
         index = self.rng.choice(["gx % 40 + (j - first)", "gx % 40 - (j - first)"])
-        self.emit(2, f"total = total * 3 + int64(table[gy % 9 - 1, {index} - {self.rng.randint(1, 9)}])")
+        self.emit(
+            2, f"total = total * 3 + int64(table[gy % 9 - 1, {index} - {self.rng.randint(1, 9)}])"
+        )
         self.emit(1, "cuda.atomic.add(tally, (0, 0), total)")
         super().statements()
 
