@@ -105,9 +105,12 @@ def test_configs_that_cannot_launch_are_passed_over(jit, capsys):
     tuned = tuned_adder(jit, configs, verbose=True)
     assert config_used_by(tuned) == CONFIGS[0]
     lines = tuned.table().splitlines()
-    assert "cannot launch: " in lines[0] and "1024" in lines[0]
-    assert "cannot launch: " in lines[1] and "shared" in lines[1]
-    assert lines[2].startswith("* block=32, TILE=64") and lines[2].endswith(" ms")
+    assert "cannot launch: " in lines[0]
+    assert "1024" in lines[0]
+    assert "cannot launch: " in lines[1]
+    assert "shared" in lines[1]
+    assert lines[2].startswith("* block=32, TILE=64")
+    assert lines[2].endswith(" ms")
     assert capsys.readouterr().out.endswith(tuned.table() + "\n")
 
 
@@ -124,7 +127,8 @@ def test_a_fault_in_a_trial_changes_nothing():
     with pytest.raises(IndexError, match=r"marks\[2\] \+= 1") as caught:
         tuned_adder()(x, marks)
     assert caught.value.__notes__ == [f"This was in a trial of {CONFIGS[0]}."]
-    assert not x.any() and not marks.any()
+    assert not x.any()
+    assert not marks.any()
 
 
 def test_trials_print_nothing(jit, capsys):

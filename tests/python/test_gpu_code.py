@@ -88,7 +88,8 @@ def test_conversions_and_maxima_are_single_instructions():
 
     arguments = np.zeros(2, np.float32), np.zeros(1, np.int32)
     text = code_of(kernel, *arguments)
-    assert "max.NaN.f32" in text and "cvt.rzi.s32.f32" in text
+    assert "max.NaN.f32" in text
+    assert "cvt.rzi.s32.f32" in text
     assert "selp" not in text
     assert "max.NaN" not in code_of(kernel, *arguments, target="sm_75")
 

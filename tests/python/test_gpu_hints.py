@@ -119,7 +119,7 @@ def test_launch_bounds_limit_the_block(jit):
     kernel, out = jit(fill, launch_bounds=(64, 2, 4)), np.zeros(64)
     kernel[1, 64](out)
     assert out.all()
-    with pytest.raises(ws.LaunchError, match="has 66 threads, but .* launch_bounds allow 64"):
+    with pytest.raises(ws.LaunchError, match=r"has 66 threads, but .* launch_bounds allow 64"):
         kernel[1, (33, 2)](out)
 
 

@@ -56,8 +56,8 @@ def annotated(function: FunctionType, definition: Definition) -> list[str]:
     return [x.arg for x in parameters_of(definition) if _is_marker(x.annotation, function)]
 
 
-def key_of(name: str, value: Any, depth: int = 0) -> Hashable:
-    """Equal only for values that mean the same in a kernel, as 1 and 1.0, or 0.0 and -0.0, do not."""
+def key_of(name: str, value: Any, depth: int = 0) -> tuple[object, ...]:
+    """It tells apart values that are equal but mean different things, such as 1 and 1.0."""
     if isinstance(value, float | complex | np.generic) and not isinstance(value, np.void):
         return type(value), repr(value)
     if isinstance(value, tuple) and depth < _MAX_DEPTH:

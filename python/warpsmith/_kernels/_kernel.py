@@ -56,6 +56,8 @@ def _launch_bounds(given: int | Sequence[int] | None) -> tuple[int, ...]:
 class Kernel(_core.Kernel, Inspectable):
     """A decorated function: launch it as `kernel[grid, block](*args)`, or call it from a kernel."""
 
+    _constexprs: _constexpr.Constexprs
+
     __module__ = "warpsmith"
     __name__: str
 

@@ -44,7 +44,7 @@ def _run_again(times: dict[int, float], trial: Callable[[int], float]) -> None:
 def run(
     name: str, count: int, trial: Callable[[int], float], synchronize: Callable[[], None]
 ) -> list[Outcome]:
-    """Times `trial` of each number below `count`. If none can launch, raises the first one's error."""
+    """Times `trial` of each number below `count`. If none can launch, raises the first error."""
     times: dict[int, float] = {}
     errors: dict[int, Exception] = {}
     try:
