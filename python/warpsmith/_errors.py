@@ -48,6 +48,21 @@ class DeviceError(RuntimeError):
     __module__ = "warpsmith"
 
 
+class RefusedLaunchError(LaunchError, DeviceError):
+    """Under Numba, the driver refuses such a launch, so programs catch it as a CudaAPIError."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return refused_launch, self.args
+
+
+def refused_launch(message: str) -> LaunchError:
+    return RefusedLaunchError(message)
+
+
+# A traceback shows the public name.
+RefusedLaunchError.__module__, RefusedLaunchError.__qualname__ = "warpsmith", "LaunchError"
+
+
 class TypePromotionError(ValueError):
     """Two dtypes have no common one, such as a float8 and any other float."""
 

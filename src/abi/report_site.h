@@ -21,6 +21,8 @@ enum class FaultKind : uint8_t {
   Length,    ///< Reports a number of elements or bytes, and the one that is needed.
   Contiguity,
   Recursion, ///< Reports the limit.
+  Overlap,
+  NoneValue,
 };
 
 /// What a Print prints, or the text of a raised exception.

@@ -168,6 +168,48 @@ Scalar scalar_binary(const Context& context, BinaryOperator op, const Scalar& le
   return context.result(result, *type, from_constants);
 }
 
+/// The result of an operand's own method, such as `__add__` or `__radd__`.
+std::optional<Value> own_operator(const Context& context, BinaryOperator op, const Value& left,
+                                  const Value& right) {
+  constexpr std::array names{"add", "sub",    "mul",    "truediv", "floordiv", "mod",
+                             "pow", "lshift", "rshift", "and",     "or",       "xor"};
+  const char* name = names.at(static_cast<size_t>(op));
+  if (std::optional<Value> result = context.call_method(concat("__", name, "__"), {left, right}))
+    return result;
+  return context.call_method(concat("__r", name, "__"), {right, left});
+}
+
+bool is_vector(const Tuple& tuple) {
+  return tuple.named && tuple.named->kind == Composite::Kind::Vector;
+}
+
+/// It has the type of the operand whose elements can hold the other's.
+Value vector_sum(const Context& context, const Tuple& left, const Tuple& right) {
+  const auto element = [](const Tuple& vector) {
+    return ScalarType{vector.named->fields[0].type.dtype};
+  };
+  const DType common = context.rules.unify(element(left), element(right)).dtype;
+  Tuple sum{{}, element(left).dtype == common ? left.named : right.named};
+  if (element(sum).dtype != common)
+    context.fail(
+        concat("neither ", left.named->name, " nor ", right.named->name, " can hold their sum"),
+        concat("Convert one, as in ", left.named->name, "(v)."));
+  for (size_t at = 0; at < left.elements.size(); ++at) {
+    ir::Value* x = context.as(*left.elements[at].as<Scalar>(), common);
+    ir::Value* y = context.as(*right.elements[at].as<Scalar>(), common);
+    sum.elements.emplace_back(Scalar{context.b.add(x, y), {common}});
+  }
+  return sum;
+}
+
+Value add_tuples(const Context& context, const Tuple& left, const Tuple& right) {
+  if (is_vector(left) && is_vector(right) && left.elements.size() == right.elements.size())
+    return vector_sum(context, left, right);
+  Tuple joined{left.elements};
+  joined.elements.insert(joined.elements.end(), right.elements.begin(), right.elements.end());
+  return context.within_limits(std::move(joined));
+}
+
 } // namespace
 
 ir::Value* power_by_squaring(ir::Builder& b, ir::Value* base, ir::Value* exponent) {
@@ -225,6 +267,10 @@ Scalar extremum_of_two(const Context& context, ir::Opcode opcode, const Scalar& 
 }
 
 Value unary(const Context& context, UnaryOperator op, const Value& operand) {
+  const char* method = std::array{"__neg__", "__pos__", "__invert__"}.at(static_cast<size_t>(op));
+  if (const std::optional<Value> own =
+          operand.as<Tuple>() ? context.call_method(method, {operand}) : std::nullopt)
+    return *own;
   if (op == UnaryOperator::Negate && is_time(operand))
     return negate_duration(context, operand, false);
   const Scalar& scalar = context.number(operand, concat("the operand of ", symbol_of(op)));
@@ -236,18 +282,19 @@ Value unary(const Context& context, UnaryOperator op, const Value& operand) {
     return Scalar{context.b.negate(scalar.value), *type, scalar.is_constant,
                   context.b.negate(scalar.imag)};
   if (scalar.imag) return scalar;
-  ir::Value* value = context.cast(scalar, *type).value;
+  ir::Value* value =
+      is_integer(scalar.type.dtype) ? scalar.value : context.cast(scalar, *type).value;
   if (op == UnaryOperator::Negate) value = context.b.negate(value);
   if (op == UnaryOperator::Invert) value = context.b.bit_not(value);
+  if (is_integer(type->dtype)) value = context.b.convert(value, type->dtype);
   return context.result(value, *type, scalar.is_constant);
 }
 
 Value binary(const Context& context, BinaryOperator op, const Value& left, const Value& right) {
-  if (op == BinaryOperator::Add && left.as<Tuple>() && right.as<Tuple>()) {
-    Tuple joined{left.as<Tuple>()->elements};
-    for (const Value& element : right.as<Tuple>()->elements) joined.elements.push_back(element);
-    return context.within_limits(std::move(joined));
-  }
+  if (left.as<Tuple>() || right.as<Tuple>())
+    if (const std::optional<Value> own = own_operator(context, op, left, right)) return *own;
+  if (op == BinaryOperator::Add && left.as<Tuple>() && right.as<Tuple>())
+    return add_tuples(context, *left.as<Tuple>(), *right.as<Tuple>());
   if (is_time(left) || is_time(right)) return time_arithmetic(context, op, left, right);
   const std::string role = concat("an operand of ", symbol_of(op));
   const Scalar& first = context.number(left, role);

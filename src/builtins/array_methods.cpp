@@ -86,8 +86,7 @@ Value fill(const Context& context, const Array& array, const Arguments& argument
 
 /// `total`, combined with each element whose index begins with `index`.
 Scalar accumulate(const Context& context, const Array& array, const Tuple& index,
-                  const Scalar& total,
-                  const std::function<Scalar(const Scalar&, const Scalar&)>& combine) {
+                  const Scalar& total, const Fold& combine) {
   if (index.elements.size() == array.extents.size())
     return context.cast(
         combine(total, context.number(load_item(context, array, index), "an element")), total.type);
@@ -122,20 +121,30 @@ Object bound(const Array& array, const std::string& name, std::vector<std::strin
 
 } // namespace
 
+Scalar fold_array(const Context& context, const Array& array, const Scalar& total,
+                  const Fold& combine) {
+  return accumulate(context, array, {}, total, combine);
+}
+
+Scalar extremum_of_array(const Context& context, const Array& array, ir::Opcode opcode,
+                         bool propagates_nan) {
+  const Tuple origin{Arguments(array.extents.size(), context.python_int(0))};
+  const Scalar first = context.scalar(load_item(context, array, origin), "an element");
+  return fold_array(context, array, first, [&](const Scalar& x, const Scalar& y) {
+    return extremum_of_two(context, opcode, x, y, propagates_nan);
+  });
+}
+
 Scalar reduce_array(const Context& context, const Array& array, std::string_view name) {
   if (array.composite || is_narrow(array.dtype))
     context.fail(concat(name, " is not defined for ", describe(array)), "Write it as a loop.");
-  if (name == "min" || name == "max") {
-    const Tuple origin{Arguments(array.extents.size(), context.python_int(0))};
-    const Scalar first = context.scalar(load_item(context, array, origin), "an element");
-    return accumulate(context, array, {}, first, [&](const Scalar& x, const Scalar& y) {
-      return extremum_of_two(context, name == "min" ? ir::Opcode::Min : ir::Opcode::Max, x, y,
+  if (name == "min" || name == "max")
+    return extremum_of_array(context, array, name == "min" ? ir::Opcode::Min : ir::Opcode::Max,
                              true);
-    });
-  }
-  // As in NumPy, integers add up in 64 bits.
+  // As in NumPy, integers add up in 64 bits; and as in JAX, short floats in 32.
   const bool is_logical = name == "any" || name == "all";
-  const DType wide = is_inexact(array.dtype)    ? array.dtype
+  const DType wide = is_half(array.dtype)       ? DType::Float32
+                     : is_inexact(array.dtype)  ? array.dtype
                      : is_unsigned(array.dtype) ? DType::UInt64
                                                 : DType::Int64;
   const ScalarType type{is_logical ? DType::Bool : wide};
@@ -143,10 +152,12 @@ Scalar reduce_array(const Context& context, const Array& array, std::string_view
   const BinaryOperator op = is_logical
                                 ? (multiplies ? BinaryOperator::And : BinaryOperator::Or)
                                 : (multiplies ? BinaryOperator::Multiply : BinaryOperator::Add);
-  return accumulate(context, array, {}, context.cast(context.python_bool(multiplies), type),
-                    [&](const Scalar& x, const Scalar& y) {
-                      return *binary(context, op, x, context.cast(y, type)).as<Scalar>();
-                    });
+  const Scalar total =
+      fold_array(context, array, context.cast(context.python_bool(multiplies), type),
+                 [&](const Scalar& x, const Scalar& y) {
+                   return *binary(context, op, x, context.cast(y, type)).as<Scalar>();
+                 });
+  return is_half(array.dtype) && !is_logical ? context.cast(total, {array.dtype}) : total;
 }
 
 std::optional<Value> array_method(const Array& array, const std::string& name) {

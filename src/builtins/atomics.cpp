@@ -60,9 +60,11 @@ Value update(const Context& context, const Operation& operation, const Value& ta
   const Array& array = context.array(target, "the first argument of " + name);
   if (!covers(operation.domain, array.dtype))
     context.fail(concat(name, " is not defined for ", array.element().name(), " arrays"),
-                 concat("Use an array of ", describe(operation.domain), "."));
+                 is_complex(array.dtype)
+                     ? "Update its floats apart, through the views array.real and array.imag."
+                     : concat("Use an array of ", describe(operation.domain), "."));
 
-  ir::Access access = write_access(context, array, index, value);
+  ir::Access access = write_access(context, array, context.as_bound(index), value);
   if (operation.negates) access.value = context.b.negate(access.value);
   if (expected)
     access.expected = context.as(context.scalar(*expected, "the expected value"), array.dtype);

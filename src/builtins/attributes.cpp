@@ -2,6 +2,7 @@
 
 #include "builtins/array_methods.h"
 #include "builtins/composites.h"
+#include "builtins/flat_loops.h"
 #include "builtins/subscripts.h"
 #include "builtins/views.h"
 #include "support/text.h"
@@ -63,6 +64,7 @@ std::optional<Value> number_attribute(const Context& context, const Scalar& numb
   if (name == "imag")
     return number.imag ? Scalar{number.imag, part, number.is_constant}
                        : context.cast(context.python_int(0), part);
+  if (name == "dtype") return Static{number.type.dtype};
   if (name == "conjugate") return number_method(context, number, name, {}, conjugate);
   if (name == "view") return number_method(context, number, name, {"dtype"}, view_number);
   return std::nullopt;
@@ -79,22 +81,22 @@ std::optional<Value> plain_array_attribute(const Context& context, const Array& 
   if (name == "itemsize") return context.python_int(array.element().bytes());
   if (name == "nbytes")
     return extent_value(context, b.mul(element_count(b, array), array.element().bytes()));
+  if (name == "flat") return flat_view(array);
   if (name == "T") return transposed(array);
   if (!array.composite && (name == "real" || name == "imag"))
     return complex_part(b, array, name == "imag");
   return array_method(array, name);
 }
 
-Value array_attribute(const Context& context, const Array& array, const std::string& name) {
+std::optional<Value> array_attribute(const Context& context, const Array& array,
+                                     const std::string& name) {
   const bool is_field = array.composite && array.composite->find_field(name);
   // A single record has only its fields, so they may have any names.
   if (!is_field || !array.extents.empty())
     if (std::optional<Value> found = plain_array_attribute(context, array, name)) return *found;
   if (array.composite && !array.composite->fields.empty())
     return load_item(context, array, Static{name});
-  context.fail(
-      concat("arrays in kernels have no attribute '", name, "'"),
-      "They have shape, size, ndim, dtype, T, view and what else the language page lists.");
+  return std::nullopt;
 }
 
 } // namespace
@@ -108,6 +110,9 @@ std::optional<Value> find_attribute(const Context& context, const Value& owner,
   if (const auto* tuple = owner.as<Tuple>(); tuple && tuple->named)
     if (const Field* field = tuple->named->find_field(name))
       return tuple->elements[field - tuple->named->fields.data()];
+  if (const auto* slice = owner.as<Slice>();
+      slice && (name == "start" || name == "stop" || name == "step"))
+    return slice->bounds[name == "start" ? 0 : name == "stop" ? 1 : 2];
   if (!owner.as_static<DType>() && !owner.as_static<const Composite*>()) return std::nullopt;
   if (name == "itemsize") return context.python_int(context.element_type(owner).bytes());
   return name == "type" ? std::optional(owner) : std::nullopt;

@@ -1,5 +1,6 @@
 #include "builtins/broadcast.h"
 
+#include "builtins/overlap.h"
 #include "builtins/subscripts.h"
 #include "support/text.h"
 
@@ -39,16 +40,27 @@ void for_each_index(const Context& context, const ir::Values& extents, Tuple& in
 
 void store_broadcast(const Context& context, const Array& out, const Arguments& inputs,
                      const Builtin::Expand& element) {
-  Arguments sources = inputs;
-  for (Value& source : sources)
-    if (const auto* array = source.as<Array>()) source = stretched(context, *array, out);
+  Views views{out};
+  for (const Value& input : inputs)
+    if (const auto* array = input.as<Array>()) views.push_back(stretched(context, *array, out));
 
-  Tuple index;
-  for_each_index(context, out.extents, index, [&] {
-    for (Value& source : sources)
-      if (source.as<Array>()) source = load_item(context, source, index);
-    store_item(context, out, index, element(context, sources));
-  });
+  const auto store_all = [&](const Views& ordered) {
+    Tuple index;
+    for_each_index(context, ordered[0].extents, index, [&] {
+      Arguments sources = inputs;
+      auto view = ordered.begin();
+      for (Value& source : sources)
+        if (source.as<Array>()) source = load_item(context, *++view, index);
+      store_item(context, ordered[0], index, element(context, sources));
+    });
+    return ir::Values{};
+  };
+  ir::Builder& b = context.b;
+  if (ir::Value* overlaps = may_overlap(b, views))
+    b.branch(
+        overlaps, [&] { return store_all(in_safe_order(b, views)); },
+        [&] { return store_all(views); });
+  else store_all(views);
 }
 
 } // namespace ws::builtins

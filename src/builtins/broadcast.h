@@ -4,7 +4,7 @@
 
 namespace ws::builtins {
 
-/// Fills `out`, in row-major order, with `element` of the inputs' elements. The inputs are numbers,
+/// Fills `out` with `element` of the inputs' elements. The inputs are numbers,
 /// or arrays that broadcast to the shape of `out` as in NumPy.
 void store_broadcast(const Context& context, const Array& out, const Arguments& inputs,
                      const Builtin::Expand& element);

@@ -40,12 +40,17 @@ void add_intrinsic(BuiltinTable& table, std::string name, std::vector<std::strin
                    Builtin::Form form = Builtin::Form::Function);
 
 // The families, one per file.
+void add_arithmetic_ufuncs(BuiltinTable& table);
 void add_atomics(BuiltinTable& table);
 void add_bits(BuiltinTable& table);
 void add_cache_hints(BuiltinTable& table);
 void add_cmath(BuiltinTable& table);
 void add_collectives(BuiltinTable& table);
+void add_cupy_memory(BuiltinTable& table);
+void add_flat_loops(BuiltinTable& table);
 void add_fp16(BuiltinTable& table);
+void add_group_reductions(BuiltinTable& table);
+void add_introspection(BuiltinTable& table);
 void add_libdevice(BuiltinTable& table);
 void add_math(BuiltinTable& table);
 void add_memory(BuiltinTable& table);

@@ -2,6 +2,8 @@
 
 #include "ir/warps.h"
 
+#include <algorithm>
+
 namespace ws::builtins {
 namespace {
 
@@ -20,20 +22,21 @@ public:
   Item reduce(Item x, Value* valid) {
     Value* threads = b_.convert(ir::block_threads(b_), DType::Int64);
     if (valid && collective_.storage) threads = b_.min(threads, b_.max(valid, 0));
-    Value* lanes = b_.min(b_.sub(threads, b_.mul(warp_, warp_size)), warp_size);
-    if (valid && !collective_.storage) lanes = b_.min(lanes, valid);
-
-    // In a whole warp, what the upper lanes wrongly take in never reaches lane 0.
-    Value* is_whole = b_.eq(lanes, warp_size);
-    for (int distance = 1; distance < warp_size; distance *= 2) {
-      const Item above = shuffle(ShuffleMode::Down, x, distance);
-      x = combine_if(b_.bit_or(is_whole, b_.lt(b_.add(lane_, distance), lanes)), x, above, x);
-    }
+    x = reduce_warp(std::move(x), threads, collective_.storage ? nullptr : valid);
     if (!collective_.storage) return x;
-
     publish(x, 0);
-    Value* warps = b_.floor_div(b_.add(threads, warp_size - 1), warp_size);
-    return b_.branch(b_.eq(warp_, 0), [&] { return total_of_warps(x, warps); }, [&] { return x; });
+    return b_.branch(
+        b_.eq(warp_, 0), [&] { return total_of_warps(x, warps_of(threads)); }, [&] { return x; });
+  }
+
+  Item reduce_for_all(Item x) {
+    Value* threads = b_.convert(ir::block_threads(b_), DType::Int64);
+    x = reduce_warp(std::move(x), threads, nullptr);
+    if (!collective_.storage) return shuffle(ShuffleMode::Index, x, 0);
+    publish(x, 0);
+    x = total_of_warps(x, warps_of(threads));
+    b_.append(ir::Opcode::Barrier);
+    return x;
   }
 
   Item scan(Item x, const Item& initial) {
@@ -56,6 +59,23 @@ public:
   }
 
 private:
+  Value* warps_of(Value* threads) {
+    return b_.floor_div(b_.add(threads, warp_size - 1), warp_size);
+  }
+
+  /// Only the block's first `threads` count, and only the warp's first `valid` if that is given.
+  Item reduce_warp(Item x, Value* threads, Value* valid) {
+    Value* lanes = b_.min(b_.sub(threads, b_.mul(warp_, warp_size)), warp_size);
+    if (valid) lanes = b_.min(lanes, valid);
+    // In a whole warp, what the upper lanes wrongly take in never reaches lane 0.
+    Value* is_whole = b_.eq(lanes, warp_size);
+    for (int distance = 1; distance < warp_size; distance *= 2) {
+      const Item above = shuffle(ShuffleMode::Down, x, distance);
+      x = combine_if(b_.bit_or(is_whole, b_.lt(b_.add(lane_, distance), lanes)), x, above, x);
+    }
+    return x;
+  }
+
   Item shuffle(ShuffleMode mode, Item x, int distance) {
     for (Value*& part : x) {
       Value* words = ir::whole_words(b_, part);
@@ -74,7 +94,7 @@ private:
   }
 
   ir::Access slot(Value* warp, const Item& like, size_t part, Value* value = nullptr) {
-    Value* offset = b_.mul(b_.add(b_.mul(warp, like.size()), part), like[0]->type.bytes());
+    Value* offset = b_.mul(b_.add(b_.mul(warp, like.size()), part), widest_bytes(like));
     return {.pointer = b_.offset(collective_.storage, offset),
             .lane = b_.uint32(0),
             .value = value,
@@ -120,9 +140,17 @@ private:
 
 } // namespace
 
+int64_t widest_bytes(const ir::Values& parts) {
+  int64_t widest = 1;
+  for (const ir::Value* part : parts) widest = std::max<int64_t>(widest, part->type.bytes());
+  return widest;
+}
+
 Item Collective::reduce(Item x, Value* valid) const {
   return Steps(*this).reduce(std::move(x), valid);
 }
+
+Item Collective::reduce_for_all(Item x) const { return Steps(*this).reduce_for_all(std::move(x)); }
 
 Item Collective::scan(Item x, const Item& initial) const {
   return Steps(*this).scan(std::move(x), initial);

@@ -6,9 +6,11 @@
 
 namespace ws::builtins {
 
+int64_t widest_bytes(const ir::Values& parts);
+
 struct Collective {
-  /// The parts of one number, all of one type.
   static constexpr const char* storage_name = "TempStorage";
+  /// The parts of a number, or of a tuple of them. In storage, each takes as much as the widest.
   using Item = ir::Values;
 
   ir::Builder& b;
@@ -18,6 +20,8 @@ struct Collective {
 
   /// The result is in the first thread. Only threads below the int64 `valid`, if given, count.
   Item reduce(Item x, ir::Value* valid) const;
+  /// Every thread gets the result, and the storage is then free again.
+  Item reduce_for_all(Item x) const;
   /// Exclusive unless `initial` is empty.
   Item scan(Item x, const Item& initial) const;
 };

@@ -3,7 +3,7 @@
 
 #include "builtins/builtin.h"
 #include "builtins/collective_algorithms.h"
-#include "builtins/comparisons.h"
+#include "builtins/collective_items.h"
 #include "builtins/subscripts.h"
 #include "ir/warps.h"
 #include "support/text.h"
@@ -22,15 +22,18 @@ struct Family {
 /// A family with its parameters, such as BlockReduce[float32, 128].
 struct Instance {
   Family family;
-  DType dtype;
+  ElementType element;
   int64_t threads;
+  /// What the storage is an array of, and how many of those an item takes.
+  DType word;
+  int64_t words;
 
   std::string name() const {
-    return concat(family.name, "[", name_of(dtype), family.spans_block ? concat(", ", threads) : "",
+    return concat(family.name, "[", element.name(), family.spans_block ? concat(", ", threads) : "",
                   "]");
   }
   std::string storage_name() const { return name() + ".TempStorage"; }
-  int64_t storage_count() const { return (threads + warp_size - 1) / warp_size; }
+  int64_t storage_count() const { return (threads + warp_size - 1) / warp_size * words; }
 };
 
 struct Method {
@@ -53,55 +56,36 @@ Object make_object(ObjectType type, ir::Values parts = {}) {
   return {std::make_shared<const ObjectType>(std::move(type)), std::move(parts)};
 }
 
-ScalarType operand_type(const Context& context, const Arguments& operands) {
-  const ScalarType left = context.number(operands[0], "an operand").type;
-  const ScalarType type = context.rules.unify(left, context.number(operands[1], "an operand").type);
-  if (type.dtype == DType::Bool)
-    context.fail("the operators of cub are not defined for bool", "Use an integer type.");
-  return type;
-}
-
-/// Unlike Numba's `+`, it stays in the operands' type.
-Value sum(const Context& context, const Arguments& operands) {
-  const ScalarType type = operand_type(context, operands);
-  ir::Values total = parts_of(context.b, *operands[0].as<Scalar>(), type.dtype);
-  const ir::Values addend = parts_of(context.b, *operands[1].as<Scalar>(), type.dtype);
-  for (size_t at = 0; at < total.size(); ++at) total[at] = context.b.add(total[at], addend[at]);
-  return from_parts(total, type);
-}
-
 template <Comparison op> Value second_if(const Context& context, const Arguments& operands) {
-  const ScalarType type = operand_type(context, operands);
-  const Scalar& a = *operands[0].as<Scalar>();
-  const Scalar& b = *operands[1].as<Scalar>();
-  return select_number(context.b, compare_as_numpy(context, op, a, b).value, b, a, type);
+  return second_item_if(context, op, operands);
 }
 
-ir::Values exactly(const Context& context, const Instance& instance, const Value& value) {
+void require_exactly(const Context& context, DType dtype, const Instance& instance,
+                     const Value& value) {
   const auto* scalar = value.as<Scalar>();
-  if (!scalar || scalar->type.dtype != instance.dtype)
-    context.fail(
-        concat(instance.name(), " takes ", name_of(instance.dtype), ", not ", describe(value)),
-        concat("Cast the value with np.", name_of(instance.dtype), "()."));
-  return parts_of(context.b, *scalar, instance.dtype);
+  if (!scalar || scalar->type.dtype != dtype)
+    context.fail(concat(instance.name(), " takes ", name_of(dtype), ", not ", describe(value)),
+                 concat("Cast the value with np.", name_of(dtype), "()."));
 }
 
 Value run(const Context& context, const Instance& instance, const Method& method,
           ir::Value* storage, const Arguments& arguments) {
   ir::Builder& b = context.b;
-  const ScalarType type{instance.dtype};
+  const Value zero = zero_item(context, instance.element);
   const auto item = [&](const Value& value, std::string_view role) {
-    return parts_of(b, context.cast(context.number(value, role), type), type.dtype);
+    return item_parts(context, zero, value, role);
   };
   const size_t operator_at = method.is_exclusive ? 2 : 1;
   const auto combine = [&](const ir::Values& left, const ir::Values& right) {
-    const Arguments operands{from_parts(left, type), from_parts(right, type)};
+    const Arguments operands{item_from_parts(zero, left), item_from_parts(zero, right)};
     return item(method.takes_operator ? context.call(arguments[operator_at], operands)
-                                      : sum(context, operands),
+                                      : add_items(context, operands),
                 "the operator's result");
   };
 
-  const ir::Values x = exactly(context, instance, arguments[0]);
+  if (!instance.element.composite)
+    require_exactly(context, instance.element.dtype, instance, arguments[0]);
+  const ir::Values x = item(arguments[0], "the item");
   if (instance.family.spans_block) {
     ir::Value* threads = ir::block_threads(b);
     b.check(b.eq(threads, instance.threads), FaultKind::BlockSize,
@@ -116,16 +100,15 @@ Value run(const Context& context, const Instance& instance, const Method& method
   if (method.scans) {
     ir::Values initial;
     if (method.is_exclusive)
-      initial =
-          item(method.takes_operator ? arguments[1] : context.python_int(0), "the initial value");
-    return from_parts(collective.scan(x, initial), type);
+      initial = item(method.takes_operator ? arguments[1] : zero, "the initial value");
+    return item_from_parts(zero, collective.scan(x, initial));
   }
   const bool has_count = arguments.size() > (method.takes_operator ? 2 : 1);
   ir::Value* valid =
       has_count
           ? context.as(context.integer(arguments.back(), "the count of valid items"), DType::Int64)
           : nullptr;
-  return from_parts(collective.reduce(x, valid), type);
+  return item_from_parts(zero, collective.reduce(x, valid));
 }
 
 Value bound_method(const Instance& instance, const Method& method, const ir::Values& storage) {
@@ -159,12 +142,12 @@ Value bind_storage(const Context& context, const Instance& instance, const Value
 Value storage_array(const Context& context, const Instance& instance, const Value& length) {
   const Value shape = Tuple{{length, context.python_int(instance.storage_count())}};
   const Array memory = *find_builtin(device_module, "shared.array")
-                            ->expand(context, {shape, Static{instance.dtype}})
+                            ->expand(context, {shape, Static{instance.word}})
                             .as<Array>();
   ObjectType type{"an array of " + instance.storage_name()};
   type.item = [=](const Context& inner, const ir::Values& parts, const Value& index) {
     ir::Value* position = checked_position(inner, index, parts[1], FaultKind::ArrayIndex);
-    ir::Value* offset = inner.b.mul(position, instance.storage_count() * size_of(instance.dtype));
+    ir::Value* offset = inner.b.mul(position, instance.storage_count() * size_of(instance.word));
     return make_object({"a " + instance.storage_name()}, {inner.b.offset(parts[0], offset)});
   };
   return make_object(std::move(type), {memory.data, memory.extents[0]});
@@ -195,16 +178,21 @@ Value instantiate(const Context& context, const Family& family, const Arguments&
     context.fail(concat(family.name, " takes ", counted(expected, "parameter", "parameters"),
                         ", not ", parameters.size()),
                  usage);
-  const DType dtype = context.dtype(parameters[0]);
-  if (dtype == DType::Bool || is_narrow(dtype))
-    context.fail(concat(family.name, " is not defined for ", name_of(dtype)),
-                 "Use an integer type, or a wider float.");
+  const ElementType element = context.element_type(parameters[0]);
+  if (element.composite ? !element.composite->is_tuple()
+                        : element.dtype == DType::Bool || is_narrow(element.dtype))
+    context.fail(concat(family.name, " is not defined for ", element.name()),
+                 "Use an integer type, a wider float, or a named tuple of them.");
   const Int128 threads =
       family.spans_block ? constant_integer(parameters[1]).value_or(0) : warp_size;
   if (threads < 1 || threads > max_block_threads)
     context.fail(concat("the number of threads must be a constant from 1 to ", max_block_threads),
                  usage);
-  return instance_type({family, dtype, static_cast<int64_t>(threads)});
+  const auto count = static_cast<int64_t>(threads);
+  if (!element.composite) return instance_type({family, element, count, element.dtype, 1});
+  const Value zero = zero_item(context, element);
+  return instance_type(
+      {family, element, count, DType::Int64, std::ssize(item_parts(context, zero, zero, "T"))});
 }
 
 void add_family(BuiltinTable& table, const Family& family, const std::string& doc) {
@@ -243,7 +231,7 @@ void add_collectives(BuiltinTable& table) {
              "Running totals of one `T` from each lane of a warp.");
   add_family(table, {"BlockScan", true, true},
              "Running totals of one `T` from each of a block's `N` threads.");
-  add_functor(table, "Sum", "a + b", sum);
+  add_functor(table, "Sum", "a + b", add_items);
   add_functor(table, "Max", "b if a < b else a", second_if<Comparison::Less>);
   add_functor(table, "Min", "b if b < a else a", second_if<Comparison::Greater>);
 }

@@ -1,6 +1,8 @@
 #include "builtins/comparisons.h"
 
+#include "builtins/array_methods.h"
 #include "builtins/composites.h"
+#include "builtins/ranges.h"
 #include "builtins/times.h"
 #include "support/text.h"
 
@@ -48,8 +50,26 @@ Scalar compare_scalars(const Context& context, Opcode opcode, const Scalar& x, c
                         from_constants);
 }
 
+Scalar relate(const Context& context, Opcode opcode, const Value& left, const Value& right);
+
+/// `maybe == other`, which is no error if either is None.
+Scalar equals_if_present(const Context& context, const MaybeNone& maybe, const Value& other) {
+  ir::Builder& b = context.b;
+  return {b.select(maybe.is_present, relate(context, Opcode::Eq, maybe.value[0], other).value,
+                   relate(context, Opcode::Eq, None{}, other).value),
+          bool_type};
+}
+
 /// `opcode` is Eq, Lt or Le. Tuples are ordered as words in a dictionary.
 Scalar relate(const Context& context, Opcode opcode, const Value& left, const Value& right) {
+  if (left.as<MaybeNone>() || right.as<MaybeNone>()) {
+    if (opcode != Opcode::Eq) {
+      const Value first = context.present(left);
+      return relate(context, opcode, first, context.present(right));
+    }
+    return left.as<MaybeNone>() ? equals_if_present(context, *left.as<MaybeNone>(), right)
+                                : equals_if_present(context, *right.as<MaybeNone>(), left);
+  }
   if (left.as<Tuple>() && right.as<Tuple>()) {
     const std::vector<Value>& xs = left.as<Tuple>()->elements;
     const std::vector<Value>& ys = right.as<Tuple>()->elements;
@@ -109,20 +129,57 @@ Scalar identical(const Context& context, const Value& left, const Value& right) 
                "Compare values with == or !=.");
 }
 
+Scalar in_range(const Context& context, const Scalar& item, const Range& range) {
+  ir::Builder& b = context.b;
+  const Scalar whole = context.cast(item, {DType::Int64});
+  const ir::Term x(b, whole.value);
+  const ir::Term step = x.with(range.step);
+  const ir::Term start = x.with(range.start);
+  const ir::Term stop = x.with(range.stop);
+  const ir::Term is_between = where(step > 0, start <= x && x < stop, stop < x && x <= start);
+  const ir::Term is_on_step =
+      apply(Opcode::FloorMod, x, step) == apply(Opcode::FloorMod, start, step);
+  return combine(context, Opcode::And, compare_scalars(context, Opcode::Eq, whole, item),
+                 {(is_between && is_on_step).value(), bool_type});
+}
+
 Scalar contained(const Context& context, const Value& item, const Value& container) {
+  if (const std::optional<Range> range = as_range(container))
+    return in_range(context, context.scalar(item, "what `in` looks for in a range"), *range);
+  const auto or_equals = [&](const Scalar& found, const Value& element) {
+    return combine(context, Opcode::Or, found, compare(context, Comparison::Equal, item, element));
+  };
+  if (const auto* array = container.as<Array>())
+    return fold_array(context, *array, context.python_bool(false), or_equals);
   const auto* tuple = container.as<Tuple>();
   if (!tuple)
-    context.fail(concat("`in` needs a tuple on its right, not ", describe(container)),
-                 "Write the candidates as a tuple, or search in a loop.");
+    context.fail(
+        concat("`in` needs a tuple, a range or an array on its right, not ", describe(container)),
+        "Write the candidates as a tuple, or search in a loop.");
   Scalar found = context.python_bool(false);
-  for (const Value& element : tuple->elements)
-    found = combine(context, Opcode::Or, found, relate(context, Opcode::Eq, item, element));
+  for (const Value& element : tuple->elements) found = or_equals(found, element);
   return found;
+}
+
+/// The result of an operand's own method, such as `__lt__`, found as Python finds it.
+std::optional<Scalar> own_comparison(const Context& context, Comparison op, const Value& left,
+                                     const Value& right) {
+  constexpr std::array names{"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"};
+  constexpr std::array mirrored{"__eq__", "__ne__", "__gt__", "__ge__", "__lt__", "__le__"};
+  const auto at = static_cast<size_t>(op);
+  std::optional<Value> result;
+  if (op >= Comparison::In) result = context.call_method("__contains__", {right, left});
+  if (at < names.size()) result = context.call_method(names.at(at), {left, right});
+  if (at < names.size() && !result) result = context.call_method(mirrored.at(at), {right, left});
+  if (!result) return std::nullopt;
+  return op == Comparison::NotIn ? logical_not(context, *result) : truth(context, *result);
 }
 
 } // namespace
 
 Scalar compare(const Context& context, Comparison op, const Value& left, const Value& right) {
+  if (left.as<Tuple>() || right.as<Tuple>())
+    if (const std::optional<Scalar> own = own_comparison(context, op, left, right)) return *own;
   switch (op) {
   case Comparison::Equal: return relate(context, Opcode::Eq, left, right);
   case Comparison::NotEqual: return differ(context, left, right);
@@ -150,7 +207,15 @@ Scalar compare_as_numpy(const Context& context, Comparison op, const Scalar& x, 
 
 Scalar truth(const Context& context, const Value& value) {
   if (value.as<None>()) return context.python_bool(false);
-  if (const auto* tuple = value.as<Tuple>()) return context.python_bool(!tuple->elements.empty());
+  if (const auto* maybe = value.as<MaybeNone>())
+    return combine(context, Opcode::And, {maybe->is_present, bool_type},
+                   truth(context, maybe->value[0]));
+  if (const auto* tuple = value.as<Tuple>()) {
+    for (const char* method : {"__bool__", "__len__"})
+      if (const std::optional<Value> own = context.call_method(method, {value}))
+        return truth(context, *own);
+    return context.python_bool(!tuple->elements.empty());
+  }
   return context.cast(context.number(value, "a condition"), bool_type);
 }
 

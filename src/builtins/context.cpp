@@ -43,6 +43,21 @@ void Context::fail(const std::string& problem, const std::string& remedy) const 
   throw CompileError(b.location, problem, remedy);
 }
 
+Value Context::present(const Value& value) const {
+  const auto* maybe = value.as<MaybeNone>();
+  if (!maybe) return value;
+  b.check(maybe->is_present, FaultKind::NoneValue);
+  return maybe->value[0];
+}
+
+Value Context::as_bound(Value value) const {
+  if (auto* tuple = std::get_if<Tuple>(&value))
+    for (Value& element : tuple->elements) element = as_bound(element);
+  const auto* real = value.as<Scalar>();
+  if (!real || !is_float(real->type.dtype) || !rules.truncates_bounds()) return value;
+  return cast(*real, {DType::Int64});
+}
+
 const Scalar& Context::number(const Value& value, std::string_view role) const {
   if (const auto* found = value.as<Scalar>()) return *found;
   fail(concat(role, " must be a number, not ", describe(value)),

@@ -13,12 +13,26 @@ struct Context {
   bool fastmath = false;
   /// Calls anything that a kernel can, device functions included.
   std::function<Value(const Value& callee, const Arguments&)> call = {};
+  /// The result of the first argument's own method of that name, if its class has one.
+  std::function<std::optional<Value>(const std::string& name, const Arguments&)> call_method =
+      [](const std::string&, const Arguments&) { return std::nullopt; };
+  /// Branches to the `arm` for an int64 position below `count`.
+  std::function<Value(ir::Value* position, int64_t count, const std::function<Value(int64_t)>& arm)>
+      choose = {};
+  /// Gives the memory of a shared array, which is the same each time that its line is lowered.
+  std::function<std::shared_ptr<const ir::Allocation>(const ir::Allocation&)> static_memory = {};
 
   /// Throws a CompileError that points at the builder's location.
   [[noreturn]] void fail(const std::string& problem, const std::string& remedy) const;
 
   /// A new tuple or closure, unless it holds too much.
   Value within_limits(Value bundle) const;
+
+  /// What a MaybeNone holds, which the thread checks for; or any other value as it is.
+  Value present(const Value& value) const;
+
+  /// Truncates a float, or those in a tuple, if the rules allow that of bounds.
+  Value as_bound(Value value) const;
 
   /// `value` as the named kind, or an error that says `role` has to be one.
   const Scalar& number(const Value& value, std::string_view role) const;

@@ -63,8 +63,12 @@ template <Space space> Value allocate(const Context& context, const Arguments& a
     const std::optional<Int128> extent = constant_integer(shape[axis]);
     if (!extent)
       context.fail(concat("the shape of a ", kind, " array must be made of integer constants"),
-                   "Use literals, global constants, or parameters annotated ws.constexpr; blockDim "
-                   "is no constant.");
+                   concat("Use literals, global constants, or parameters annotated ws.constexpr; "
+                          "blockDim is no constant.",
+                          space == Space::Shared
+                              ? " For a size that the launch gives, use dynamic shared memory: "
+                                "shared.array(0, dtype), and kernel[grid, block, 0, bytes]."
+                              : ""));
     if (*extent <= 0)
       context.fail(concat("a ", kind, " array cannot have an extent of ", to_string(*extent)),
                    "Give every axis a length of at least 1.");
@@ -78,12 +82,32 @@ template <Space space> Value allocate(const Context& context, const Arguments& a
         "Use a smaller array, or pass one in as an argument.");
 
   const auto count = static_cast<int64_t>(bytes / element.bytes());
-  array.data = b.address(std::make_shared<ir::Allocation>(
-      ir::Allocation{space, element.bytes(), count, false, {}, alignment}));
+  const ir::Allocation memory{space, element.bytes(), count, false, {}, alignment};
+  array.data = b.address(space == Space::Shared && context.static_memory
+                             ? context.static_memory(memory)
+                             : std::make_shared<const ir::Allocation>(memory));
   return array;
 }
 
+/// `cupyx.jit.shared_memory`. A device function could not stand in, since all its callers would get
+/// the same array.
+Value shared_memory(const Context& context, const Arguments& given) {
+  Arguments reordered = given;
+  reordered[0] = given[1].as<None>() ? context.python_int(0) : given[1];
+  reordered[1] = given[0];
+  return allocate<Space::Shared>(context, reordered);
+}
+
 } // namespace
+
+void add_cupy_memory(BuiltinTable& table) {
+  table.push_back({"cupyx",
+                   "shared_memory",
+                   {"dtype", "size", "alignment"},
+                   "A 1-d shared array. A size of None gives the launch's dynamic shared memory.",
+                   shared_memory,
+                   Builtin::Form::Optional});
+}
 
 void add_memory(BuiltinTable& table) {
   add_intrinsic(table, "shared.array", {"shape", "dtype", "alignment"}, allocate<Space::Shared>,

@@ -15,6 +15,9 @@ namespace {
 using ir::Opcode;
 
 Value length(const Context& context, const Arguments& arguments) {
+  if (const std::optional<Value> own = context.call_method("__len__", arguments)) return *own;
+  if (const auto* object = arguments[0].as<Object>(); object && object->type->length)
+    return context.index(object->type->length(context.b, object->parts));
   if (const auto* tuple = arguments[0].as<Tuple>())
     return context.python_int(std::ssize(tuple->elements));
   if (const std::optional<Range> range = as_range(arguments[0]))
@@ -53,13 +56,14 @@ Value to_complex(const Context& context, const Arguments& arguments) {
 }
 
 Value magnitude(const Context& context, const Arguments& arguments) {
+  if (const std::optional<Value> own = context.call_method("__abs__", arguments)) return *own;
   if (is_time(arguments[0])) return negate_duration(context, arguments[0], true);
   return absolute(context, context.number(arguments[0], "the argument of abs"));
 }
 
 template <Opcode opcode> Value extremum(const Context& context, const Arguments& arguments) {
   if (const auto* array = arguments[0].as<Array>(); array && arguments.size() == 1)
-    return reduce_array(context, *array, opcode == Opcode::Min ? "min" : "max");
+    return extremum_of_array(context, *array, opcode, context.rules.extrema_propagate_nan());
   const Arguments candidates = arguments.size() == 1 ? elements_of(arguments[0]) : arguments;
   if (candidates.empty() || (arguments.size() == 1 && !arguments[0].as<Tuple>()))
     context.fail("min and max need two or more numbers, or a tuple or an array of them",
@@ -91,6 +95,26 @@ Value sum(const Context& context, const Arguments& arguments) {
   for (const Value& element : elements_of(arguments[0]))
     total = binary(context, BinaryOperator::Add, total, element);
   return total;
+}
+
+template <bool needs_all> Value any_or_all(const Context& context, const Arguments& arguments) {
+  if (!arguments[0].as<Tuple>())
+    return reduce_array(context, context.array(arguments[0], "the argument, if it is no tuple,"),
+                        needs_all ? "all" : "any");
+  Value found = context.python_bool(needs_all);
+  for (const Value& element : elements_of(arguments[0]))
+    found = binary(context, needs_all ? BinaryOperator::And : BinaryOperator::Or, found,
+                   truth(context, element));
+  return found;
+}
+
+Value make_slice(const Context& context, const Arguments& arguments) {
+  if (arguments.size() > 3)
+    context.fail(concat("slice takes 1 to 3 arguments, not ", arguments.size()),
+                 "Write slice(stop), slice(start, stop) or slice(start, stop, step).");
+  Slice slice{arguments.size() == 1 ? Arguments{None{}, arguments[0]} : arguments};
+  slice.bounds.resize(3);
+  return slice;
 }
 
 /// The frontend knows these by name.
@@ -130,6 +154,22 @@ void add_python(BuiltinTable& table) {
   table.push_back(
       {module, "max", {"x"}, "The greatest of the numbers.", extremum<Opcode::Max>, variadic});
   table.push_back({module, "sum", {"x"}, "The sum of a tuple or of a 1-d array.", sum});
+  table.push_back({module,
+                   "any",
+                   {"x"},
+                   "Whether any element of a tuple or an array is true.",
+                   any_or_all<false>});
+  table.push_back({module,
+                   "all",
+                   {"x"},
+                   "Whether every element of a tuple or an array is true.",
+                   any_or_all<true>});
+  table.push_back({module,
+                   "slice",
+                   {"stop"},
+                   "What `start:stop:step` means in an index.",
+                   make_slice,
+                   variadic});
   table.push_back(
       {module, "range", {"stop"}, "Integers, for a `for` loop to run over.", make_range, variadic});
   table.push_back({module,

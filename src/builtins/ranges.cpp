@@ -27,7 +27,7 @@ Value make_range(const Context& context, const Arguments& arguments) {
   ir::Values bounds;
   if (arguments.size() == 1) bounds.push_back(b.int64(0));
   for (const Value& argument : arguments) {
-    const Scalar& bound = context.integer(argument, "an argument of range");
+    const Scalar bound = context.integer(context.as_bound(argument), "an argument of range");
     if (bound.type.dtype == DType::UInt64)
       b.check(b.le(bound.value, max_of(DType::Int64)), FaultKind::RangeBound, {bound.value});
     types.push_back(bound.type);

@@ -5,23 +5,58 @@
 #include "builtins/views.h"
 #include "support/text.h"
 
+#include <algorithm>
+
 namespace ws::builtins {
 namespace {
 
-Scalar select_element(const Context& context, const Tuple& tuple, const Value& index) {
-  ScalarType type;
-  for (const Value& element : tuple.elements) {
-    if (!element.as<Scalar>())
-      context.fail(concat("a tuple that holds ", describe(element), " needs a constant index"),
-                   "Use a constant, or choose between the elements with `if`.");
-    type = context.rules.unify(type, element.as<Scalar>()->type);
+/// A function that calls the one of these at the position.
+Object choice_of_functions(const Arguments& functions, ir::Value* position) {
+  // Objects are told apart by their descriptions, and functions may share a name.
+  size_t identity = 0;
+  for (const Value& function : functions) {
+    const auto* host = function.as_static<Host>();
+    identity = identity * 31 +
+               (host ? std::hash<Host>{}(*host) : std::hash<std::string>{}(describe(function)));
   }
+  ObjectType type{concat("one of ", functions.size(), " functions (#", identity, ")")};
+  type.is_variadic = true;
+  type.call = [functions](const Context& context, const ir::Values& parts, const Arguments& given) {
+    return context.choose(parts[0], std::ssize(functions),
+                          [&](int64_t at) { return context.call(functions[at], given); });
+  };
+  return {std::make_shared<const ObjectType>(std::move(type)), {position}};
+}
+
+/// Numbers need no branch, however deep they lie in tuples.
+Value select_element(const Context& context, const Arguments& all, ir::Value* position) {
   ir::Builder& b = context.b;
-  const auto length = std::ssize(tuple.elements);
-  ir::Value* position = checked_position(context, index, b.int64(length), FaultKind::TupleIndex);
-  Scalar chosen = context.cast(context.python_bool(false), type);
-  for (int64_t at = 0; at < length; ++at)
-    chosen = select_number(b, b.eq(position, at), *tuple.elements[at].as<Scalar>(), chosen, type);
+  if (std::ranges::all_of(all, &Value::as<Scalar>)) {
+    ScalarType type;
+    for (const Value& element : all) type = context.rules.unify(type, element.as<Scalar>()->type);
+    Scalar chosen = context.cast(context.python_bool(false), type);
+    for (int64_t at = 0; at < std::ssize(all); ++at)
+      chosen = select_number(b, b.eq(position, at), *all[at].as<Scalar>(), chosen, type);
+    return chosen;
+  }
+  const auto is_function = [](const Value& x) {
+    return x.as_static<Host>() || x.as_static<const Builtin*>();
+  };
+  if (std::ranges::all_of(all, is_function)) return choice_of_functions(all, position);
+  const auto* first = all[0].as<Tuple>();
+  const auto is_like_first = [&](const Value& x) {
+    const auto* tuple = x.as<Tuple>();
+    return tuple && tuple->named == first->named &&
+           tuple->elements.size() == first->elements.size();
+  };
+  if (!first || !std::ranges::all_of(all, is_like_first))
+    return context.choose(position, std::ssize(all), [&](int64_t at) { return all[at]; });
+  Tuple chosen{{}, first->named};
+  for (size_t at = 0; at < first->elements.size(); ++at) {
+    Arguments column;
+    for (const Value& row : all) column.push_back(row.as<Tuple>()->elements[at]);
+    chosen.elements.push_back(select_element(context, column, position));
+  }
   return chosen;
 }
 
@@ -53,8 +88,11 @@ void fill(const Context& context, const Array& view, const Value& source) {
 Value tuple_item(const Context& context, const Tuple& tuple, const Value& index) {
   if (const auto* slice = index.as<Slice>()) return tuple_slice(context, tuple, *slice);
   const std::optional<Int128> position = constant_integer(index);
-  if (!position) return select_element(context, tuple, index);
   const auto length = std::ssize(tuple.elements);
+  if (!position)
+    return select_element(
+        context, tuple.elements,
+        checked_position(context, index, context.b.int64(length), FaultKind::TupleIndex));
   if (*position < -length || *position >= length)
     context.fail(
         concat("index ", to_string(*position), " is out of range for a tuple of length ", length),
@@ -65,6 +103,7 @@ Value tuple_item(const Context& context, const Tuple& tuple, const Value& index)
 } // namespace
 
 ir::Value* wide_index(const Context& context, const Value& index) {
+  if (index.as<MaybeNone>()) return wide_index(context, context.present(index));
   if (const auto* array = index.as<Array>();
       array && array->extents.empty() && is_integer(array->dtype))
     return wide_index(context, load_element(context, *array, Tuple{}));
@@ -95,6 +134,8 @@ Value load_item(const Context& context, const Value& container, const Value& ind
 
 void store_item(const Context& context, const Value& container, const Value& index,
                 const Value& item) {
+  if (const auto* object = container.as<Object>(); object && object->type->store)
+    return object->type->store(context, object->parts, index, item);
   const Array& array = context.array(container, "the target of an item assignment");
   require_writable(context, array);
   if (const Field* field = selected_field(context, array, index))

@@ -37,6 +37,8 @@ std::string describe(const Value& value) {
     return concat("the function ", (*builtin)->name);
   if (const auto* host = value.as_static<Host>()) return (*host)->describe();
   if (value.as_static<std::string>()) return "a string";
+  if (const auto* maybe = value.as<MaybeNone>()) return describe(maybe->value[0]) + " or None";
+  if (value.as<BoundMethod>()) return "a method";
   if (value.as<Slice>()) return "a slice";
   return value.as<None>() ? "None" : "an unsupported value";
 }

@@ -1,7 +1,7 @@
 // What a Python expression in a kernel stands for, while the kernel is being compiled.
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/builder.h"
 #include "types/composite.h"
 #include "types/scalar_type.h"
 
@@ -50,9 +50,20 @@ struct Tuple {
   const Composite* named = nullptr; ///< Has a field for each element.
 };
 
-/// `start:stop:step`, inside square brackets. A bound that is left out is None.
+/// `start:stop:step`. A bound that is left out is None.
 struct Slice {
   std::vector<Value> bounds;
+};
+
+/// None on some paths, and a number, an array or a tuple on others.
+struct MaybeNone {
+  ir::Value* is_present = nullptr;
+  std::vector<Value> value; ///< One.
+};
+
+/// A device function, and then its first argument.
+struct BoundMethod {
+  std::vector<Value> parts;
 };
 
 /// A value of a type that a family of builtins defines, such as a reducer.
@@ -80,6 +91,8 @@ class HostObject {
 public:
   virtual ~HostObject() = default;
   virtual std::string describe() const = 0;
+  /// Such as "numpy.integer", if it is a class.
+  virtual std::string qualified_name() const { return {}; }
 };
 
 using Host = std::shared_ptr<const HostObject>;
@@ -95,7 +108,8 @@ struct Closure {
 /// The alternatives that have no run-time part, None aside.
 using Static = std::variant<DType, const Composite*, const Builtin*, Host, std::string, Ellipsis>;
 
-struct Value : std::variant<None, Scalar, Array, Tuple, Slice, Object, Closure, Static, Unusable> {
+struct Value : std::variant<None, Scalar, Array, Tuple, Slice, MaybeNone, BoundMethod, Object,
+                            Closure, Static, Unusable> {
   using variant::variant;
 
   template <typename Kind> const Kind* as() const { return std::get_if<Kind>(this); }
@@ -118,6 +132,10 @@ struct ObjectType {
   std::string description; ///< Types with the same description are the same.
   std::function<std::optional<Value>(const ir::Values&, const std::string& name)> attribute = {};
   std::function<Value(const Context&, const ir::Values&, const Value& index)> item = {};
+  std::function<void(const Context&, const ir::Values&, const Value& index, const Value& item)>
+      store = {};
+  /// With `item`, it lets a loop run over the object.
+  std::function<ir::Value*(ir::Builder&, const ir::Values&)> length = {};
   std::function<Value(const Context&, const ir::Values&, const Arguments&)> call = {};
   std::vector<std::string> parameters = {}; ///< Of `call`.
   bool last_is_optional = false;

@@ -1,5 +1,6 @@
 #include "builtins/arithmetic.h"
 #include "builtins/attributes.h"
+#include "builtins/broadcast.h"
 #include "builtins/subscripts.h"
 #include "frontend/function_lowering.h"
 #include "support/text.h"
@@ -13,6 +14,7 @@ using builtins::Tuple;
 
 FunctionLowering::Place FunctionLowering::place_of(const Expression& target) {
   std::vector<Value> operands = evaluate_operands(target);
+  for (Value& operand : operands) operand = context_.present(operand);
   if (target.kind == Expression::Kind::Subscript)
     return {std::move(operands[0]), std::move(operands[1])};
   const auto* array =
@@ -28,10 +30,10 @@ void FunctionLowering::assign(const Expression& target, const Value& value) {
   if (target.kind == Expression::Kind::Name) {
     variables_[slots_.at(target.name)] = std::make_shared<const Value>(value);
   } else if (target.kind == Expression::Kind::Tuple) {
-    unpack(target.operands, value);
+    unpack(target.operands, context_.present(value));
   } else {
     const Place place = place_of(target);
-    store_item(context_, place.container, place.key, value);
+    store_item(context_, place.container, place.key, context_.present(value));
   }
 }
 
@@ -65,17 +67,21 @@ void FunctionLowering::unpack(const std::vector<Expression>& targets, const Valu
 
 void FunctionLowering::update(const Statement& statement) {
   const Expression& target = statement.targets[0];
-  const auto updated = [&](const Value& old) {
-    const Value operand = evaluate(statement.value);
-    b_.location = statement.location;
-    Value result = binary(context_, statement.binary, old, operand);
-    b_.location = target.location;
-    return result;
+  const bool is_name = target.kind == Expression::Kind::Name;
+  const Place place = is_name ? Place{} : place_of(target);
+  const Value old = is_name ? context_.present(evaluate(target))
+                            : load_item(context_, place.container, place.key);
+  const Value operand = context_.present(evaluate(statement.value));
+  b_.location = statement.location;
+  const auto updated = [&](const Context& context, const builtins::Arguments& pair) {
+    return binary(context, statement.binary, pair[0], pair[1]);
   };
-  if (target.kind == Expression::Kind::Name) return assign(target, updated(evaluate(target)));
-  const Place place = place_of(target);
-  store_item(context_, place.container, place.key,
-             updated(load_item(context_, place.container, place.key)));
+  if (const auto* array = old.as<Array>())
+    return store_broadcast(context_, *array, {old, operand}, updated);
+  const Value result = updated(context_, {old, operand});
+  b_.location = target.location;
+  if (is_name) assign(target, result);
+  else store_item(context_, place.container, place.key, result);
 }
 
 } // namespace ws::frontend

@@ -1,5 +1,6 @@
 #include "builtins/composites.h"
 #include "frontend/function_lowering.h"
+#include "frontend/nearest_name.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -53,7 +54,7 @@ std::vector<Value> match_arguments(const Context& context, const Callable& calle
     if (index == parameters.size() || slots[index] || is_variadic)
       context.fail(
           concat(callee.name, " got an unexpected or repeated argument '", keywords[at], "'"),
-          callee.usage());
+          suggest_name(keywords[at], parameters) + callee.usage());
     slots[index] = given[unnamed.size() + at];
   }
   if (callee.form == Builtin::Form::Optional && !slots.back()) slots.pop_back();
@@ -98,13 +99,33 @@ std::vector<Value> FunctionLowering::arguments_of(const Builtin& builtin, std::v
 
 Value FunctionLowering::call(const Value& callee, const std::function<std::vector<Value>()>& given,
                              const std::vector<std::string>& keywords) {
-  const auto arguments_for = [&](const Callable& callable) {
-    return match_arguments(context_, callable, given(), keywords);
+  const auto present = [&] {
+    std::vector<Value> all = given();
+    for (Value& argument : all) argument = context_.present(argument);
+    return all;
   };
+  const auto arguments_for = [&](const Callable& callable) {
+    return match_arguments(context_, callable, present(), keywords);
+  };
+  const auto with_first = [&](const Value& function, const Value& first) {
+    return call(
+        function,
+        [&] {
+          std::vector<Value> all = given();
+          all.insert(all.begin(), first);
+          return all;
+        },
+        keywords);
+  };
+  if (const auto* method = callee.as<builtins::BoundMethod>())
+    return with_first(method->parts[0], method->parts[1]);
+  if (const std::optional<Member> own =
+          callee.as<Tuple>() ? find_member(callee, "__call__") : std::nullopt)
+    return with_first(materialize(context_, own->value), callee);
   if (const auto* object = callee.as<builtins::Object>(); object && object->type->call)
     return object->type->call(context_, object->parts, arguments_for(callable_of(*object->type)));
   if (const auto* builtin = callee.as_static<const Builtin*>())
-    return (*builtin)->expand(context_, arguments_of(**builtin, given(), keywords));
+    return (*builtin)->expand(context_, arguments_of(**builtin, present(), keywords));
   if (const auto* dtype = callee.as_static<DType>()) {
     const std::vector<Value> arguments = arguments_for({name_of(*dtype), {"x"}});
     return context_.cast(context_.number(arguments[0], "the argument of a cast"), {*dtype});
@@ -113,22 +134,40 @@ Value FunctionLowering::call(const Value& callee, const std::function<std::vecto
     const Composite& type = **entry;
     if (type.kind != Composite::Kind::Tuple)
       return construct(context_, type, arguments_for({type.name, {}, Builtin::Form::Variadic}));
+    if (source_.names->member(&type, "__new__"))
+      context_.fail(concat("a kernel cannot call ", type.name, ", which has a __new__ of its own"),
+                    "Move what that does into a device function.");
     std::vector<std::string> fields;
     fields.reserve(type.fields.size());
     for (const Field& field : type.fields) fields.push_back(field.name);
-    return context_.within_limits(Tuple{arguments_for({type.name, fields}), &type});
+    Callable constructor{type.name, fields};
+    constructor.default_of = [&](const std::string& field) -> std::optional<Value> {
+      const std::optional<Member> fallback = source_.names->member(&type, field);
+      return fallback ? std::optional(materialize(context_, fallback->value)) : std::nullopt;
+    };
+    return context_.within_limits(
+        Tuple{match_arguments(context_, constructor, given(), keywords), &type});
   }
   if (callee.as<builtins::Closure>() || callee.as_host<SourceFunction>())
     return call_device_function(callee, given(), keywords);
-  context_.fail(concat("a kernel cannot call ", describe(callee)),
-                "Call an intrinsic, a math function, a cast, or a function decorated with jit.");
+  const auto* object = callee.as_host<Namespace>();
+  const std::string remedy =
+      object ? object->instead_of_calling()
+             : "Call an intrinsic, a math function, a cast, or a function decorated with jit.";
+  if (!object || !remedy.empty())
+    context_.fail(concat("a kernel cannot call ", describe(callee)), remedy);
+  const std::vector<Value> arguments = present();
+  return call(
+      materialize(context_, object->overload_for(arguments, keywords)), [&] { return arguments; },
+      keywords);
 }
 
 Value FunctionLowering::call_device_function(const Value& callee, std::vector<Value> given,
                                              const std::vector<std::string>& keywords) {
   const auto* closure = callee.as<builtins::Closure>();
-  const SourceFunction& function = closure ? dynamic_cast<const SourceFunction&>(*closure->function)
-                                           : *callee.as_host<SourceFunction>();
+  const SourceFunction& function =
+      closure ? dynamic_cast<const SourceFunction&>(*closure->function)
+              : program_.as_called_from(*callee.as_host<SourceFunction>(), source_.dialect);
   Callable callable = callable_of(*function.tree);
   callable.default_of = [&](const std::string& name) -> std::optional<Value> {
     if (const auto found = function.defaults.find(name); found != function.defaults.end())
@@ -140,6 +179,8 @@ Value FunctionLowering::call_device_function(const Value& callee, std::vector<Va
                : std::nullopt;
   };
   std::vector<Value> arguments = match_arguments(context_, callable, std::move(given), keywords);
+  if (!function.declarations.empty())
+    for (Value& argument : arguments) argument = context_.present(argument);
   if (closure) arguments.push_back(callee);
   for (Value& argument : arguments) argument = bind_closures(std::move(argument));
   return program_.call(context_, function, std::move(arguments));

@@ -47,12 +47,38 @@ struct ExceptionClass : builtins::HostObject {
   int64_t number; ///< See Message.
 };
 
+/// What a class defines under a name.
+struct Member {
+  enum class Kind : uint8_t { Constant, Method, Property };
+
+  Kind kind;
+  Captured value;
+};
+
 /// A module, a function's globals and closure, or any other object with attributes.
 class Namespace : public builtins::HostObject {
 public:
   virtual std::optional<Captured> lookup(const std::string& name) const = 0;
   /// `object[key]`, as of an enum or a dict.
   virtual std::optional<Captured> item(const std::string& /*key*/) const { return std::nullopt; }
+  /// Those that `lookup` would find, for advice on spelling.
+  virtual std::vector<std::string> names() const { return {}; }
+
+  // Only a function's globals have this.
+  /// Of a named tuple's class; or with null, among the methods of arrays that Python supplies.
+  virtual std::optional<Member> member(const Composite* /*type*/,
+                                       const std::string& /*name*/) const {
+    return std::nullopt;
+  }
+
+  // Only an object has these.
+  /// What a kernel can do instead of calling it. Empty if it has overloads, and so can be called.
+  virtual std::string instead_of_calling() const { return {}; }
+  /// The function that an overload gives for these arguments, of which the last are `keywords`.
+  virtual Captured overload_for(const builtins::Arguments& /*given*/,
+                                const std::vector<std::string>& /*keywords*/) const {
+    return {};
+  }
 };
 
 } // namespace ws::frontend

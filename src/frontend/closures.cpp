@@ -12,7 +12,8 @@ namespace ws::frontend {
 using builtins::Closure;
 
 Value FunctionLowering::define_closure(const Expression& definition) {
-  std::shared_ptr<SourceFunction>& function = program_.nested_functions[definition.function.get()];
+  std::shared_ptr<SourceFunction>& function =
+      program_.nested_functions[{definition.function.get(), source_.dialect}];
   if (!function) {
     function = std::make_shared<SourceFunction>();
     function->tree = definition.function;

@@ -1,10 +1,10 @@
 #include "builtins/arithmetic.h"
-#include "builtins/attributes.h"
 #include "builtins/comparisons.h"
 #include "builtins/composites.h"
 #include "builtins/subscripts.h"
 #include "builtins/views.h"
 #include "frontend/function_lowering.h"
+#include "frontend/nearest_name.h"
 #include "support/text.h"
 
 namespace ws::frontend {
@@ -45,7 +45,7 @@ std::vector<Value> FunctionLowering::evaluate_operands(const Expression& express
       values.push_back(evaluate(operand));
       continue;
     }
-    const Value unpacked = evaluate(operand.operands[0]);
+    const Value unpacked = context_.present(evaluate(operand.operands[0]));
     if (!unpacked.as<builtins::Tuple>())
       context_.fail(concat("`*` needs a tuple, not ", describe(unpacked)), "Name each element.");
     for (Value& element : elements_of(unpacked)) values.push_back(std::move(element));
@@ -58,6 +58,8 @@ std::vector<Value> FunctionLowering::evaluate_operands(const Expression& express
 Value FunctionLowering::evaluate_strict(const Expression& expression) {
   using Kind = Expression::Kind;
   std::vector<Value> operands = evaluate_operands(expression);
+  if (expression.kind != Kind::Tuple)
+    for (Value& operand : operands) operand = context_.present(operand);
   switch (expression.kind) {
   case Kind::Name: {
     Value value = read_name(expression.name);
@@ -68,6 +70,7 @@ Value FunctionLowering::evaluate_strict(const Expression& expression) {
   case Kind::Subscript: return read_item(operands[0], operands[1]);
   case Kind::Tuple: return context_.within_limits(builtins::Tuple{std::move(operands)});
   case Kind::Slice: return builtins::Slice{std::move(operands)};
+  case Kind::MatrixProduct: return multiply_matrices(operands);
   case Kind::Unary: return unary(context_, expression.unary, operands[0]);
   case Kind::Binary: return binary(context_, expression.binary, operands[0], operands[1]);
   default: return materialize(context_, expression.constant);
@@ -90,7 +93,10 @@ Value FunctionLowering::short_circuit(const Expression& expression, size_t at, b
   if (at + 1 == expression.operands.size()) return value;
 
   const auto go_on = [&] { return short_circuit(expression, at + 1, as_condition); };
-  const auto stop = [&] { return value; };
+  // What `or` stops at is true, and so is not None.
+  const auto stop = [&] {
+    return expression.kind == Expression::Kind::Or ? context_.present(value) : value;
+  };
   b_.location = expression.location;
   const Scalar is_true = truth(context_, value);
   return expression.kind == Expression::Kind::And ? branch(is_true, go_on, stop)
@@ -116,20 +122,15 @@ Value FunctionLowering::read_name(const std::string& name) {
   }
   if (const std::optional<Captured> captured = source_.names->lookup(name))
     return materialize(context_, *captured);
+  std::vector<std::string> known = names_;
+  std::ranges::copy(source_.names->names(), std::back_inserter(known));
   context_.fail(concat("the name '", name, "' is not defined"),
-                "Check its spelling, and define or import it before the first launch.");
-}
-
-Value FunctionLowering::read_attribute(const Value& owner, const std::string& name) {
-  if (std::optional<Value> found = find_attribute(context_, owner, name)) return *found;
-  if (const auto* names = owner.as_host<Namespace>())
-    if (const std::optional<Captured> captured = names->lookup(name))
-      return materialize(context_, *captured);
-  context_.fail(concat(describe(owner), " has no attribute '", name, "' in kernels"),
-                "Check its spelling against the reference page of the manual.");
+                suggest_name(name, known) +
+                    "Check its spelling, and define or import it before the first launch.");
 }
 
 Value FunctionLowering::read_item(const Value& container, const Value& key) {
+  if (const std::optional<Value> own = call_method("__getitem__", {container, key})) return *own;
   const auto* names = container.as_host<Namespace>();
   const auto* text = key.as_static<std::string>();
   if (!names || !text) return load_item(context_, container, key);

@@ -19,6 +19,7 @@ struct SourceFunction : builtins::HostObject {
   std::map<std::string, Captured> defaults;
   std::vector<Declaration> declarations;
   Dialect dialect = Dialect::Jax;
+  bool takes_callers_dialect = false; ///< As a method does, or one of our NumPy functions.
   bool fastmath = false;
   bool is_nested = false;
   std::vector<std::string> closed_over; ///< The variables around a nested one that it reads.

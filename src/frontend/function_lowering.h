@@ -50,6 +50,9 @@ private:
   /// Lowers the arm that a constant condition selects, or else both.
   Value branch(const Scalar& condition, const std::function<Value()>& then,
                const std::function<Value()>& otherwise);
+  /// Lowers the `arm` of each position from `first` up to `end`.
+  Value choose(ir::Value* position, int64_t first, int64_t end,
+               const std::function<Value(int64_t)>& arm);
   /// Runs `lower_path`. In a loop, an UnassignedRead only abandons that path, for now; and so
   /// does an UnknownResult anywhere.
   void attempt(const std::function<void()>& lower_path);
@@ -86,8 +89,13 @@ private:
   Value short_circuit(const Expression& expression, size_t at, bool as_condition);
   Value compare_chain(const Expression& expression, size_t at, const Value& left);
   Value read_name(const std::string& name);
-  Value read_attribute(const Value& owner, const std::string& name);
   Value read_item(const Value& container, const Value& key);
+
+  // members.cpp
+  Value read_attribute(const Value& owner, const std::string& name);
+  std::optional<Member> find_member(const Value& owner, const std::string& name) const;
+  std::optional<Value> call_method(const std::string& name, const std::vector<Value>& arguments);
+  Value multiply_matrices(const std::vector<Value>& operands);
 
   // calls.cpp
   Value call(const Expression& expression);
@@ -111,6 +119,10 @@ private:
   Context context_;
   Role role_;
   const Declaration* declaration_ = nullptr;
+
+  /// What tells this function's shared arrays from others of the same line: the types of its
+  /// arguments, and the rounds of the unrolled loops that are being lowered.
+  std::string instance_name_;
 
   std::vector<std::string> names_;
   std::unordered_map<std::string, size_t> slots_;

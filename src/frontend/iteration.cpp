@@ -24,6 +24,8 @@ builtins::Range range_of(const Context& context, const Value& iterable) {
     return from_zero(context, context.b.int64(std::ssize(tuple->elements)));
   if (const auto* array = iterable.as<builtins::Array>())
     return from_zero(context, array_length(context, *array).value);
+  if (const auto* object = iterable.as<builtins::Object>(); object && object->type->length)
+    return from_zero(context, object->type->length(context.b, object->parts));
   context.fail(concat("a kernel cannot loop over ", describe(iterable)),
                "Loop over a range, an array or a tuple.");
 }

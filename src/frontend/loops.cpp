@@ -18,7 +18,7 @@ Iteration FunctionLowering::iteration_of(const Expression& iterable) {
   const std::string_view name = builtin ? std::string_view((*builtin)->name) : "";
   const auto given = [&] { return evaluate_operands(iterable, 1); };
   if (name != "enumerate" && name != "zip" && name != "reversed" && name != "unroll")
-    return {context_, is_call ? call(callee, given, iterable.keywords) : callee};
+    return {context_, context_.present(is_call ? call(callee, given, iterable.keywords) : callee)};
 
   // Each argument's position stands in for it, until the call is known to be well formed.
   std::vector<Value> positions;
@@ -53,6 +53,7 @@ void FunctionLowering::lower_unrolled(const Statement& loop, const Iteration& it
   ir::Op& op = *b_.open(ir::Opcode::Scope);
   Join on_break(context_, op, variables_, names_);
   const auto outer_headers = loop_headers_;
+  const std::string outer_name = instance_name_;
   b_.inside(op.body(), [&] {
     for (int64_t at = 0; reachable_; ++at) {
       b_.location = loop.location;
@@ -64,7 +65,9 @@ void FunctionLowering::lower_unrolled(const Statement& loop, const Iteration& it
                    on_break);
       if (!reachable_) break;
       assign(loop.targets[0], iteration.element_at(context_.index(b_.int64(at), true)));
+      instance_name_ = concat(outer_name, "[", at, "]");
       lower_body(loop, on_break);
+      instance_name_ = outer_name;
       // The next element may give the inner loops other types.
       loop_headers_ = outer_headers;
     }

@@ -9,6 +9,8 @@ namespace ws::frontend {
 
 using builtins::Array;
 using builtins::Closure;
+using builtins::MaybeNone;
+using builtins::None;
 using builtins::Object;
 using builtins::Scalar;
 using builtins::Static;
@@ -32,15 +34,48 @@ bool same_elements(const Array& a, const Array& b) {
   return a.element() == b.element() && a.extents.size() == b.extents.size();
 }
 
-/// `closure` with other parts, or else the Unusable that stands for them.
-Value with_parts(Closure closure, const Value& parts) {
-  if (!parts.as<Tuple>()) return parts;
-  closure.parts = *parts.as<Tuple>();
-  return closure;
+/// The values within a closure, a slice or a bound method, which cross as a tuple of them would.
+std::optional<Value> bundled_in(const Value& value) {
+  if (const auto* closure = value.as<Closure>()) return closure->parts;
+  if (const auto* slice = value.as<builtins::Slice>()) return Tuple{slice->bounds};
+  if (const auto* method = value.as<builtins::BoundMethod>()) return Tuple{method->parts};
+  return std::nullopt;
 }
 
-bool same_function(const Closure& a, const Closure& b) {
-  return a.function == b.function && a.is_bound == b.is_bound;
+/// `bundle` with other values within, or else the Unusable that stands for them.
+Value with_parts(Value bundle, const Value& parts) {
+  const auto* tuple = parts.as<Tuple>();
+  if (!tuple) return parts;
+  if (auto* closure = std::get_if<Closure>(&bundle)) closure->parts = *tuple;
+  if (auto* slice = std::get_if<builtins::Slice>(&bundle)) slice->bounds = tuple->elements;
+  if (auto* method = std::get_if<builtins::BoundMethod>(&bundle)) method->parts = tuple->elements;
+  return bundle;
+}
+
+/// Whether they differ at most in the values within.
+bool are_like_bundles(const Value& a, const Value& b) {
+  if (a.index() != b.index() || !bundled_in(a)) return false;
+  const auto* closure = a.as<Closure>();
+  return !closure || (closure->function == b.as<Closure>()->function &&
+                      closure->is_bound == b.as<Closure>()->is_bound);
+}
+
+Value parts_in(const Value& bundle) { return bundled_in(bundle).value_or(Value{}); }
+
+const Value& unless_none(const Value& value) {
+  return value.as<MaybeNone>() ? value.as<MaybeNone>()->value[0] : value;
+}
+
+/// For two patterns, of which one is or may be None. Nothing if zeros cannot stand for the other.
+std::optional<Value> unify_with_none(const TypingRules& rules, const Value& a, const Value& b,
+                                     const std::string& subject) {
+  const Value& x = unless_none(a);
+  const Value& y = unless_none(b);
+  const Value present = x.as<None>() ? y : y.as<None>() ? x : unify(rules, x, y, subject);
+  if (!(present.as<Scalar>() || present.as<Array>() || present.as<Tuple>()) ||
+      needs_assigning(present))
+    return std::nullopt;
+  return MaybeNone{nullptr, {present}};
 }
 
 /// The class of a tuple that is now of the one, and now of the other.
@@ -69,9 +104,8 @@ bool same_type(const Value& a, const Value& b) {
   if (const auto* tuple = a.as<Tuple>())
     return tuple->named == b.as<Tuple>()->named &&
            std::ranges::equal(tuple->elements, b.as<Tuple>()->elements, same_type);
-  if (const auto* closure = a.as<Closure>())
-    return same_function(*closure, *b.as<Closure>()) &&
-           same_type(closure->parts, b.as<Closure>()->parts);
+  if (bundled_in(a)) return are_like_bundles(a, b) && same_type(parts_in(a), parts_in(b));
+  if (a.as<MaybeNone>()) return same_type(unless_none(a), unless_none(b));
   if (a.as<Object>())
     return describe(a) == describe(b) &&
            a.as<Object>()->type->composite == b.as<Object>()->type->composite;
@@ -90,9 +124,9 @@ Value unify(const TypingRules& rules, const Value& a, const Value& b, const std:
     both.is_word_aligned &= b.as<Array>()->is_word_aligned;
     return both;
   }
-  if (const auto* closure = a.as<Closure>();
-      closure && b.as<Closure>() && same_function(*closure, *b.as<Closure>()))
-    return with_parts(*closure, unify(rules, closure->parts, b.as<Closure>()->parts, subject));
+  if (are_like_bundles(a, b)) return with_parts(a, unify(rules, parts_in(a), parts_in(b), subject));
+  if (a.as<None>() || b.as<None>() || a.as<MaybeNone>() || b.as<MaybeNone>())
+    if (const std::optional<Value> maybe = unify_with_none(rules, a, b, subject)) return *maybe;
   if (a.as<Tuple>() && b.as<Tuple>()) {
     const std::vector<Value>& xs = a.as<Tuple>()->elements;
     const std::vector<Value>& ys = b.as<Tuple>()->elements;
@@ -106,6 +140,10 @@ Value unify(const TypingRules& rules, const Value& a, const Value& b, const std:
 }
 
 Value require_fit(const Value& pattern, const Value& value, const std::string& subject) {
+  if (pattern.as<MaybeNone>() && !value.as<None>()) {
+    const Value fitting = require_fit(unless_none(pattern), unless_none(value), subject);
+    return fitting.as<Unusable>() ? fitting : pattern;
+  }
   if (const auto* tuple = pattern.as<Tuple>()) {
     return make_tuple(tuple->elements.size(), tuple->named, [&](size_t at) {
       return require_fit(tuple->elements[at], value.as<Tuple>()->elements[at], subject);
@@ -119,7 +157,7 @@ Value require_fit(const Value& pattern, const Value& value, const std::string& s
 }
 
 bool needs_assigning(const Value& pattern) {
-  if (const auto* closure = pattern.as<Closure>()) return needs_assigning(closure->parts);
+  if (const std::optional<Value> parts = bundled_in(pattern)) return needs_assigning(*parts);
   const auto* tuple = pattern.as<Tuple>();
   return tuple ? std::ranges::any_of(tuple->elements, needs_assigning)
                : pattern.as<Object>() && !pattern.as<Object>()->parts.empty();
@@ -128,8 +166,9 @@ bool needs_assigning(const Value& pattern) {
 Value adopt(const TypingRules& rules, const Value& value) {
   if (const auto* scalar = value.as<Scalar>())
     return Scalar{nullptr, rules.adopt(scalar->type), false, nullptr, scalar->enumeration};
-  if (const auto* closure = value.as<Closure>())
-    return with_parts(*closure, adopt(rules, closure->parts));
+  if (const std::optional<Value> parts = bundled_in(value))
+    return with_parts(value, adopt(rules, *parts));
+  if (value.as<MaybeNone>()) return MaybeNone{nullptr, {adopt(rules, unless_none(value))}};
   const auto* tuple = value.as<Tuple>();
   if (!tuple) return value;
   return make_tuple(tuple->elements.size(), tuple->named,
@@ -144,9 +183,14 @@ void flatten(ir::Builder& builder, const Value* value, const Value& pattern, ir:
     for (size_t at = 0; at < tuple->elements.size(); ++at)
       flatten(builder, value ? &value->as<Tuple>()->elements[at] : nullptr, tuple->elements[at],
               parts);
-  } else if (const auto* closure = pattern.as<Closure>()) {
-    const Value given = value ? value->as<Closure>()->parts : Value{};
-    flatten(builder, value ? &given : nullptr, closure->parts, parts);
+  } else if (const std::optional<Value> bundled = bundled_in(pattern)) {
+    const Value given = value ? parts_in(*value) : Value{};
+    flatten(builder, value ? &given : nullptr, *bundled, parts);
+  } else if (pattern.as<MaybeNone>()) {
+    const bool is_none = !value || value->as<None>();
+    const auto* given = is_none ? nullptr : value->as<MaybeNone>();
+    parts.push_back(given ? given->is_present : builder.boolean(!is_none));
+    flatten(builder, is_none ? nullptr : &unless_none(*value), unless_none(pattern), parts);
   } else if (pattern.as<Object>() && value) {
     parts.insert(parts.end(), value->as<Object>()->parts.begin(), value->as<Object>()->parts.end());
   } else if (const auto* array = pattern.as<Array>(); array && value) {
@@ -163,8 +207,10 @@ Value rebuild(const Value& pattern, std::span<ir::Value* const>& parts) {
   if (const auto* scalar = pattern.as<Scalar>())
     return Scalar{take(parts), scalar->type, false,
                   is_complex(scalar->type.dtype) ? take(parts) : nullptr, scalar->enumeration};
-  if (const auto* closure = pattern.as<Closure>())
-    return with_parts(*closure, rebuild(closure->parts, parts));
+  if (const std::optional<Value> bundled = bundled_in(pattern))
+    return with_parts(pattern, rebuild(*bundled, parts));
+  if (pattern.as<MaybeNone>())
+    return MaybeNone{take(parts), {rebuild(unless_none(pattern), parts)}};
   if (const auto* tuple = pattern.as<Tuple>())
     return make_tuple(tuple->elements.size(), tuple->named,
                       [&](size_t at) { return rebuild(tuple->elements[at], parts); });

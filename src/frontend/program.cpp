@@ -94,6 +94,13 @@ Value Program::call(const Context& caller, const SourceFunction& callee,
   return rebuild(pattern, results);
 }
 
+const SourceFunction& Program::as_called_from(const SourceFunction& function, Dialect dialect) {
+  if (!function.takes_callers_dialect || function.dialect == dialect) return function;
+  SourceFunction& twin = in_other_dialect_.try_emplace(&function, function).first->second;
+  twin.dialect = dialect;
+  return twin;
+}
+
 bool Program::keeps_constants(const SourceFunction& callee) const {
   const auto is_in_progress = [&](const Instance& instance) {
     return instance.source->tree == callee.tree && !instance.is_finished;
@@ -106,7 +113,9 @@ const Program::Instance& Program::instantiate(const Context& caller, Instance wa
                                               const ir::Values& operands) {
   int unfinished = 0;
   for (Instance& instance : instances_) {
-    if (instance.source->tree != wanted.source->tree) continue;
+    if (instance.source->tree != wanted.source->tree ||
+        instance.source->dialect != wanted.source->dialect)
+      continue;
     if (instance.constants == wanted.constants &&
         std::ranges::equal(instance.parameters, wanted.parameters, same_type)) {
       instance.is_recursive |= !instance.is_finished;

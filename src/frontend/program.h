@@ -29,8 +29,15 @@ public:
   Value call(const Context& caller, const SourceFunction& callee, std::vector<Value> arguments);
   std::vector<ir::FunctionPtr> take_functions();
 
+  /// `function`, or its twin for a caller of this dialect.
+  const SourceFunction& as_called_from(const SourceFunction& function, Dialect dialect);
+
+  /// By the line that makes one, the types that its function was called with, and its size.
+  std::map<std::pair<Location, std::string>, std::shared_ptr<const ir::Allocation>> shared_arrays;
+
   /// One for each lambda or nested `def`, however often it is lowered.
-  std::map<const syntax::Function*, std::shared_ptr<SourceFunction>> nested_functions;
+  std::map<std::pair<const syntax::Function*, Dialect>, std::shared_ptr<SourceFunction>>
+      nested_functions;
 
   /// Counts one level of recursion through the syntax, across calls, and bounds the total.
   class Nesting {
@@ -66,6 +73,7 @@ private:
   Precision precision_;
   bool fastmath_; ///< The kernel's, which covers all that it calls.
   std::deque<Instance> instances_;
+  std::map<const SourceFunction*, SourceFunction> in_other_dialect_;
   std::vector<ir::FunctionPtr> discarded_; ///< Patterns may still point into them.
   int nesting_ = 0;
 };

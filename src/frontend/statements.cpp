@@ -4,6 +4,21 @@
 #include "support/text.h"
 
 namespace ws::frontend {
+namespace {
+
+/// As in Numba and in C++, calls whose arguments have the same types share a function's shared
+/// arrays. A constexpr argument counts as a type.
+std::string type_name(const Value& argument, bool is_constexpr) {
+  if (const auto* tuple = argument.as<builtins::Tuple>())
+    return tuple_text(tuple->elements, [&](const Value& x) { return type_name(x, is_constexpr); });
+  const auto* number = argument.as<builtins::Scalar>();
+  if (!number) return describe(argument);
+  if (!is_constexpr) return concat(name_of(number->type.dtype));
+  return concat(to_string(number->value->integer()), " ",
+                std::bit_cast<int64_t>(number->value->real));
+}
+
+} // namespace
 
 FunctionLowering::FunctionLowering(Program& program, const SourceFunction& source,
                                    ir::Builder& builder, Role role)
@@ -13,6 +28,16 @@ FunctionLowering::FunctionLowering(Program& program, const SourceFunction& sourc
                "the result of " + source.tree->name) {
   context_.call = [this](const Value& callee, const std::vector<Value>& arguments) {
     return call(callee, [&] { return arguments; }, {});
+  };
+  context_.call_method = std::bind_front(&FunctionLowering::call_method, this);
+  context_.choose = [this](ir::Value* position, int64_t count, const auto& arm) {
+    return choose(position, 0, count, arm);
+  };
+  context_.static_memory = [this](const ir::Allocation& wanted) {
+    const std::string name = concat(instance_name_, " ", wanted.element_bytes, " ", wanted.count,
+                                    " ", wanted.wanted_alignment);
+    auto& memory = program_.shared_arrays[{b_.location, name}];
+    return memory ? memory : memory = std::make_shared<const ir::Allocation>(wanted);
   };
   std::vector<std::string> assigned = source.tree->parameters;
   assigned.insert(assigned.end(), source.closed_over.begin(), source.closed_over.end());
@@ -25,8 +50,10 @@ FunctionLowering::FunctionLowering(Program& program, const SourceFunction& sourc
 
 Value FunctionLowering::run(const std::vector<Value>& arguments, const Declaration* declaration) {
   declaration_ = declaration;
-  for (size_t slot = 0; slot < source_.tree->parameters.size(); ++slot)
+  for (size_t slot = 0; slot < source_.tree->parameters.size(); ++slot) {
     variables_[slot] = std::make_shared<const Value>(arguments[slot]);
+    instance_name_ += type_name(arguments[slot], source_.tree->takes_constant(slot)) + ",";
+  }
   if (source_.is_nested) receive_closure(*arguments.back().as<builtins::Closure>());
   attempt([&] { lower(source_.tree->body); });
   b_.location = source_.tree->location;
@@ -88,7 +115,7 @@ void FunctionLowering::lower_return(const Statement& statement) {
     context_.fail(concat("a kernel cannot return ", describe(value)),
                   "Store the result in an array argument.");
   if (declaration_ && declaration_->result)
-    value = declared_result(context_, value, *declaration_->result);
+    value = declared_result(context_, context_.present(value), *declaration_->result);
   leave(returns_, bind_closures(std::move(value)));
 }
 
@@ -131,6 +158,16 @@ Value FunctionLowering::branch(const Scalar& condition, const std::function<Valu
   if (join.path_count() == 0 && deferred_) throw UnassignedRead(*deferred_);
   b_.location = location;
   return resume_after(join, op);
+}
+
+Value FunctionLowering::choose(ir::Value* position, int64_t first, int64_t end,
+                               const std::function<Value(int64_t)>& arm) {
+  if (end - first == 1) return arm(first);
+  const int64_t middle = (first + end) / 2;
+  return branch(
+      {b_.lt(position, middle), {DType::Bool}},
+      [&] { return choose(position, first, middle, arm); },
+      [&] { return choose(position, middle, end, arm); });
 }
 
 void FunctionLowering::attempt(const std::function<void()>& lower_path) {

@@ -18,23 +18,24 @@ struct Function;
 
 struct Expression {
   enum class Kind : uint8_t {
-    Constant,    ///< `constant`. Unsupported syntax is an Unusable constant.
-    Name,        ///< `name`
-    Attribute,   ///< `operands[0].name`
-    Subscript,   ///< `operands[0][operands[1]]`
-    Tuple,       ///< `(operands...)`
-    Slice,       ///< `operands[0]:operands[1]:operands[2]`
-    Call,        ///< `operands[0](operands[1]...)`, the last of them named by `keywords`
-    Unary,       ///< `unary operands[0]`
-    Binary,      ///< `operands[0] binary operands[1]`
-    Compare,     ///< `operands[0] comparisons[0] operands[1] ...`
-    Not,         ///< `not operands[0]`
-    And,         ///< `operands[0] and operands[1] ...`
-    Or,          ///< `operands[0] or operands[1] ...`
-    Conditional, ///< `operands[1] if operands[0] else operands[2]`
-    Walrus,      ///< `operands[0] := operands[1]`
-    Starred,     ///< `*operands[0]`
-    Lambda,      ///< `function`, with its defaults as operands. A nested `def` assigns one.
+    Constant,      ///< `constant`. Unsupported syntax is an Unusable constant.
+    Name,          ///< `name`
+    Attribute,     ///< `operands[0].name`
+    Subscript,     ///< `operands[0][operands[1]]`
+    Tuple,         ///< `(operands...)`
+    Slice,         ///< `operands[0]:operands[1]:operands[2]`
+    Call,          ///< `operands[0](operands[1]...)`, the last of them named by `keywords`
+    Unary,         ///< `unary operands[0]`
+    Binary,        ///< `operands[0] binary operands[1]`
+    MatrixProduct, ///< `operands[0] @ operands[1]`
+    Compare,       ///< `operands[0] comparisons[0] operands[1] ...`
+    Not,           ///< `not operands[0]`
+    And,           ///< `operands[0] and operands[1] ...`
+    Or,            ///< `operands[0] or operands[1] ...`
+    Conditional,   ///< `operands[1] if operands[0] else operands[2]`
+    Walrus,        ///< `operands[0] := operands[1]`
+    Starred,       ///< `*operands[0]`
+    Lambda,        ///< `function`, with its defaults as operands. A nested `def` assigns one.
   };
 
   Kind kind = Kind::Constant;

@@ -24,7 +24,7 @@ constexpr auto scopes = names("block", "device", "system");
 constexpr auto shuffles = names("index", "up", "down", "xor");
 constexpr auto faults =
     names("array_index", "tuple_index", "zero_step", "range_bound", "broadcast", "warp_masks",
-          "raise", "block_size", "length", "contiguity", "recursion");
+          "raise", "block_size", "length", "contiguity", "recursion", "overlap", "none_value");
 constexpr auto functions = [] {
   std::array<std::string_view, math_functions.size()> all;
   std::ranges::transform(math_functions, all.begin(), &MathFunctionInfo::name);

@@ -21,7 +21,9 @@ std::string KernelFault::exception_name() const {
   case FaultKind::Broadcast:
   case FaultKind::Length:
   case FaultKind::Contiguity:
+  case FaultKind::Overlap:
   case FaultKind::ZeroStep: return "ValueError";
+  case FaultKind::NoneValue: return "TypeError";
   case FaultKind::RangeBound: return "OverflowError";
   default: return "RuntimeError";
   }

@@ -12,6 +12,7 @@ public:
   KernelFault(const ReportSite& site, const std::string& message)
       : std::runtime_error(message), kind_(site.kind), raised_(site.message) {}
 
+  FaultKind kind() const { return kind_; }
   /// Null unless the kernel itself raised.
   const Message* raised() const { return raised_.get(); }
   /// The name of Python's class for it.

@@ -102,6 +102,9 @@ std::string fault_text(const ReportSite& site, Words words) {
   case FaultKind::Length:
     return concat("a length of ", values[0], " does not fit, where ", values[1], " is needed");
   case FaultKind::Contiguity: return "this needs an array that is contiguous";
+  case FaultKind::Overlap:
+    return "the source overlaps its target in a way that needs a copy; go through a local array";
+  case FaultKind::NoneValue: return "a value that is needed here is None";
   case FaultKind::Recursion: return concat("the recursion is more than ", values[0], " calls deep");
   default: return "the lanes of a warp wait for each other at calls with different masks";
   }

@@ -16,6 +16,9 @@ struct Callbacks {
   nb::handle as_cuda_array;
   nb::handle as_stream;
   nb::handle composite_of;
+  nb::handle member_of;
+  nb::handle instead_of_calling;
+  nb::handle overload_for;
   nb::handle number_behind;
   nb::handle find_libdevice;
 

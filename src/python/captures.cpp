@@ -2,9 +2,8 @@
 
 #include "python/exceptions.h"
 #include "python/kernel.h"
+#include "python/namespaces.h"
 #include "support/text.h"
-
-#include <algorithm>
 
 namespace ws::python {
 namespace {
@@ -22,69 +21,6 @@ std::unordered_map<PyObject*, const builtins::Builtin*>& known_builtins() {
   return known;
 }
 
-std::string attribute_text(nb::handle object, const char* name) {
-  return text_of(nb::getattr(object, name, nb::str("")));
-}
-
-/// The attributes of a module or of any other object.
-class Attributes final : public frontend::Namespace {
-public:
-  Attributes(Captures& captures, nb::handle object) : captures_(captures), object_(object) {}
-
-  std::string describe() const override {
-    const std::string name = attribute_text(object_, "__name__");
-    if (PyModule_Check(object_.ptr())) return "the module " + name;
-    if (name.empty()) return "an object of type " + class_name(object_);
-    return PyCallable_Check(object_.ptr()) != 0 ? "the Python function " + name : name;
-  }
-
-  std::optional<Captured> lookup(const std::string& name) const override {
-    return captures_.lookup(object_, name,
-                            [&] { return nb::getattr(object_, name.c_str(), nb::handle()); });
-  }
-
-  std::optional<Captured> item(const std::string& key) const override {
-    return captures_.lookup(object_, "[" + key, [&] {
-      nb::object found = nb::steal(PyMapping_GetItemString(object_.ptr(), key.c_str()));
-      PyErr_Clear();
-      return found;
-    });
-  }
-
-private:
-  Captures& captures_;
-  nb::handle object_;
-};
-
-/// The names that a Python function does not assign, in the order in which Python looks for them.
-class FreeNames final : public frontend::Namespace {
-public:
-  FreeNames(Captures& captures, nb::object function)
-      : captures_(captures), function_(std::move(function)) {}
-
-  std::string describe() const override { return "a function's globals"; }
-
-  std::optional<Captured> lookup(const std::string& name) const override {
-    return captures_.lookup(function_, name, [&] { return find(nb::str(name.c_str())); });
-  }
-
-private:
-  nb::object find(const nb::str& key) const {
-    const nb::object closed_over = function_.attr("__code__").attr("co_freevars");
-    if (PySequence_Contains(closed_over.ptr(), key.ptr()) == 1)
-      return nb::getattr(function_.attr("__closure__")[closed_over.attr("index")(key)],
-                         "cell_contents", nb::handle());
-    for (const char* scope : {"__globals__", "__builtins__"}) {
-      const auto names = nb::borrow<nb::dict>(function_.attr(scope));
-      if (names.contains(key)) return names[key];
-    }
-    return {};
-  }
-
-  Captures& captures_;
-  nb::object function_;
-};
-
 Value unsupported_dtype(nb::handle dtype) {
   return Unusable{
       concat("the dtype ", text_of(numpy().dtype(dtype)), " is not supported in kernels"),
@@ -96,14 +32,6 @@ bool is_numpy_dtype(nb::handle object) {
   // Not any subclass of np.generic: the abstract ones, such as np.floating, are no dtypes.
   return PyType_Check(object.ptr()) &&
          PySequence_Contains(numpy().scalar_types.ptr(), object.ptr()) == 1;
-}
-
-bool allocates_an_array(nb::handle object) {
-  constexpr auto names =
-      std::to_array<std::string_view>({"array", "arange", "empty", "empty_like", "full",
-                                       "full_like", "ones", "ones_like", "zeros", "zeros_like"});
-  return attribute_text(object, "__module__") == "numpy" &&
-         std::ranges::find(names, attribute_text(object, "__name__")) != names.end();
 }
 
 } // namespace
@@ -174,11 +102,6 @@ Captured Captures::import(nb::handle object, int depth) {
     return Value{Unusable{concat("a kernel cannot capture a ", class_name(object)),
                           "Pass a plain array, or pass it as an argument."}};
   if (is_instance(object, numpy().ndarray)) return constant_array(object);
-  if (allocates_an_array(object))
-    return Value{Unusable{
-        concat("np.", attribute_text(object, "__name__"),
-               " allocates memory, which a kernel cannot do"),
-        "Use local.array(shape, dtype) or shared.array(shape, dtype), and fill it in a loop."}};
   const nb::object meant = frozen(object, "()", [&] { return callbacks().as_captured(object); });
   return meant.is(object) ? Value{Static{host_object(object)}} : import(meant, depth);
 }
@@ -216,7 +139,7 @@ builtins::Host Captures::host_object(nb::handle object) {
   owner = nb::borrow(object);
   if (nb::isinstance<Kernel>(object)) return host = function(object);
   if (PyExceptionClass_Check(object.ptr())) return host = exception_class(object);
-  return host = std::make_shared<Attributes>(*this, object);
+  return host = attributes_of(*this, object);
 }
 
 std::shared_ptr<const frontend::SourceFunction> Captures::function(nb::handle kernel) {
@@ -224,13 +147,14 @@ std::shared_ptr<const frontend::SourceFunction> Captures::function(nb::handle ke
   auto result = std::make_shared<frontend::SourceFunction>();
   result->tree = definition.tree;
   result->dialect = definition.dialect;
+  result->takes_callers_dialect = nb::cast<bool>(kernel.attr("_takes_callers_rules"));
   // One with signatures was compiled, and so had its names frozen, when it was decorated.
   PyDict_Merge(frozen_.ptr(), kernel.attr("_frozen").ptr(), 0);
   for (const auto [name, value] : nb::cast<nb::dict>(kernel.attr("_defaults")()))
     result->defaults.emplace(text_of(name), import(value));
   result->declarations = definition.declarations;
   result->fastmath = definition.options.fastmath;
-  result->names = std::make_shared<FreeNames>(*this, kernel.attr("py_func"));
+  result->names = free_names_of(*this, kernel.attr("py_func"));
   return result;
 }
 

@@ -36,7 +36,11 @@ void translate(const std::exception_ptr& exception, void* /*payload*/) {
   } catch (const LaunchError& error) {
     set_error(callbacks().launch_error, error.what());
   } catch (const loader::KernelFault& fault) {
-    PyErr_SetString(exception_for(fault), fault.what());
+    const char* advice =
+        fault.kind() == FaultKind::ArrayIndex
+            ? "\nIf the kernel means to reach past a row, WARPSMITH_BOUNDSCHECK=0 stops this check."
+            : "";
+    PyErr_SetString(exception_for(fault), (std::string(fault.what()) + advice).c_str());
   } catch (const runtime::OutOfMemory& error) {
     PyErr_SetString(PyExc_MemoryError, error.what());
   } catch (const runtime::DeviceError& error) {

@@ -23,14 +23,17 @@ bool are_atomics_resident(const Specialization& typed, const PackedArguments& pa
   return true;
 }
 
-void check_names(const frontend::syntax::Function& tree, nb::handle named) {
-  for (const nb::handle name : named) {
-    const auto at = std::ranges::find(tree.parameters, text_of(name)) - tree.parameters.begin();
-    if (!tree.takes_constant(at))
-      throw nb::type_error(concat("a kernel takes its arguments by position, but for constexpr "
-                                  "ones, and ",
-                                  tree.name, " has none named '", text_of(name), "'")
-                               .c_str());
+/// A constexpr argument that is named gives up its place to those after it. Any other does not.
+void check_names(const frontend::syntax::Function& tree, nb::handle named, size_t unnamed) {
+  for (const nb::handle name : named)
+    if (std::ranges::count(tree.parameters, text_of(name)) == 0)
+      throw nb::type_error(
+          concat(tree.name, " has no parameter named '", text_of(name), "'").c_str());
+  for (size_t at = 0; at < tree.positional && unnamed > 0; ++at) {
+    if (!PyDict_GetItemString(named.ptr(), tree.parameters[at].c_str())) --unnamed;
+    else if (!tree.takes_constant(at))
+      throw nb::type_error(
+          concat(tree.name, " got two values for '", tree.parameters[at], "'").c_str());
   }
 }
 
@@ -63,7 +66,7 @@ nb::tuple Kernel::completed(nb::handle self, const nb::tuple& arguments, nb::han
   const bool has_names = named && PyDict_Size(named.ptr()) > 0;
   if (arguments.size() == positional && positional == parameters.size() && !has_names)
     return arguments;
-  if (has_names) check_names(*tree, named);
+  if (has_names) check_names(*tree, named, arguments.size());
   const auto defaults = nb::cast<nb::dict>(self.attr("_defaults")());
   nb::list all;
   size_t taken = 0;

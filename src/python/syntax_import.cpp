@@ -2,6 +2,7 @@
 
 #include "ir/errors.h"
 #include "python/exceptions.h"
+#include "python/match_import.h"
 #include "python/objects.h"
 #include "python/unsupported_syntax.h"
 #include "support/text.h"
@@ -186,6 +187,7 @@ private:
     else if (kind == "Raise" && !node.attr("exc").is_none() && node.attr("cause").is_none())
       fill(Kind::Raise, "exc");
     else if (kind == "Assert") return assertion(node);
+    else if (kind == "Match") return match(node);
     else if (kind == "If") fill_compound(Kind::If, "test");
     else if (kind == "While") fill_compound(Kind::While, "test");
     else if (kind == "For") fill_compound(Kind::For, "iter", "target");
@@ -208,6 +210,12 @@ private:
       else result.value = unsupported(node, "MatMult");
     } else if (kind != "Pass") result.value = unsupported(node, kind);
     return result;
+  }
+
+  Statement match(nb::handle node) {
+    return import_match(node, {std::bind_front(&Importer::location, this),
+                               std::bind_front(&Importer::expression, this),
+                               std::bind_front(&Importer::block, this)});
   }
 
   /// `if test: pass else: raise AssertionError(msg)`, or nothing under `python -O`.
@@ -284,7 +292,7 @@ private:
 
   Expression binary(nb::handle node) {
     const auto op = find_operator<BinaryOperator>(binary_names, node.attr("op"));
-    if (!op) return unsupported(node, "MatMult");
+    if (!op) return compound(node, Expression::Kind::MatrixProduct, {"left", "right"});
     Expression result = compound(node, Expression::Kind::Binary, {"left", "right"});
     result.binary = *op;
     fold_literals(result);

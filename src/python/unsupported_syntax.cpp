@@ -17,7 +17,7 @@ constexpr auto refusals = std::to_array<Refusal>({
     {" Set SetComp ", "a set", "Use a tuple."},
     {" GeneratorExp Yield YieldFrom ", "a generator", "Write a `for` loop over range(...)."},
     {" keyword ", "unpacking with **", "Name each argument."},
-    {" MatMult ", "the operator @", "Write the sum of products as a loop."},
+    {" MatMult ", "the operator @=", "Write `x = x @ y`, or the sum of products as a loop."},
     {" FunctionDef AsyncFunctionDef ClassDef ", "a nested class, coroutine or decorated function",
      "Define it outside the kernel, as a function decorated with jit."},
     {" Import ImportFrom ", "`import`", "Import at the top of the file."},
@@ -27,7 +27,8 @@ constexpr auto refusals = std::to_array<Refusal>({
     {" Raise ", "`raise` alone or with `from`", "Name the exception, as in raise ValueError."},
     {" With AsyncWith ", "`with`", "Put the `with` around the launch."},
     {" Delete ", "`del`", "Leave the statement out."},
-    {" Match ", "`match`", "Use `if` and `elif`."},
+    {" MatchMapping MatchClass MatchStar ", "this pattern",
+     "Match values, or tuples of a fixed length; or use `if` with isinstance()."},
     {" JoinedStr TemplateStr ", "an f-string",
      "Pass the text and the numbers as separate arguments."},
 });

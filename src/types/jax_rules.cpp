@@ -82,6 +82,7 @@ public:
 
   bool extrema_propagate_nan() const override { return true; }
   bool allows_negative_powers() const override { return false; }
+  bool truncates_bounds() const override { return false; }
   bool has_float16_quirks() const override { return false; }
   bool prints_fixed_decimals() const override { return false; }
 

@@ -89,6 +89,7 @@ public:
 
   bool extrema_propagate_nan() const override { return false; }
   bool allows_negative_powers() const override { return true; }
+  bool truncates_bounds() const override { return true; }
   bool has_float16_quirks() const override { return true; }
   bool prints_fixed_decimals() const override { return true; }
 

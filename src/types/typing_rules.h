@@ -36,8 +36,9 @@ public:
 
   /// The type of a variable that is assigned both.
   virtual ScalarType unify(ScalarType a, ScalarType b) const = 0;
-  /// The type of the result, in which the operator is also computed.
+  /// The type of the result. An integer is widened to it only after the operator.
   virtual std::optional<ScalarType> unary(UnaryOperator op, ScalarType operand) const = 0;
+  /// The type of the result, in which the operator is also computed.
   virtual std::optional<ScalarType> binary(BinaryOperator op, ScalarType left,
                                            ScalarType right) const = 0;
   /// The float or complex type in which a math function treats `type`.
@@ -60,6 +61,8 @@ public:
   virtual bool extrema_propagate_nan() const = 0;
   /// Whether an integer may be raised to a negative constant.
   virtual bool allows_negative_powers() const = 0;
+  /// Whether `range`, and an atomic's index, truncate a float such as `math.floor` gives.
+  virtual bool truncates_bounds() const = 0;
   /// Whether float16 converts to the nearest integer, and its `!=` is false for NaN.
   virtual bool has_float16_quirks() const = 0;
   /// Whether `print` shows a float as C's "%f" does, rather than as Python does.

@@ -1,6 +1,7 @@
 """Helpers that several test files share."""
 
 import cmath
+import copy
 import itertools
 import json
 import linecache
@@ -62,6 +63,18 @@ def tunings_of(kernel, arguments, block, target="cpu"):
     compilation = kernel._typed_for(arguments).compile(target, block)
     kernel._assume_launch(compilation, arguments)
     return compilation.tunings()
+
+
+def outcome_of(jit, body, *arguments, size=1, dtype=np.float64, **names):
+    """`out` after one thread has run these lines, and after Python has. Both see a, b and c."""
+    parameters = ", ".join(["out", *"abc"[: len(arguments)]])
+    lines = textwrap.indent(textwrap.dedent(body).strip("\n"), "    ")
+    function = define(f"def kernel({parameters}):\n{lines}", **names)
+    result, expected = np.zeros((2, size), dtype)
+    jit(function)[1, 1](result, *copy.deepcopy(arguments))
+    with np.errstate(all="ignore"):
+        function(expected, *copy.deepcopy(arguments))
+    return result, expected
 
 
 def elementwise(jit, expression, dtype, *arrays, **options):

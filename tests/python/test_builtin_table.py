@@ -15,7 +15,15 @@ GPUS = ["sm_75", "sm_90", "sm_120", "gfx90a", "gfx942", "gfx1100"]
 ARGUMENTS = {"ary": "a", "idx": "i", "shape": "64", "dtype": "a.dtype", "ndim": "1", "mask": "-1"}
 ARGUMENTS |= {"src_lane": "i", "delta": "1", "lane_mask": "1", "mode": "2", "clamp": "31"}
 ARGUMENTS |= {"ndigits": "i", "T": "a.dtype", "N": "256", "exp": "i"}
-ARGUMENTS |= {"x1": "a", "out": "a", "array": "a", "i": "i", "alignment": "16"}
+ARGUMENTS |= {
+    "x1": "a",
+    "out": "a",
+    "array": "a",
+    "i": "i",
+    "alignment": "16",
+    "op": "max",
+    "dst": "a[i : i + 1]",
+}
 
 COLLECTIVE = "a[i] = {call}(ws.shared.array(1, {call}.TempStorage)[0])"
 
@@ -34,6 +42,14 @@ STATEMENTS = {
     "builtins.enumerate": "for k, x in enumerate(a): a[k] = x",
     "builtins.reversed": "for x in reversed(a): a[i] = x",
     "builtins.zip": "for x, y in zip(a, a[1:]): a[i] = x",
+    "builtins.any": "a[i] = any(a)",
+    "builtins.all": "a[i] = all(a)",
+    "builtins.slice": "a[slice(i, i + 1)] = a[0]",
+    "builtins.type": "a[i] = {call}(1)",
+    "builtins.isinstance": "a[i] = isinstance(a[i], int)",
+    "numpy.ndindex": "for k in np.ndindex(a.shape): a[i] = k[0]",
+    "numpy.ndenumerate": "for k, x in np.ndenumerate(a): a[i] = x",
+    "numpy.ldexp": "a[i] = np.ldexp(a[i], i)",
     "warpsmith.unroll": "for k in ws.unroll(range(3)): a[i + k] = k",
     "warpsmith.cg.this_grid": "{call}.sync()",
     "warpsmith.const.array_like": "a[i] = {call}[-i]",

@@ -162,7 +162,7 @@ def test_checked_launches_take_constants():
         ((X, X), {}, "window_sums needs a value for its constexpr parameter 'WIDTH'"),
         ((X, X, [3]), {}, "'WIDTH' is constexpr, so it must be a number, .* not list"),
         ((X, X, (1, X)), {}, "'WIDTH' is constexpr, so it must be a number, .* not ndarray"),
-        ((X, X, 3), {"scale": 2}, "by position, but for constexpr ones, .* none named 'scale'"),
+        ((X, X, 3, 1), {"scale": 2}, "got two values for 'scale'"),
         ((X, X, 1, 2), {"WIDTH": 3}, "takes 4 arguments, not 5"),
     ],
 )

@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from types import FunctionType
 from typing import Any
@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from . import _composites, _signatures
+from . import _calls, _composites, _numpy_functions, _signatures
 from ._intrinsics import VectorType
 from ._kernel import Kernel
+
+_MAX_SHORT_LIST = 64
 
 
 @dataclass(frozen=True)
@@ -36,19 +38,41 @@ def device_function(function: Callable[..., Any], fastmath: bool = False) -> Ker
     return Kernel(function, True, {"device": True, "fastmath": fastmath})
 
 
+@functools.lru_cache(1024)
+def in_callers_rules(function: Callable[..., Any]) -> Kernel:
+    kernel = Kernel(function, True, {"device": True})
+    kernel._takes_callers_rules = True
+    return kernel
+
+
+def member_of(composite: _core.Composite | None, name: str) -> tuple[int, object] | None:
+    """Of a named tuple's class, or with None of arrays: a constant (0), method (1) or property (2).
+
+    A field's default counts as a constant.
+    """
+    if composite is None:
+        method = _numpy_functions.METHODS.get(name)
+        return (1, in_callers_rules(method)) if method else None
+    members = _composites.MEMBERS.get(composite, {})
+    if name not in members:
+        return None
+    member, kind = members[name], 1
+    if isinstance(member, property):
+        member, kind = member.fget, 2
+    elif isinstance(member, staticmethod):
+        member, kind = member.__func__, 0
+    if isinstance(member, FunctionType):
+        return kind, in_callers_rules(member)
+    return kind if isinstance(member, Kernel) else 0, member
+
+
 def _is_instance(value: object, module: str, name: str) -> bool:
     """This imports nothing: a class that is not loaded has no instances."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def _is_jitable(function: object) -> bool:
-    templates = sys.modules.get("numba.core.typing.templates")
-    return any(
-        "register_jitable" in getattr(template, "_overload_func", type).__qualname__
-        for known, typed in (templates.builtin_registry.globals if templates else ())
-        if known is function
-        for template in getattr(typed, "templates", ())
-    )
+    return any("register_jitable" in x.__qualname__ for x in _calls.overloads_of(function))
 
 
 def _from_numba(value: Any) -> Any:
@@ -68,6 +92,10 @@ def _from_numba(value: Any) -> Any:
 
 def _unchanged(value: Any) -> Any:
     return value
+
+
+literal_unroll = _unchanged
+"""A loop over a tuple is always unrolled."""
 
 
 @functools.cache
@@ -92,8 +120,16 @@ def as_captured(value: Any) -> Any:
         return _composites.of(value) or value
     if value is np.iinfo or value is np.finfo:
         return _limits_function(value)
-    if value is np.dtype:
+    if value is np.dtype or value is literal_unroll:
         return device_function(_unchanged)
+    if isinstance(value, Hashable) and callable(value) and value in _numpy_functions.FUNCTIONS:
+        return in_callers_rules(_numpy_functions.FUNCTIONS[value])
+    if _is_instance(value, "cupy", "ufunc"):
+        return getattr(np, value.__name__, value)
+    if type(value) is list:
+        # Choosing from a tuple when the kernel runs takes a step for each element.
+        is_table = len(value) > _MAX_SHORT_LIST and {*map(type, value)} in ({int}, {float})
+        return np.array(value) if is_table else tuple(value)
     if isinstance(value, range):
         return tuple(value) if len(value) <= 1024 else value
     return value.composite if isinstance(value, VectorType) else _from_numba(value)

@@ -10,7 +10,9 @@ import collections
 import functools
 import importlib.util
 import io
+import itertools
 import sys
+import traceback
 import warnings
 from collections.abc import Iterable, Iterator
 from types import CodeType
@@ -145,5 +147,19 @@ def _typed_statements() -> Iterator[str]:
             lines = []
 
 
+def _magic_cells() -> Iterator[str]:
+    """IPython keeps no lines for the body of a magic such as `%%time`."""
+    ipython = sys.modules.get("IPython")
+    if not (shell := ipython and ipython.get_ipython()):
+        return
+    for frame, _ in traceback.walk_stack(None):
+        cell = frame.f_locals.get("cell") if frame.f_code.co_name == "run_cell_magic" else None
+        if isinstance(cell, str):
+            yield shell.transform_cell(cell)
+    for cell in reversed(shell.history_manager.input_hist_raw):
+        if cell.lstrip().startswith("%%"):
+            yield shell.transform_cell(cell.lstrip().partition("\n")[2])
+
+
 def find_typed(code: CodeType) -> Found:
-    return _search(_typed_statements(), code)
+    return _search(itertools.chain(_typed_statements(), _magic_cells()), code)

@@ -1,5 +1,6 @@
 """Describes records, times, named tuples and enums to the compiler."""
 
+import collections
 import enum
 import functools
 from collections.abc import Sequence
@@ -12,6 +13,9 @@ from .._core import Composite, CompositeKind
 
 DTYPES: dict[Composite, np.dtype[Any]] = {}
 """The dtype that each composite was made for, if it was made for one."""
+
+MEMBERS: dict[Composite, dict[str, Any]] = {}
+"""What the class of a named tuple adds to its fields, and their defaults."""
 
 
 def _of_dtype(dtype: np.dtype[Any]) -> Composite | None:
@@ -36,7 +40,7 @@ def _of_dtype(dtype: np.dtype[Any]) -> Composite | None:
 
 
 def tuple_type(
-    name: str, types: dict[str, Any], kind: CompositeKind = CompositeKind.tuple
+    name: str, types: dict[str, Any], kind: CompositeKind = CompositeKind.tuple, owner: int = 0
 ) -> Composite | None:
     """One that arrays can hold. Each type is a dtype, or another such tuple type."""
     # In units of the widest number, a nested tuple is aligned whatever it holds.
@@ -46,20 +50,37 @@ def tuple_type(
     ]
     layout: Any = np.dtype(stored, align=True)
     fields = [(key, layout.fields[key][1], x, ()) for key, x in types.items()]
-    identity = repr([kind, name, *((key, x.name) for key, x in types.items())])
+    identity = repr([kind, name, owner, *((key, x.name) for key, x in types.items())])
     return _core.composite(kind, name, identity, layout.itemsize, fields)
 
 
+def _members_of(cls: Any) -> dict[str, Any]:
+    plain = vars(collections.namedtuple("Plain", cls._fields, rename=True))  # type: ignore[misc]
+    found: dict[str, Any] = {}
+    for base in reversed(cls.__mro__[: cls.__mro__.index(tuple)]):
+        generated = plain if "_fields" in vars(base) else ()
+        for name, member in vars(base).items():
+            is_bookkeeping = name.startswith("__") and not callable(member)
+            if name not in generated and not is_bookkeeping and "annotate" not in name:
+                found[name] = member
+    return found | getattr(cls, "_field_defaults", {})
+
+
 def _of_named_tuple(cls: Any) -> Composite | None:
+    members = _members_of(cls)
+    # Classes that look alike are one type, unless they behave in ways of their own.
+    owner = id(members) if members else 0
     declared = [getattr(cls, "__annotations__", {}).get(name) for name in cls._fields]
     if declared and all(isinstance(x, type) and x in np.sctypeDict.values() for x in declared):
-        return tuple_type(
-            cls.__name__, dict(zip(cls._fields, map(np.dtype, declared), strict=True))
-        )
-    fields = [(name, 0, bool, ()) for name in cls._fields]
-    return _core.composite(
-        CompositeKind.tuple, cls.__name__, repr((cls.__name__, cls._fields)), 0, fields
-    )
+        types = dict(zip(cls._fields, map(np.dtype, declared), strict=True))
+        found = tuple_type(cls.__name__, types, owner=owner)
+    else:
+        fields = [(name, 0, bool, ()) for name in cls._fields]
+        identity = repr((cls.__name__, cls._fields, owner))
+        found = _core.composite(CompositeKind.tuple, cls.__name__, identity, 0, fields)
+    if found and members:
+        MEMBERS[found] = members
+    return found
 
 
 def _value_dtype(cls: type[enum.Enum]) -> Any:

@@ -89,6 +89,11 @@ class Overload:
     def _resource(self, unit: str) -> int:
         return max(map(int, re.findall(rf"(\d+) {unit}", self._assemble())), default=0)
 
+    def _max_threads(self) -> int:
+        # Each quarter of a multiprocessor gives its 16,384 registers to warps, in lots of 256.
+        warps = 4 * (64 // -(-max(self._resource("registers"), 1) // 8))
+        return min(32 * warps, 1024)
+
     def inspect_sass(self) -> str:
         return self._assemble("-gi")
 
@@ -153,6 +158,10 @@ class Inspectable:
 
     def get_shared_mem_per_block(self, signature: Any = None) -> Any:
         return self._resource("bytes smem", signature)
+
+    def get_max_threads_per_block(self, signature: Any = None) -> Any:
+        """The most that its registers allow on NVIDIA."""
+        return self._inspect(Overload._max_threads, signature)
 
     def get_local_mem_per_thread(self, signature: Any = None) -> Any:
         return self._resource("bytes stack frame", signature)

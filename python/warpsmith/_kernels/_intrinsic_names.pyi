@@ -199,6 +199,32 @@ class cub:
     @staticmethod
     def Min() -> Any:
         """The operator `b if b < a else a`, for `Reduce` and the scans."""
+class warp:
+    @staticmethod
+    def sum(x: Any) -> Any:
+        """The sum of the whole warp's `x`, for each of its threads."""
+    @staticmethod
+    def min(x: Any) -> Any:
+        """The least of the whole warp's `x`, for each of its threads."""
+    @staticmethod
+    def max(x: Any) -> Any:
+        """The greatest of the whole warp's `x`, for each of its threads."""
+    @staticmethod
+    def reduce(x: Any, op: Any) -> Any:
+        """The combination by `op` of the whole warp's `x`, for each of its threads."""
+class block:
+    @staticmethod
+    def sum(x: Any) -> Any:
+        """The sum of the whole block's `x`, for each of its threads."""
+    @staticmethod
+    def min(x: Any) -> Any:
+        """The least of the whole block's `x`, for each of its threads."""
+    @staticmethod
+    def max(x: Any) -> Any:
+        """The greatest of the whole block's `x`, for each of its threads."""
+    @staticmethod
+    def reduce(x: Any, op: Any) -> Any:
+        """The combination by `op` of the whole block's `x`, for each of its threads."""
 def popc(x: Any) -> Any:
     """The number of set bits, at the width of `x`."""
 def clz(x: Any) -> Any:

@@ -88,6 +88,10 @@ def _register_mirrored(generic: Intrinsic) -> Intrinsic:
         if builtin.module == "operator":
             builtin.represent_by(getattr(operator, builtin.name))
             continue
+        if builtin.module == "cupyx":
+            CUPY_NAMES[builtin.name] = _Entry(builtin.name, builtin.doc, "warpsmith.cupyx.jit")
+            builtin.represent_by(CUPY_NAMES[builtin.name])
+            continue
         entry = _Entry(
             f"libdevice.{builtin.name}", f"NVIDIA's __nv_{builtin.name}.", "warpsmith.cuda"
         )
@@ -116,6 +120,7 @@ def _vector_types() -> dict[str, VectorType]:
     return types
 
 
+CUPY_NAMES: dict[str, Intrinsic] = {}
 _NAMES = _register_builtins() | _vector_types()
 typed_libdevice = _register_mirrored(_NAMES["libdevice"])
 

@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from types import FunctionType
@@ -29,6 +30,10 @@ class Options(TypedDict, total=False):
     inline: object
     forceinline: bool
     cache: bool
+    lto: bool
+    nrt: bool
+    shared_memory_carveout: int | str
+    extensions: Sequence[object]
     link: Sequence[object]
 
 
@@ -57,6 +62,7 @@ class Kernel(_core.Kernel, Inspectable):
     """A decorated function: launch it as `kernel[grid, block](*args)`, or call it from a kernel."""
 
     _constexprs: _constexpr.Constexprs
+    _takes_callers_rules = False
 
     __module__ = "warpsmith"
     __name__: str
@@ -85,7 +91,8 @@ class Kernel(_core.Kernel, Inspectable):
         registers = operator.index(options.get("max_registers") or 0)
         if not 0 <= registers <= 255:
             raise ValueError(f"max_registers must be from 1 to 255, not {registers}")
-        switches = (bool(options.get(name, default)) for name, default in _SWITCHES.items())
+        defaults = _SWITCHES | {"boundscheck": os.environ.get("WARPSMITH_BOUNDSCHECK") != "0"}
+        switches = (bool(options.get(name, default)) for name, default in defaults.items())
         bounds = _launch_bounds(options.get("launch_bounds"))
         self._parameters = [x.arg for x in _constexpr.parameters_of(self._parsed.definition)]
         if constexprs is None:
@@ -184,7 +191,7 @@ class Kernel(_core.Kernel, Inspectable):
         if count < 0:
             raise LaunchError(f"forall needs a count of 0 or more, not {count}")
         if count == 0:
-            return lambda *args: None
+            return lambda *args, **named: None
         return self[-(-count // threads), threads, stream, sharedmem]
 
     def configure(
@@ -193,7 +200,17 @@ class Kernel(_core.Kernel, Inspectable):
         """The same as subscripting it."""
         return self[griddim, blockdim, stream, sharedmem]
 
+    @property
+    def targetoptions(self) -> dict[str, Any]:
+        """Numba's name for its options."""
+        return {**_SWITCHES, **self._options}
+
     def __call__(self, *args: object, **kwargs: object) -> Any:
+        if self._options.get("device"):
+            raise LaunchError(
+                f"{self.__name__} is a device function: call it from a kernel, or call "
+                f"{self.__name__}.py_func(...) to run it as plain Python"
+            )
         raise LaunchError(
             f"{self.__name__} needs a grid and a block: launch it as "
             f"{self.__name__}[blocks, threads](...), or call it from a kernel"
@@ -222,8 +239,8 @@ class Decorator:
     max_registers: the most that a thread may use on NVIDIA.
     launch_bounds: the most threads in a block; or a tuple of that, the least blocks that should fit
     on a multiprocessor, and the most in a cluster.
-    inline, forceinline, cache: accepted from programs for Numba. Every call is inlined, and every
-    kernel is cached.
+    inline, forceinline, cache, lto, nrt, shared_memory_carveout: accepted from programs for Numba.
+    Every call is inlined, and every kernel is cached.
     """
 
     def __init__(self, *, numba_rules: bool) -> None:
@@ -243,6 +260,10 @@ class Decorator:
         if options.pop("link", None):
             raise NotImplementedError(
                 "link= is not supported: Warpsmith links no foreign CUDA code"
+            )
+        if options.pop("extensions", None):
+            raise NotImplementedError(
+                "extensions= is not supported: use ws.register_argument_type instead"
             )
         if unknown := sorted(options.keys() - Options.__annotations__.keys()):
             raise TypeError(

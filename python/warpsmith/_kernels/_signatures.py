@@ -124,6 +124,8 @@ def _evaluate(node: ast.AST | None) -> Any:
             return value
         case ast.Name(id=name) | ast.Attribute(attr=name) if name in NAMED or name in CONSTRUCTORS:
             return NAMED.get(name) or CONSTRUCTORS[name]
+        case ast.Name(id="bfloat16") | ast.Attribute(attr="bfloat16"):
+            return Type(numpy_dtype("bfloat16"))
         case ast.Tuple(elts=elements) | ast.List(elts=elements):
             return tuple(map(_evaluate, elements))
         case ast.Slice(step=step):

@@ -71,6 +71,28 @@ def to_device(
     return to
 
 
+class MappedNDArray(np.ndarray[Any, Any]):
+    """What `mapped_array` gives: a NumPy array with the copies of a device array."""
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        # A computed result is in ordinary memory.
+        return array[()] if return_scalar else array
+
+    def copy_to_host(self, ary: Array | None = None, stream: object = 0) -> Array:
+        _devices.synchronize()
+        ary = np.empty(self.shape, self.dtype) if ary is None else ary
+        np.copyto(ary, self)
+        return ary
+
+    def copy_to_device(self, ary: Any, stream: object = 0) -> None:
+        _devices.synchronize()
+        np.copyto(self, ary)
+
+
+class ManagedNDArray(MappedNDArray):
+    """What `managed_array` gives."""
+
+
 def _host_array(
     kind: MemoryKind, stream: object, shape: Shape, dtype: DTypeLike, strides: Strides, order: Order
 ) -> Array:
@@ -101,7 +123,7 @@ def mapped_array(
 
     It is always portable, and never write-combined.
     """
-    return _host_array(MemoryKind.mapped, stream, shape, dtype, strides, order)
+    return _host_array(MemoryKind.mapped, stream, shape, dtype, strides, order).view(MappedNDArray)
 
 
 def mapped_array_like(
@@ -119,7 +141,9 @@ def managed_array(
     attach_global: bool = True,
 ) -> Array:
     """An uninitialised NumPy array that moves to whichever side uses it. Any stream may."""
-    return _host_array(MemoryKind.managed, stream, shape, dtype, strides, order)
+    return _host_array(MemoryKind.managed, stream, shape, dtype, strides, order).view(
+        ManagedNDArray
+    )
 
 
 @contextlib.contextmanager

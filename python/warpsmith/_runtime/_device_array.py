@@ -1,6 +1,8 @@
 """Arrays in a device's memory."""
 
+import ctypes
 import operator
+import sys
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -15,6 +17,38 @@ from ._memory import Array, Order
 from ._streams import Stream
 
 
+def cpu_stands_for_cuda() -> bool:
+    """Whether we are `numba.cuda` on a machine where no library can take an address for a GPU's."""
+    is_numba_cuda = getattr(sys.modules.get("numba.cuda"), "__name__", "") == "warpsmith.cuda"
+    return is_numba_cuda and not _core.platform(_core.DeviceKind.cuda).devices
+
+
+class _Flags(dict[str, bool]):
+    """Also readable as attributes, as NumPy's are."""
+
+    def __getattr__(self, name: str) -> bool:
+        if name.upper() not in self:
+            raise AttributeError(f"a device array has no flag {name!r}")
+        return self[name.upper()]
+
+    def __missing__(self, key: str) -> bool:
+        return self[{"C": "C_CONTIGUOUS", "F": "F_CONTIGUOUS"}[key]]
+
+
+class _Pointer:
+    """Numba's `gpu_data`: the memory of a device array."""
+
+    def __init__(self, array: "DeviceArray") -> None:
+        self.owner, self.size = array, array.alloc_size
+        self.device_ctypes_pointer = self.device_pointer = self.handle = array.device_ctypes_pointer
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Pointer) and self.handle.value == other.handle.value
+
+    def __hash__(self) -> int:
+        return hash(self.handle.value)
+
+
 class DeviceArray:
     """An array that kernels use in place. Make one with `to_device` or `device_array`.
 
@@ -23,7 +57,35 @@ class DeviceArray:
 
     __module__ = "warpsmith"
 
-    def __init__(self, memory: Array, buffer: _core.Buffer, stream: object = 0) -> None:
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        """Numba's form is `(shape, strides, dtype, stream=0, gpu_data=None)`."""
+        is_ours = bool(arguments) and isinstance(arguments[0], np.ndarray)
+        (self._adopt if is_ours else self._from_description)(*arguments, **named)
+
+    def _from_description(
+        self,
+        shape: Any,
+        strides: Any,
+        dtype: DTypeLike,
+        stream: object = 0,
+        gpu_data: _Pointer | None = None,
+    ) -> None:
+        shape, strides = (np.atleast_1d(x).astype(int).tolist() for x in (shape, strides))
+        if gpu_data is None:
+            kind, queue = _core.MemoryKind.device, _streams.as_stream(stream)
+            return self._adopt(*_memory.allocate(kind, queue, shape, dtype, strides, "C"), stream)
+        if not isinstance(gpu_data, _Pointer):
+            raise TypeError("gpu_data must be that of another device array")
+        other = gpu_data.owner._memory
+        memory = _memory.array_at(
+            _memory.address_of(other), shape, strides, np.dtype(dtype), other, other.flags.writeable
+        )
+        (first, size), (start, room) = map(_memory.byte_range, (memory, other))
+        if size and not start <= first <= start + room - size:
+            raise ValueError(f"the array would reach outside the {room} bytes of its gpu_data")
+        self._adopt(memory, gpu_data.owner._buffer, stream)
+
+    def _adopt(self, memory: Array, buffer: _core.Buffer, stream: object = 0) -> None:
         self.device: Device = _devices.wrap(buffer.device)
         self.stream = stream
         """The stream of the copies that are given none."""
@@ -55,8 +117,25 @@ class DeviceArray:
         return self._memory.nbytes
 
     @property
+    def itemsize(self) -> int:
+        return self._memory.itemsize
+
+    @property
+    def alloc_size(self) -> int:
+        """The bytes from its lowest element to the end of its highest."""
+        return _memory.byte_range(self._memory)[1]
+
+    @property
+    def device_ctypes_pointer(self) -> ctypes.c_void_p:
+        return ctypes.c_void_p(_memory.address_of(self._memory) if self.size else 0)
+
+    @property
+    def gpu_data(self) -> _Pointer:
+        return _Pointer(self)
+
+    @property
     def flags(self) -> dict[str, bool]:
-        return {"C_CONTIGUOUS": self.is_c_contiguous(), "F_CONTIGUOUS": self.is_f_contiguous()}
+        return _Flags(C_CONTIGUOUS=self.is_c_contiguous(), F_CONTIGUOUS=self.is_f_contiguous())
 
     def is_c_contiguous(self) -> bool:
         return self._memory.flags.c_contiguous
@@ -71,7 +150,7 @@ class DeviceArray:
         return f"<DeviceArray shape={self.shape} dtype={self.dtype} on {self.device}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        raise TypeError("a device array cannot be pickled or copied; use copy_to_host()")
+        raise TypeError("a device array cannot be pickled or copied; use copy() or copy_to_host()")
 
     def _sharing(self, memory: Array) -> Self:
         return type(self)(memory, self._buffer, self.stream)
@@ -101,8 +180,26 @@ class DeviceArray:
     def __iter__(self) -> Iterator[Any]:
         return (self[at] for at in range(len(self)))
 
-    def reshape(self, *shape: Any, order: Order = "C") -> Self:
+    def _order_for(self, order: str) -> Order:
+        if order not in ("C", "F", "A", "K"):
+            raise ValueError(f"order must be 'C', 'F', 'A' or 'K', not {order!r}")
+        return "C" if order == "C" else "F" if order == "F" else _memory.order_of(self._memory)
+
+    def copy(self, order: str = "C", stream: object = 0) -> Self:
+        """A new array on the same device."""
+        twin = self._empty(
+            self._memory, _streams.as_stream(stream, self.device), self._order_for(order)
+        )
+        twin._fill(self, stream)
+        return twin
+
+    def flatten(self, order: str = "C") -> Self:
+        """A 1-d copy."""
+        return self.copy(order).ravel(self._order_for(order))
+
+    def reshape(self, *shape: Any, order: str = "C") -> Self:
         """The same elements in another shape. It never copies them."""
+        order = self._order_for(order)
         wanted = shape[0] if len(shape) == 1 else shape
         # A stand-in checks the shape and fills in any -1, since NumPy might copy the real one.
         wanted = np.broadcast_to(0, self.shape).reshape(wanted).shape
@@ -112,7 +209,7 @@ class DeviceArray:
             raise ValueError(f"reshaping needs an array that is contiguous in order {order!r}")
         return self._sharing(self._memory.reshape(wanted, order=order))
 
-    def ravel(self, order: Order = "C", stream: object = 0) -> Self:
+    def ravel(self, order: str = "C", stream: object = 0) -> Self:
         return self.reshape(-1, order=order)
 
     def view(self, dtype: DTypeLike) -> Self:
@@ -210,12 +307,13 @@ class DeviceArray:
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        if self.device.kind != "cuda":
+        if self.device.kind != "cuda" and not (self.device.kind == "cpu" and cpu_stands_for_cuda()):
             raise AttributeError(f"an array on {self.device} has no __cuda_array_interface__")
         interface = dict(self._memory.__array_interface__)
         if self.size == 0:
             interface["data"] = (0, False)
-        return interface | {"version": 3, "stream": self._buffer.last_stream._protocol_handle}
+        stream = self._buffer.last_stream._protocol_handle if self.device.kind == "cuda" else None
+        return interface | {"version": 3, "stream": stream}
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return self.device._native.dlpack_device

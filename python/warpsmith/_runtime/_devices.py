@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import NamedTuple, Self, overload
 
 from .. import _core
+from . import _attributes
 
 
 class MemoryInfo(NamedTuple):
@@ -29,7 +30,7 @@ class Device:
 
     __module__ = "warpsmith"
 
-    supports_float16 = True
+    supports_float16 = supports_bfloat16 = True
     WARP_SIZE = 32
     MAX_THREADS_PER_BLOCK = MAX_BLOCK_DIM_X = MAX_BLOCK_DIM_Y = 1024
     MAX_BLOCK_DIM_Z = 64
@@ -44,9 +45,14 @@ class Device:
         self.id = properties.index
         self.name = properties.name
         self.architecture = properties.architecture
-        self.compute_capability = properties.compute_capability
+        self.compute_capability = self.COMPUTE_CAPABILITY = properties.compute_capability
         self.MULTIPROCESSOR_COUNT = properties.multiprocessors
         self.MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = properties.max_shared_bytes
+
+    def __getattr__(self, name: str) -> int:
+        if not name.isupper():
+            raise AttributeError(f"a device has no attribute {name!r}")
+        return _attributes.read(self._native, name)
 
     def __str__(self) -> str:
         return self._native.label
@@ -82,6 +88,11 @@ class Device:
     @property
     def device(self) -> Self:
         """Itself: a device is also its own context."""
+        return self
+
+    _device = primary_context = device
+
+    def get_primary_context(self) -> Self:
         return self
 
 
@@ -155,15 +166,20 @@ class _DeviceList(Sequence[Device]):
     def current(self) -> Device:
         return get_current_device()
 
+    @property
+    def lst(self) -> list[Device]:
+        return self._all()
+
     def _all(self) -> list[Device]:
         return list(map(wrap, _core.platform(_core.current_device().properties.kind).devices))
 
     @overload
-    def __getitem__(self, index: int) -> Device: ...
+    def __getitem__(self, index: int | None) -> Device: ...
     @overload
     def __getitem__(self, index: slice) -> Sequence[Device]: ...
-    def __getitem__(self, index: int | slice) -> Device | Sequence[Device]:
-        return self._all()[index]
+    def __getitem__(self, index: int | slice | None) -> Device | Sequence[Device]:
+        # A host tensor's device has no index.
+        return self.current if index is None else self._all()[index]
 
     def __len__(self) -> int:
         return len(self._all())

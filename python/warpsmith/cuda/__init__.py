@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from .._kernels import _intrinsics
-from .._kernels._adapting import In, InOut, Out
+from .._kernels._adapting import In, InOut, Out, literal_unroll
 from .._kernels._constexpr import constexpr
 from .._kernels._kernel import Decorator as _Decorator
 from .._runtime import _host
@@ -15,6 +15,7 @@ from ._offline import (
     compile_ptx,
     compile_ptx_for_current_device,
 )
+from ._profiling import profile_start, profile_stop, profiling
 from ._reduce import Reduce
 from ._vectorize import guvectorize, vectorize
 
@@ -37,7 +38,17 @@ def is_supported_version() -> bool:
     return True
 
 
-is_float16_supported = is_supported_version
+is_float16_supported = is_bfloat16_supported = is_supported_version
+
+
+def is_fp8_supported() -> bool:
+    """Kernels take arrays of 8-bit floats, but have none of Numba's functions for them."""
+    return False
+
+
+def require_context(function: Any) -> Any:
+    """`function` itself, since a device is always at hand."""
+    return function
 
 
 def cuda_error() -> None:
@@ -56,11 +67,18 @@ __all__ = [
     "constexpr",
     "cuda_error",
     "guvectorize",
+    "is_bfloat16_supported",
     "is_float16_supported",
+    "is_fp8_supported",
     "is_supported_version",
     "jit",
     "list_devices",
+    "literal_unroll",
+    "profile_start",
+    "profile_stop",
+    "profiling",
     "reduce",
+    "require_context",
     "vectorize",
 ]
 __all__ += _host.__all__

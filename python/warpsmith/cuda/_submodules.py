@@ -1,4 +1,4 @@
-"""The names that programs import from below `numba.cuda`, and those that are refused."""
+"""The names that programs import from below `numba.cuda`, and those that it has only on demand."""
 
 import functools
 import importlib
@@ -6,43 +6,11 @@ from collections.abc import Callable
 from types import ModuleType, SimpleNamespace
 from typing import Any, NoReturn
 
-from .. import _errors
+from .. import _core, _errors
 from .._kernels import _intrinsics, _signatures
 from .._kernels._kernel import Kernel
-from .._runtime import _host
-from . import _vectorize
-
-_EXTENSION_API = "Numba's compiler-extension API"
-_LINKING = "linking foreign CUDA code"
-_REFUSED = {
-    **dict.fromkeys(
-        [
-            "extending",
-            "cudadecl",
-            "cudaimpl",
-            "cudamath",
-            "descriptor",
-            "models",
-            "target",
-            "codegen",
-        ],
-        _EXTENSION_API,
-    ),
-    **dict.fromkeys(
-        ["declare_device", "cudadrv.nvvm", "cudadrv.nvrtc", "CUSource", "PTXSource"], _LINKING
-    ),
-    **dict.fromkeys(["open_ipc_array", "IpcHandle"], "sharing device memory between processes"),
-    **dict.fromkeys(
-        ["set_memory_manager", "BaseCUDAMemoryManager", "HostOnlyCUDAMemoryManager"],
-        "a plug-in memory manager",
-    ),
-}
-
-
-def _problem(name: str) -> str:
-    reason = f": it does not support {_REFUSED[name]}" if name in _REFUSED else ""
-    return f"Warpsmith has no cuda.{name}{reason}"
-
+from .._runtime import _allocation, _devices, _host
+from . import _refused, _vectorize
 
 exported: dict[str, Any] = {}
 """The public names of `warpsmith.cuda`, which fills this in."""
@@ -76,10 +44,75 @@ def _auto_device(obj: Any, stream: object = 0, copy: bool = True) -> tuple[_host
     return _host.to_device(obj, stream, copy), not _host.is_cuda_array(obj)
 
 
+def _closest_capability(capability: tuple[int, int]) -> tuple[int, int]:
+    """The one that PTX for a GPU of this capability is written for."""
+    digits = _core.architecture_for("sm_{}{}".format(*capability)).removeprefix("sm_")
+    return divmod(int(digits), 10)
+
+
+def _transpose(a: _host.DeviceArray, b: _host.DeviceArray | None = None) -> _host.DeviceArray:
+    """A copy of `a.T`, in `b` if that is given."""
+    return a.T.copy() if b is None else _host.to_device(a.T, to=b)
+
+
+def _refused_names() -> dict[str, Any]:
+    return {name: _refused.stand_in(name, reason) for name, reason in _refused.NAMES.items()}
+
+
+def _types() -> dict[str, Any]:
+    return {**_signatures.NAMED, **_signatures.CONSTRUCTORS}
+
+
+def _cuda_types() -> dict[str, Any]:
+    def missing(name: str) -> Any:
+        if name == "bfloat16":
+            return find("bf16").bfloat16
+        raise AttributeError(_refused.problem(f"types.{name}", None))
+
+    found = (
+        _members(importlib.import_module("numba.core.types"))
+        if _signatures.has_numba()
+        else _types()
+    )
+    return found | {"__getattr__": missing}
+
+
+def _extending() -> dict[str, Any]:
+    """Those that take only plain Python are Numba's own."""
+    names = ("overload", "register_jitable") if _signatures.has_numba() else ()
+    return {name: getattr(importlib.import_module("numba.extending"), name) for name in names}
+
+
+@functools.cache
+def _config() -> object:
+    """Numba's settings, which programs set, and which mean nothing to us."""
+    if _signatures.has_numba():
+        return importlib.import_module("numba.core.config")
+    return SimpleNamespace(
+        ENABLE_CUDASIM=0, CUDA_LOW_OCCUPANCY_WARNINGS=1, CUDA_WARN_ON_IMPLICIT_COPY=1
+    )
+
+
 _CONTENTS: dict[str, Callable[[], dict[str, Any]]] = {
     "api": _from_cuda,
     "stubs": _from_cuda,
     "args": lambda: _from_cuda("In", "InOut", "Out"),
+    "bf16": lambda: importlib.import_module("warpsmith.cuda._bfloat16").contents(),
+    "cache_hints": _from_cuda,
+    "intrinsics": _from_cuda,
+    "fp16": lambda: _members(_intrinsics.namespace().fp16),
+    "types": _cuda_types,
+    "core": lambda: {"config": _config()},
+    "core.errors": lambda: {"TypingError": _errors.CompileError},
+    **{name: dict for name in _refused.MODULES},
+    "extending": _extending,
+    "cudadrv.nvvm": lambda: {
+        "is_available": _host.is_available,
+        "find_closest_arch": _closest_capability,
+    },
+    "kernels": dict,
+    "kernels.reduction": lambda: _from_cuda("Reduce"),
+    "kernels.transpose": lambda: {"transpose": _transpose},
     "cg": lambda: _members(_intrinsics.namespace().cg),
     "compiler": lambda: _from_cuda(
         "compile", "compile_for_current_device", "compile_ptx", "compile_ptx_for_current_device"
@@ -104,11 +137,32 @@ _CONTENTS: dict[str, Callable[[], dict[str, Any]]] = {
     "cudadrv.driver": lambda: (
         _from_cuda("Device", "Event", "Stream")
         | _errors_by_numba_name()
-        | {"_raise_driver_not_found": _raise_driver_not_found}
+        | _refused_names()
+        | {
+            "_raise_driver_not_found": _raise_driver_not_found,
+            "MemoryInfo": _devices.MemoryInfo,
+            "Context": _host.Device,
+        }
+        | {
+            "driver": SimpleNamespace(
+                is_available=True,
+                get_version=_runtime_version,
+                get_device_count=_host.gpus.__len__,
+                get_device=_host.device,
+            )
+        }
+        | {
+            "device_pointer": lambda array: array.device_ctypes_pointer.value or 0,
+            "device_ctypes_pointer": lambda array: array.device_ctypes_pointer,
+        }
     ),
     "cudadrv.devicearray": lambda: {
         **dict.fromkeys(["DeviceNDArray", "DeviceNDArrayBase"], _host.DeviceArray),
+        "MappedNDArray": _allocation.MappedNDArray,
+        "ManagedNDArray": _allocation.ManagedNDArray,
+        "IpcArrayHandle": _refused_names()["IpcArrayHandle"],
         "auto_device": _auto_device,
+        "from_array_like": _host.device_array_like,
         "is_cuda_ndarray": lambda obj: isinstance(obj, _host.DeviceArray),
     },
 }
@@ -120,32 +174,43 @@ def find(name: str) -> ModuleType:
     if name == "random":
         return importlib.import_module("warpsmith.cuda.random")
     if name not in _CONTENTS:
-        raise ModuleNotFoundError(_problem(name), name=f"numba.cuda.{name}")
+        problem = _refused.problem(name, _refused.PRIVATE_MODULES.get(name))
+        raise ModuleNotFoundError(problem, name=f"numba.cuda.{name}")
     module = ModuleType(f"numba.cuda.{name}")
     inner = {key.rpartition(".")[2]: find(key) for key in _CONTENTS if key.startswith(f"{name}.")}
     vars(module).update(_CONTENTS[name](), __path__=[], **inner)
+    if reason := _refused.MODULES.get(name):
+
+        def missing(member: str) -> type:
+            if member.startswith("__"):
+                raise AttributeError(member)
+            return _refused.stand_in(f"{name}.{member}", reason)
+
+        vars(module)["__getattr__"] = missing
     return module
 
 
 def attribute(name: str) -> Any:
     """What `cuda.<name>` gives, if that is not defined."""
-    if name in ("devicearray", "devices", "driver", "runtime"):
+    if name in ("devicearray", "devices", "driver", "runtime", "nvvm"):
         return find(f"cudadrv.{name}")
     if name in _CONTENTS or name == "random":
         return find(name)
     if name in _errors_by_numba_name():
         return _errors.DeviceError
-    if name == "declare_device":
-
-        def refuse(*args: object, **kwargs: object) -> NoReturn:
-            raise NotImplementedError(_problem(name))
-
-        return refuse
-    raise AttributeError(_problem(name))
-
-
-def _types() -> dict[str, Any]:
-    return {**_signatures.NAMED, **_signatures.CONSTRUCTORS}
+    if name == "config":
+        return _config()
+    if name == "bfloat16":
+        return find("bf16").bfloat16
+    others = _refused_names() | {
+        "MemoryInfo": _devices.MemoryInfo,
+        "KernelRuntimeError": RuntimeError,
+    }
+    if name in others:
+        return others[name]
+    if name in _types():
+        return getattr(find("types"), name, _types()[name])
+    raise AttributeError(_refused.problem(name, _refused.PRIVATE_MODULES.get(name)))
 
 
 def _numba() -> dict[str, Any]:

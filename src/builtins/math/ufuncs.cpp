@@ -1,5 +1,7 @@
 // The NumPy ufuncs that kernels can call.
 
+#include "builtins/math/ufuncs.h"
+
 #include "builtins/arithmetic.h"
 #include "builtins/broadcast.h"
 #include "builtins/comparisons.h"
@@ -16,34 +18,6 @@ using ir::MathFunction;
 using ir::Opcode;
 
 constexpr ScalarType bool_type{DType::Bool};
-
-ScalarType common_type(const Context& context, const Arguments& numbers) {
-  ScalarType type;
-  for (const Value& number : numbers)
-    type = context.rules.unify(type, context.number(number, "the argument of a ufunc").type);
-  return type;
-}
-
-/// `on_numbers` gets one number for each input.
-void add_ufunc(BuiltinTable& table, const std::string& name, size_t inputs, std::string doc,
-               const Builtin::Expand& on_numbers) {
-  const auto expand = [=](const Context& context, const Arguments& arguments) {
-    const Arguments given(arguments.begin(), arguments.begin() + static_cast<ptrdiff_t>(inputs));
-    if (arguments.size() > inputs) {
-      store_broadcast(context, context.array(arguments.back(), "the output of np." + name), given,
-                      on_numbers);
-      return arguments.back();
-    }
-    if (std::ranges::any_of(given, [](const Value& input) { return input.as<Array>(); }))
-      context.fail(
-          concat("np.", name, " of an array needs an output, as a kernel cannot allocate"),
-          concat("Pass it last, as in np.", name, inputs == 1 ? "(x" : "(x, y", ", out)."));
-    return on_numbers(context, given);
-  };
-  std::vector<std::string> parameters{"x1", "x2", "out"};
-  if (inputs == 1) parameters = {"x", "out"};
-  table.push_back({"numpy", name, parameters, std::move(doc), expand, Builtin::Form::Optional});
-}
 
 void add_function(BuiltinTable& table, MathFunction function) {
   const std::string_view c_name = info(function).name;
@@ -128,10 +102,38 @@ Value invert(const Context& context, const Arguments& numbers) {
 
 } // namespace
 
+ScalarType common_type(const Context& context, const Arguments& numbers) {
+  ScalarType type;
+  for (const Value& number : numbers)
+    type = context.rules.unify(type, context.number(number, "the argument of a ufunc").type);
+  return type;
+}
+
+void add_ufunc(BuiltinTable& table, const std::string& name, size_t inputs, std::string doc,
+               const Builtin::Expand& on_numbers) {
+  const auto expand = [=](const Context& context, const Arguments& arguments) {
+    const Arguments given(arguments.begin(), arguments.begin() + static_cast<ptrdiff_t>(inputs));
+    if (arguments.size() > inputs) {
+      store_broadcast(context, context.array(arguments.back(), "the output of np." + name), given,
+                      on_numbers);
+      return arguments.back();
+    }
+    if (std::ranges::any_of(given, [](const Value& input) { return input.as<Array>(); }))
+      context.fail(
+          concat("np.", name, " of an array needs an output, as a kernel cannot allocate"),
+          concat("Pass it last, as in np.", name, inputs == 1 ? "(x" : "(x, y", ", out)."));
+    return on_numbers(context, given);
+  };
+  std::vector<std::string> parameters{"x1", "x2", "out"};
+  if (inputs == 1) parameters = {"x", "out"};
+  table.push_back({"numpy", name, parameters, std::move(doc), expand, Builtin::Form::Optional});
+}
+
 void add_ufuncs(BuiltinTable& table) {
   using enum MathFunction;
-  for (const MathFunction function : {Sin, Cos, Tan, Asin, Acos, Atan, Atan2, Hypot, Sinh, Cosh,
-                                      Tanh, Asinh, Acosh, Atanh, Log, Log2, Log10})
+  for (const MathFunction function :
+       {Sin,   Cos, Tan,  Asin,  Acos,  Atan, Atan2, Hypot, Sinh, Cosh, Tanh, Asinh,   Acosh,
+        Atanh, Log, Log2, Log10, Log1p, Exp,  Exp2,  Expm1, Sqrt, Cbrt, Fabs, Copysign})
     add_function(table, function);
   for (const char* name : {"deg2rad", "radians"})
     add_ufunc(table, name, 1, "`math.radians`.", angle<to_radians>);

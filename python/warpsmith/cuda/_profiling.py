@@ -1,0 +1,33 @@
+"""Telling NVIDIA's profilers which part of a program to record."""
+
+import contextlib
+import ctypes
+from collections.abc import Iterator
+
+from .._runtime import _host
+
+
+def _tell_profiler(function: str) -> None:
+    device = _host.get_current_device()
+    device.synchronize()
+    if device.kind == "cuda" and (call := getattr(ctypes.CDLL("libcuda.so.1"), function, None)):
+        call()
+
+
+def profile_start() -> None:
+    """Start recording, in a profiler that waits for that. On other devices it only waits for them."""
+    _tell_profiler("cuProfilerStart")
+
+
+def profile_stop() -> None:
+    _tell_profiler("cuProfilerStop")
+
+
+@contextlib.contextmanager
+def profiling() -> Iterator[None]:
+    """`profile_start` and `profile_stop` around a block."""
+    profile_start()
+    try:
+        yield
+    finally:
+        profile_stop()

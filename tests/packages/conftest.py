@@ -1,0 +1,57 @@
+"""Stand-ins for the two things that these packages need a real GPU for. Their kernels run as they are."""
+
+import contextlib
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType, SimpleNamespace
+
+import numpy as np
+import pytest
+
+
+class Stream:
+    """The default one, to CuPy and PyTorch alike."""
+
+    ptr = cuda_stream = 0
+    device = SimpleNamespace(index=0)
+
+    def __init__(self, *args, **kwargs):
+        pass
+
+    use = synchronize = __init__
+
+
+Stream.null = Stream()
+
+
+@pytest.fixture
+def cupy(monkeypatch):
+    """NumPy under CuPy's name. On the CPU device, its arrays are device arrays."""
+    module = ModuleType("cupy")
+    vars(module).update(
+        __getattr__=lambda name: getattr(np, name),
+        __spec__=ModuleSpec("cupy", None),
+        fuse=lambda **options: lambda function: function,
+        asnumpy=np.asarray,
+        cuda=SimpleNamespace(Stream=Stream, Device=Stream, get_current_stream=Stream),
+        _default_memory_pool=SimpleNamespace(free_all_blocks=lambda: None),
+    )
+    monkeypatch.setitem(sys.modules, "cupy", module)
+    return module
+
+
+@pytest.fixture
+def as_if_on_a_gpu(monkeypatch):
+    """Within it, PyTorch says that every tensor is on a GPU."""
+    import torch
+
+    @contextlib.contextmanager
+    def pretend():
+        with monkeypatch.context() as patch:
+            patch.setattr(torch.Tensor, "is_cuda", True)
+            patch.setattr(torch.cuda, "current_stream", Stream)
+            patch.setattr(torch.cuda, "device", contextlib.nullcontext)
+            patch.setattr(torch.cuda, "FloatTensor", torch.FloatTensor)
+            yield
+
+    return pretend

@@ -1,0 +1,269 @@
+"""Python that ordinary kernels use beyond arithmetic and loops, against Python itself."""
+
+import typing
+
+import numpy as np
+import pytest
+
+import warpsmith as ws
+from support import define, outcome_of
+from warpsmith import cuda
+
+
+class Pair(typing.NamedTuple):
+    x: np.float32
+    y: np.float32 = 7
+
+    def __add__(self, other):
+        return Pair(self.x + other.x, self.y + other.y)
+
+    def __rmul__(self, factor):
+        return Pair(factor * self.x, factor * self.y)
+
+    def __neg__(self):
+        return -1 * self
+
+    def __matmul__(self, other):
+        return self.x * other.x + self.y * other.y
+
+    def __lt__(self, other):
+        return self.size < other.size
+
+    def __getitem__(self, at):
+        return self.y if at == 0 else self.x
+
+    def __bool__(self):
+        return bool(self.x != 0)
+
+    @property
+    def size(self):
+        return self @ self
+
+    def scaled(self, by=2, shift=0):
+        return by * self + Pair(shift, shift)
+
+    @staticmethod
+    def unit():
+        return Pair(1, 1)
+
+
+PROGRAMS = {
+    "operators of a class": """
+        p = sum((Pair(a, 2), 3 * Pair(1, 1)), ) if False else Pair(a, 2) + 3 * Pair(1)
+        p += -Pair.unit()
+        out[0], out[1] = p.x, p[0]
+        out[2] = (p < Pair(9, 0)) + 2 * bool(Pair(a - 1, 5))
+        method = p.scaled
+        if a > 0:
+            method = Pair(a, a).scaled
+        out[3] = method(shift=1).size + p.scaled().y
+    """.replace("sum((Pair(a, 2), 3 * Pair(1, 1)), ) if False else ", ""),
+    "optional values": """
+        def sign(x):
+            if x > 0:
+                return 1.0
+            elif x < 0:
+                return -1.0
+        best = None
+        for k in range(3):
+            if best is None or k * a > best[1]:
+                best = k, k * a
+        out[0] = best[0]
+        found = sign(a)
+        out[1] = 9 if found is None else 2 * found
+        out[2] = found or 5
+        out[3] = (found == 1) + 2 * (found != None) + 4 * (not found)
+    """,
+    "an optional array": """
+        row = out[2:] if a > 0 else None
+        if row is not None:
+            row[0] = row.size
+    """,
+    "slices": """
+        part = slice(1, None, 2) if a > 0 else slice(0, None, 3)
+        out[part] = part.step
+        out[slice(a + 2)] += 1
+    """,
+    "tuples of tuples": """
+        moves = ((0, 1), (1, (0.5)), (0, -1))
+        out[0], out[1] = moves[a]
+        (out[2:], out[3:], out[1:])[a][0] = 4
+    """,
+    "captured lists": "out[0] = SHORT[a] + len(SHORT) + LONG[a] + NESTED[a][1]",
+    "a choice of functions": "out[0] = (abs, math.floor, np.square)[a](-2.5)",
+    "types": """
+        out[0] = isinstance(a, int) + 2 * isinstance(out, (tuple, np.ndarray))
+        out[1] = isinstance(out[0], np.floating) + 2 * isinstance(Pair(1), Pair)
+        out[2] = type(np.int8(1))(a + 2.75)
+        if isinstance(a, tuple):
+            out[3] = a[0]
+    """,
+    "membership": """
+        for k in range(-9, 9):
+            out[0] += 2.0**k * (k in range(a, 8, 3))
+            out[1] += 2.0**k * (k / 2 not in range(4, a - 3, -2))
+        out[2] = any((a > 0, a < 0)) + 2 * all((a, 1))
+    """,
+    "match": """
+        match a:
+            case 0:
+                out[0] = 1
+            case 1 | 2 as found if found > 0:
+                out[0] = 10 + found
+            case _:
+                out[0] = 3
+        match a, a > 0:
+            case (x, y, z):
+                out[1] = x + y + z
+            case (-1, _):
+                out[1] = 5
+            case (x, True):
+                match x:
+                    case 1:
+                        out[1] = 6
+    """,
+}
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_it_means_what_it_does_in_python(jit, name):
+    names = {"SHORT": [1, 4, 6], "LONG": list(range(0, 900, 3)), "NESTED": [[1, 2], [3, 4.5]]}
+    for a in -1, 0, 1:
+        result, expected = outcome_of(jit, PROGRAMS[name], a, size=4, Pair=Pair, **names)
+        np.testing.assert_array_equal(result, expected)
+
+
+def test_using_none_as_a_number_raises():
+    kernel = cuda.jit(define("def kernel(a):\n    x = 1 if a[0] else None\n    a[0] = x + 1"))
+    with pytest.raises(TypeError, match=r"(?s)is needed here is None.*line 3"):
+        kernel[1, 1](np.zeros(1))
+
+
+def test_vectors_add(jit):
+    @jit
+    def kernel(out):
+        out[:3] = ws.float32x3(1, 2, 3) + ws.float64x3(0.1, 20, 30)
+        out[3:] = ws.int8x1(4) + ws.int8x2(5, 6)
+
+    kernel[1, 1](out := np.zeros(6))
+    assert out.tolist() == [1.1, 22, 33, 4, 5, 6]
+
+
+def test_device_functions_are_chosen_in_each_thread(jit):
+    steps = jit(lambda v: v + 1), jit(lambda v: v * 10)
+
+    @jit
+    def kernel(x):
+        i = ws.grid(1)
+        x[i] = steps[i % 2](x[i])
+
+    kernel[1, 4](x := np.full(4, 3.0))
+    assert x.tolist() == [4, 30, 4, 30]
+
+
+def test_a_function_has_one_shared_array_for_each_set_of_types(jit):
+    @jit
+    def next_ticket(restart, NUMBER: ws.constexpr = 0):
+        counter = ws.shared.array(1, np.int64)
+        counter[0] = 1 if restart > 0 else counter[0] + 1
+        return counter[0]
+
+    @jit
+    def kernel(out):
+        next_ticket(1), next_ticket(0), next_ticket(1.0), next_ticket(1, 1)
+        out[0], out[1], out[2] = next_ticket(out.size - 3), next_ticket(0.0), next_ticket(0, 1)
+
+    kernel[1, 1](out := np.zeros(3))
+    assert out.tolist() == [3, 2, 2]
+
+
+def test_a_launch_takes_keywords(jit):
+    @jit
+    def kernel(out, scale=1, shift=0):
+        out[0] = 10 * scale + shift
+
+    kernel[1, 1](shift=3, out=(out := np.zeros(1)))
+    assert out[0] == 13
+    with pytest.raises(TypeError, match="kernel got two values for 'scale'"):
+        kernel[1, 1](out, 5, scale=2)
+    with pytest.raises(TypeError, match="kernel has no parameter named 'size'"):
+        kernel[1, 1](out, size=2)
+
+
+def test_numbas_range_truncates_floats(device):
+    result, expected = outcome_of(
+        cuda.jit, "for k in range(math.floor(a), math.ceil(b)): out[0] += k", 1.5, 4.2
+    )
+    assert result == expected == 10
+
+
+def test_numbas_atomics_truncate_their_indices(device):
+    kernel = define("def kernel(a):\n    ws.atomic.add(a, (math.floor(1.5), 0), 1)")
+    cuda.jit(kernel)[1, 1](a := np.zeros((2, 1)))
+    assert a.tolist() == [[0], [1]]
+
+
+def test_an_overload_picks_a_function_by_type(jit):
+    numba = pytest.importorskip("numba")
+
+    def first(x, scale=1):
+        raise NotImplementedError
+
+    @numba.extending.overload(first, target="cuda")
+    def _(x, scale=1):
+        if isinstance(x, numba.types.BaseTuple | numba.types.Array):
+            return lambda x, scale=1: x[0] * scale
+        return (lambda x, scale=1: x) if x == numba.float32 else None
+
+    source = "def kernel(a):\n    a[0] = first((2.0, 9), scale=3) + first(a) + first({})"
+    jit(define(source.format("np.float32(3)"), first=first))[1, 1](a := np.ones(1))
+    assert a[0] == 10
+    with pytest.raises(ws.CompileError, match=r"no overload of first takes \(int64\)") as caught:
+        jit(define(source.format("3"), first=first))[1, 1](a)
+    assert caught.value.lineno == 2
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("np.linalg.solve(a, a)", "Write it out as loops"),
+        ("np.cumsum(a)", "local.array"),
+        ("np.zeros(4)", "allocates memory.*local.array"),
+        ("cuda.device_array(4)", "allocates memory.*local.array"),
+        ("cuda.synchronize()", r"syncthreads\(\)"),
+        ("random.random()", "xoroshiro128p"),
+        ("np.random.rand()", "xoroshiro128p"),
+        ("sorted(a)", r"call its sort\(\)"),
+        ("plain(a)", r"Decorate it with jit\(device=True\)"),
+        ("cuda.shared.array(a.size, np.int8)", r"dynamic shared memory: shared.array\(0"),
+        ("cuda.atomic.add(a.view(np.complex64), 0, 1)", r"\.real.*\.imag"),
+        ("cuda.synchthreads()", "Did you mean 'syncthreads'"),
+        ("cuda.threadidx.x", "Did you mean 'threadIdx'"),
+        ("a.shpae", "Did you mean 'shape'"),
+        ("total = 0; a[0] = totl", "Did you mean 'total'"),
+        ("cuda.local.array(3, dtpye=int)", "Did you mean 'dtype'"),
+        ("isinstance(a, dict)", "Test for a type of number"),
+        ("a @ a", "Use np.dot"),
+    ],
+)
+def test_a_refusal_says_what_to_write_instead(line, advice):
+    source = f"import random\ndef plain(x): pass\ndef kernel(a):\n    {line}"
+    with pytest.raises(ws.CompileError, match=advice) as caught:
+        cuda.jit(define(source, cuda=cuda))[1, 1](np.zeros(4))
+    assert caught.value.lineno == 4
+
+
+def test_a_device_function_that_the_host_calls():
+    with pytest.raises(ws.LaunchError, match=r"call it from a kernel, or call <lambda>.py_func"):
+        ws.jit(lambda v: v / 2, device=True)(3)
+
+
+def test_bounds_checks_can_be_switched_off_for_a_program(monkeypatch):
+    function, a = define("def kernel(a):\n    a[0, 2] = 1"), np.zeros((2, 2))
+    with pytest.raises(IndexError, match="WARPSMITH_BOUNDSCHECK=0"):
+        cuda.jit(function)[1, 1](a)
+    monkeypatch.setenv("WARPSMITH_BOUNDSCHECK", "0")
+    with pytest.raises(IndexError, match="line 2"):
+        cuda.jit(function, boundscheck=True)[1, 1](a)
+    cuda.jit(function)[1, 1](a)
+    assert a[1, 0] == 1
