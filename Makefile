@@ -10,7 +10,7 @@ CXX_FILES = $(filter-out tests/data/%,$(shell find src include tests examples -n
 OUTSIDE := examples/% tests/library/% tests/fuzz/%
 TIDY := xargs -r -P $$(nproc) -I{} clang-tidy-22 --quiet {}
 
-.PHONY: demo test test-cpp test-gpus sanitize bench bench-field lint reference format wheel check-wheel build clean
+.PHONY: demo test test-cpp test-gpus test-packages sanitize bench bench-field lint reference format wheel check-wheel build clean
 
 demo: build
 	$(BIN)/python examples/demo.py
@@ -29,6 +29,15 @@ test-cpp: build
 # Every test that uses a GPU, on each of four interpreted ones.
 test-gpus: build .venv/has-test
 	for target in sm_90 gfx942 gfx90a gfx1100; do scripts/emulate $$target $(PYTEST) --gpu-only || exit; done
+
+# Outside packages, each in a process of its own.
+test-packages: build .venv/has-test build/packages/installed
+	for file in tests/packages/test_*.py; do PYTHONPATH=build/packages $(BIN)/pytest -q --warpsmith $$file || exit; done
+
+build/packages/installed: tests/packages/requirements.txt .venv/created
+	rm -rf build/packages
+	$(BIN)/pip install -q --no-deps --target build/packages -r $<
+	@touch $@
 
 # The C++ tests under ASan and UBSan, and the runtime's under TSan.
 sanitize:

@@ -95,7 +95,7 @@ def _add_private_modules():
         if name[-2:-1] == "x" and name[-1].isdigit()
     }
     _module("vector_types", vector_types=vectors)
-    for name in ("cudaimpl", "cudadecl", "codegen", "deviceufunc", "kernels", "kernels.transpose"):
+    for name in ("cudaimpl", "cudadecl", "codegen", "deviceufunc"):
         _module(name, __getattr__=_placeholder, __path__=[])
     ws.Kernel.extensions = property(lambda kernel: [])
     cuda.cudadrv.driver.driver = SimpleNamespace()

@@ -1,4 +1,4 @@
-"""Stand-ins for the two things that these packages need a real GPU for. Their kernels run as they are."""
+"""Stand-ins for CuPy and `torch.cuda`, which need a real GPU. No package is changed."""
 
 import contextlib
 import sys

@@ -1,4 +1,4 @@
-"""Xarray-Spatial's GPU back end, against its CPU one. It would take any NumPy array to the latter."""
+"""Xarray-Spatial's GPU back end, against its CPU one, which it picks for any NumPy array."""
 
 import importlib
 

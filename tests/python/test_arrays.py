@@ -258,6 +258,7 @@ def test_an_index_error_names_the_thread_and_the_call_chain(jit):
         f'  File "{__file__}", line {first + 2}, in get',
         "    return a[row, 1]",
         "           ^^^^^^^^^",
+        "If the kernel means to reach past a row, WARPSMITH_BOUNDSCHECK=0 stops this check.",
     ]
 
 

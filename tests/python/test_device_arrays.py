@@ -117,7 +117,7 @@ def test_a_view_keeps_the_memory(place):
         ("x.copy_to_host(np.zeros(3))", ValueError, r"shape \(4, 5, 6\) and a float64 array"),
         ("x.copy_to_host(np.broadcast_to(np.int32(0), x.shape))", TypeError, "writable"),
         ("x.copy_to_device(HOST + 0.5)", ValueError, "int32 array .* float64 array"),
-        ("pickle.dumps(x)", TypeError, "use copy_to_host"),
+        ("pickle.dumps(x)", TypeError, "or copy_to_host"),
         ("ws.to_device(np.ma.zeros(2))", ValueError, "no mask"),
         ("ws.to_device([None])", TypeError, "cannot hold Python objects"),
         ("ws.device_array(-1)", ValueError, "negative"),

@@ -92,8 +92,8 @@ def test_bad_arguments_are_named_before_anything_runs(value, error, message):
 def test_wrong_ways_to_call():
     with pytest.raises(TypeError, match=r"fill\(out, value\) takes 2 arguments, not 1"):
         fill[1, 1](np.zeros(1))
-    with pytest.raises(TypeError, match="by position"):
-        fill[1, 1](np.zeros(1), value=1)
+    with pytest.raises(TypeError, match="fill has no parameter named 'number'"):
+        fill[1, 1](np.zeros(1), number=1)
     with pytest.raises(ws.LaunchError, match=r"fill\[blocks, threads\]"):
         fill(np.zeros(1), 1)
     with pytest.raises(TypeError, match="fill is a device function"):

@@ -94,8 +94,8 @@ def test_what_is_out_of_scope_is_refused_by_name():
         cuda.jit(link=["other.cu"])
     with pytest.raises(NotImplementedError, match=r"declare_device.*foreign CUDA code"):
         cuda.declare_device("f", "void()")
-    with pytest.raises(AttributeError, match=r"cuda\.extending.*compiler-extension API"):
-        cuda.extending  # noqa: B018
+    with pytest.raises(AttributeError, match=r"cuda\.cudaimpl.*compiler-extension API"):
+        cuda.cudaimpl  # noqa: B018
 
 
 def test_in_keeps_a_host_array(place):

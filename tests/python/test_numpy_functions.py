@@ -49,6 +49,11 @@ def test_inexact_functions_of_numbers(jit, dtype):
         assert_as_numpy(jit, name, x, tolerance=1e-5)
 
 
+def test_ldexp_and_integer_powers(jit):
+    assert_as_numpy(jit, "ldexp", np.float32([1.5, -3]), np.int32([-4, 70]))
+    assert_as_numpy(jit, "power", np.int8([3, -2, 7]), np.int8([5, 7, 0]))
+
+
 def test_where_and_clip_keep_a_float32_under_jaxs_rules(device):
     x = np.float32([-1, 0.1, 2, np.nan])
     for call in (

@@ -253,6 +253,15 @@ def test_a_refusal_says_what_to_write_instead(line, advice):
     assert caught.value.lineno == 4
 
 
+def test_a_kernel_in_a_timed_cell(python):
+    pytest.importorskip("IPython")
+    cell = (
+        "%%time\nimport warpsmith as ws\n@ws.jit\ndef kernel():\n    print(6 * 7)\nkernel[1, 1]()"
+    )
+    result = python("-c", f"import IPython; IPython.InteractiveShell.instance().run_cell({cell!r})")
+    assert result.stdout.startswith("42\n"), result.stdout
+
+
 def test_a_device_function_that_the_host_calls():
     with pytest.raises(ws.LaunchError, match=r"call it from a kernel, or call <lambda>.py_func"):
         ws.jit(lambda v: v / 2, device=True)(3)

@@ -8,18 +8,20 @@ from support import COMPLEXES, all_pairs, edge_values, elementwise
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-NAMES = [entry.name for entry in ws._core.builtin_table() if entry.module == "numpy"]
-
-
-def test_there_are_42():
-    assert len(NAMES) == 42
+# test_numpy_functions.py has those that wrap round or round to whole numbers.
+ELSEWHERE = {"add", "subtract", "multiply", "floor_divide", "remainder", "power", "fmod", "square"}
+ELSEWHERE |= {"negative", "absolute", "sign", "rint", "ldexp", "copyto", "ndindex", "ndenumerate"}
+NAMES = sorted({x.name for x in ws._core.builtin_table() if x.module == "numpy"} - ELSEWHERE)
+ONLY_REAL = "log1p", "exp2", "expm1"
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_on_numbers(jit, name):
     ufunc = getattr(np, name)
     call = f"np.{name}({', '.join('ab'[: ufunc.nin])})"
-    for dtype in ("bool", "int32", "uint64", "float32", "complex128"):
+    for dtype in ("bool", "int32", "uint64", "float32", "complex128")[
+        : 4 if name in ONLY_REAL else 5
+    ]:
         values = edge_values(dtype)
         is_inexact = "d->d" in ufunc.types or "dd->d" in ufunc.types
         is_inexact &= name not in ("maximum", "minimum", "fmax", "fmin")

@@ -140,7 +140,7 @@ def is_close_either_way(a: Any, b: Any, *, rel_tol: float = 1e-9, abs_tol: float
 def nan_to_num(x: Any, *, nan: float = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
     if not isinstance(x, np.inexact):
         return x
-    largest = np.finfo(type(x)).max
+    largest = np.finfo(type(x.real)).max
     if x == math.inf:
         return type(x)(largest if posinf is None else posinf)
     if x == -math.inf:

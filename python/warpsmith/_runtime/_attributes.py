@@ -4,7 +4,7 @@ import ctypes
 
 from .. import _core
 
-# The driver's number for each, and its value on any other device. None means that only NVIDIA's has it.
+# The driver's number for each, and its value on any other device, if it has one there.
 NUMBERS_AND_VALUES: dict[str, tuple[int, int | None]] = {
     "TOTAL_CONSTANT_MEMORY": (9, 64 * 1024),
     "MAX_PITCH": (11, 2**31 - 1),

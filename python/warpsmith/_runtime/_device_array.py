@@ -2,7 +2,6 @@
 
 import ctypes
 import operator
-import sys
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -15,12 +14,6 @@ from . import _copying, _devices, _memory, _streams
 from ._devices import Device
 from ._memory import Array, Order
 from ._streams import Stream
-
-
-def cpu_stands_for_cuda() -> bool:
-    """Whether we are `numba.cuda` on a machine where no library can take an address for a GPU's."""
-    is_numba_cuda = getattr(sys.modules.get("numba.cuda"), "__name__", "") == "warpsmith.cuda"
-    return is_numba_cuda and not _core.platform(_core.DeviceKind.cuda).devices
 
 
 class _Flags(dict[str, bool]):
@@ -307,13 +300,13 @@ class DeviceArray:
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        if self.device.kind != "cuda" and not (self.device.kind == "cpu" and cpu_stands_for_cuda()):
+        # PyTorch and JAX would take any address in it for a GPU's.
+        if self.device.kind != "cuda":
             raise AttributeError(f"an array on {self.device} has no __cuda_array_interface__")
         interface = dict(self._memory.__array_interface__)
         if self.size == 0:
             interface["data"] = (0, False)
-        stream = self._buffer.last_stream._protocol_handle if self.device.kind == "cuda" else None
-        return interface | {"version": 3, "stream": stream}
+        return interface | {"version": 3, "stream": self._buffer.last_stream._protocol_handle}
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return self.device._native.dlpack_device

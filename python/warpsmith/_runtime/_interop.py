@@ -8,7 +8,7 @@ import numpy as np
 from .. import _core
 from .._kernels._dtypes import numpy_dtype
 from . import _memory
-from ._device_array import DeviceArray, cpu_stands_for_cuda, host_array
+from ._device_array import DeviceArray, host_array
 from ._memory import Array
 
 _CPU = _core.DeviceKind.cpu
@@ -50,11 +50,7 @@ def from_cuda_array_interface(
     memory = _memory.array_at(
         address, desc["shape"], desc.get("strides"), dtype, owner, not is_read_only
     )
-    device = (
-        _core.find_device("cpu")
-        if cpu_stands_for_cuda()
-        else _core.cuda_device_of(address if memory.size else 0)
-    )
+    device = _core.cuda_device_of(address if memory.size else 0)
     producer = _core.Stream(device, handle or 0, owner)
     return DeviceArray(memory, _core.Buffer(producer, bool(sync and handle)))
 
@@ -69,7 +65,8 @@ def as_cuda_array(obj: Any, sync: bool = True) -> DeviceArray:
 
     While the current device is the CPU, a host tensor is on the device too.
     """
-    if hasattr(obj, "__dlpack_device__") and _core.current_device().properties.kind == _CPU:
+    is_tensor = hasattr(obj, "__dlpack_device__") and not isinstance(obj, np.ndarray)
+    if is_tensor and _core.current_device().properties.kind == _CPU:
         return from_dlpack(obj)
     # DLPack knows more dtypes, and PyTorch's interface omits the stream.
     if hasattr(obj, "__dlpack_device__") and (isinstance(obj, DeviceArray) or not _is_on_host(obj)):

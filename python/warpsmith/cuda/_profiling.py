@@ -15,7 +15,7 @@ def _tell_profiler(function: str) -> None:
 
 
 def profile_start() -> None:
-    """Start recording, in a profiler that waits for that. On other devices it only waits for them."""
+    """Start a profiler that is waiting for this. On other devices, only synchronise."""
     _tell_profiler("cuProfilerStart")
 
 

@@ -1,4 +1,4 @@
-"""Numba's names that can be imported, so that a package loads, but that raise when they are used."""
+"""Numba's names that can be imported, so that a package loads, but raise when they are used."""
 
 import functools
 from typing import NoReturn

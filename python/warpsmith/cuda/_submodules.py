@@ -104,7 +104,7 @@ _CONTENTS: dict[str, Callable[[], dict[str, Any]]] = {
     "types": _cuda_types,
     "core": lambda: {"config": _config()},
     "core.errors": lambda: {"TypingError": _errors.CompileError},
-    **{name: dict for name in _refused.MODULES},
+    **dict.fromkeys(_refused.MODULES, dict),
     "extending": _extending,
     "cudadrv.nvvm": lambda: {
         "is_available": _host.is_available,

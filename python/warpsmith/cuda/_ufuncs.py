@@ -117,6 +117,9 @@ class GUFunc:
 
     def __call__(self, *args: Any, out: Any = None, stream: object = 0) -> Any:
         operands, given = self._split_arguments(args, out)
+        given = [
+            x if x is None or isinstance(x, np.ndarray) else _interop.as_array(x) for x in given
+        ]
         signature, function = self._choose(operands)
         outer, lengths = self._shapes(operands)
         types: list[Any] = [*signature.args, *[signature.return_type] * self._returns]

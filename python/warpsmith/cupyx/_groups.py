@@ -43,7 +43,11 @@ class ThreadBlock(NamedTuple):
     def num_threads(self) -> Any:
         return _ws.blockDim.x * _ws.blockDim.y * _ws.blockDim.z
 
-    group_dim, size = dim_threads, num_threads
+    def group_dim(self) -> Any:
+        return self.dim_threads()
+
+    def size(self) -> Any:
+        return self.num_threads()
 
 
 class Grid(NamedTuple):
@@ -71,7 +75,11 @@ class Grid(NamedTuple):
     def block_index(self) -> Any:
         return _as_dim3(_ws.blockIdx)
 
-    group_dim, size = dim_blocks, num_threads
+    def group_dim(self) -> Any:
+        return self.dim_blocks()
+
+    def size(self) -> Any:
+        return self.num_threads()
 
 
 this_thread_block, this_grid = ThreadBlock, Grid

@@ -1,4 +1,4 @@
-"""The names of `cupyx.jit`. Kernels are typed as under `ws.jit`, and take any array that it does."""
+"""The names of `cupyx.jit`. Kernels are typed and launched as under `ws.jit`."""
 
 import builtins
 from collections.abc import Callable, Sequence
@@ -39,7 +39,7 @@ class RawKernel(Kernel):
 def rawkernel(
     *, mode: str = "cuda", device: bool = False
 ) -> Callable[[Callable[..., Any]], RawKernel]:
-    """Makes a function a kernel, or a device function. With `mode="numpy"`, it is typed as under `cuda.jit`."""
+    """Makes a kernel, or a device function. With `mode="numpy"`, it is as under `cuda.jit`."""
     if mode not in ("cuda", "numpy"):
         raise ValueError(f"mode must be 'cuda' or 'numpy', not {mode!r}")
     return lambda function: RawKernel(function, mode == "numpy", {"device": device})
