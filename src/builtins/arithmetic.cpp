@@ -171,9 +171,7 @@ Scalar scalar_binary(const Context& context, BinaryOperator op, const Scalar& le
 /// The result of an operand's own method, such as `__add__` or `__radd__`.
 std::optional<Value> own_operator(const Context& context, BinaryOperator op, const Value& left,
                                   const Value& right) {
-  constexpr std::array names{"add", "sub",    "mul",    "truediv", "floordiv", "mod",
-                             "pow", "lshift", "rshift", "and",     "or",       "xor"};
-  const char* name = names.at(static_cast<size_t>(op));
+  const std::string_view name = method_name_of(op);
   if (std::optional<Value> result = context.call_method(concat("__", name, "__"), {left, right}))
     return result;
   return context.call_method(concat("__r", name, "__"), {right, left});
@@ -211,6 +209,12 @@ Value add_tuples(const Context& context, const Tuple& left, const Tuple& right) 
 }
 
 } // namespace
+
+std::string_view method_name_of(BinaryOperator op) {
+  constexpr std::array names{"add", "sub",    "mul",    "truediv", "floordiv", "mod",
+                             "pow", "lshift", "rshift", "and",     "or",       "xor"};
+  return names.at(static_cast<size_t>(op));
+}
 
 ir::Value* power_by_squaring(ir::Builder& b, ir::Value* base, ir::Value* exponent) {
   const auto square_and_multiply = [&](ir::Op& loop, const ir::Values& state) {

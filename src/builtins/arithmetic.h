@@ -8,6 +8,9 @@ namespace ws::builtins {
 Value unary(const Context& context, UnaryOperator op, const Value& operand);
 Value binary(const Context& context, BinaryOperator op, const Value& left, const Value& right);
 
+/// Such as the "add" of `__add__`.
+std::string_view method_name_of(BinaryOperator op);
+
 /// Python's `abs`.
 Scalar absolute(const Context& context, const Scalar& x);
 /// The lesser or greater, for Opcode::Min or Max, of two real numbers.

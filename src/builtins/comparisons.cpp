@@ -1,6 +1,7 @@
 #include "builtins/comparisons.h"
 
 #include "builtins/array_methods.h"
+#include "builtins/builtin.h"
 #include "builtins/composites.h"
 #include "builtins/ranges.h"
 #include "builtins/times.h"
@@ -52,6 +53,13 @@ Scalar compare_scalars(const Context& context, Opcode opcode, const Scalar& x, c
 
 Scalar relate(const Context& context, Opcode opcode, const Value& left, const Value& right);
 
+/// As in NumPy, `int` and its kin equal the dtypes that they stand for.
+Static comparable(const Context& context, const Value& value) {
+  for (const char* name : {"bool", "int", "float", "complex"})
+    if (*value.as<Static>() == Static{find_builtin("builtins", name)}) return context.dtype(value);
+  return *value.as<Static>();
+}
+
 /// `maybe == other`, which is no error if either is None.
 Scalar equals_if_present(const Context& context, const MaybeNone& maybe, const Value& other) {
   ir::Builder& b = context.b;
@@ -85,7 +93,7 @@ Scalar relate(const Context& context, Opcode opcode, const Value& left, const Va
   if (opcode == Opcode::Eq && (left.as<None>() || right.as<None>()))
     return context.python_bool(left.as<None>() && right.as<None>());
   if (opcode == Opcode::Eq && left.as<Static>() && right.as<Static>())
-    return context.python_bool(*left.as<Static>() == *right.as<Static>());
+    return context.python_bool(comparable(context, left) == comparable(context, right));
   if (is_time(left) || is_time(right)) return relate_times(context, opcode, left, right);
   if (opcode == Opcode::Eq && composite_of(left) && composite_of(right)) {
     if (composite_of(left) != composite_of(right)) return context.python_bool(false);

@@ -134,6 +134,7 @@ Value load_item(const Context& context, const Value& container, const Value& ind
 
 void store_item(const Context& context, const Value& container, const Value& index,
                 const Value& item) {
+  if (item.as<MaybeNone>()) return store_item(context, container, index, context.present(item));
   if (const auto* object = container.as<Object>(); object && object->type->store)
     return object->type->store(context, object->parts, index, item);
   const Array& array = context.array(container, "the target of an item assignment");

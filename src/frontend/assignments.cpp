@@ -30,10 +30,10 @@ void FunctionLowering::assign(const Expression& target, const Value& value) {
   if (target.kind == Expression::Kind::Name) {
     variables_[slots_.at(target.name)] = std::make_shared<const Value>(value);
   } else if (target.kind == Expression::Kind::Tuple) {
-    unpack(target.operands, context_.present(value));
+    unpack(target.operands, as_iterable(value));
   } else {
     const Place place = place_of(target);
-    store_item(context_, place.container, place.key, context_.present(value));
+    store_item(context_, place.container, place.key, value);
   }
 }
 
@@ -78,7 +78,9 @@ void FunctionLowering::update(const Statement& statement) {
   };
   if (const auto* array = old.as<Array>())
     return store_broadcast(context_, *array, {old, operand}, updated);
-  const Value result = updated(context_, {old, operand});
+  const std::optional<Value> own =
+      call_method(concat("__i", builtins::method_name_of(statement.binary), "__"), {old, operand});
+  const Value result = own ? *own : updated(context_, {old, operand});
   b_.location = target.location;
   if (is_name) assign(target, result);
   else store_item(context_, place.container, place.key, result);

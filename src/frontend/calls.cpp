@@ -71,6 +71,20 @@ std::vector<Value> match_arguments(const Context& context, const Callable& calle
   return ordered;
 }
 
+/// Once with None, and once without, for each argument that may be None.
+Value expand(const Context& context, const Builtin& builtin, std::vector<Value> arguments) {
+  const auto open = std::ranges::find_if(arguments, &Value::as<builtins::MaybeNone>);
+  if (open == arguments.end()) return builtin.expand(context, arguments);
+  if (context.b.function().op_count() > ir::max_kernel_ops)
+    context.fail("this call has too many arguments that may be None", "Split it up.");
+  const builtins::MaybeNone maybe = *open->as<builtins::MaybeNone>();
+  return context.choose(context.b.convert(maybe.is_present, DType::Int64), 2,
+                        [&](int64_t is_present) {
+                          *open = is_present ? maybe.value[0] : Value{};
+                          return expand(context, builtin, arguments);
+                        });
+}
+
 Callable callable_of(const syntax::Function& tree) {
   return {tree.name, tree.parameters, Builtin::Form::Function, tree.positional, tree.has_rest};
 }
@@ -124,8 +138,11 @@ Value FunctionLowering::call(const Value& callee, const std::function<std::vecto
     return with_first(materialize(context_, own->value), callee);
   if (const auto* object = callee.as<builtins::Object>(); object && object->type->call)
     return object->type->call(context_, object->parts, arguments_for(callable_of(*object->type)));
-  if (const auto* builtin = callee.as_static<const Builtin*>())
-    return (*builtin)->expand(context_, arguments_of(**builtin, present(), keywords));
+  if (const auto* builtin = callee.as_static<const Builtin*>()) {
+    const bool takes_none = (*builtin)->name == "print" || (*builtin)->name == "isinstance";
+    return expand(context_, **builtin,
+                  arguments_of(**builtin, takes_none ? given() : present(), keywords));
+  }
   if (const auto* dtype = callee.as_static<DType>()) {
     const std::vector<Value> arguments = arguments_for({name_of(*dtype), {"x"}});
     return context_.cast(context_.number(arguments[0], "the argument of a cast"), {*dtype});

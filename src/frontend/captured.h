@@ -49,7 +49,7 @@ struct ExceptionClass : builtins::HostObject {
 
 /// What a class defines under a name.
 struct Member {
-  enum class Kind : uint8_t { Constant, Method, Property };
+  enum class Kind : uint8_t { Constant, Method, Property, ClassMethod };
 
   Kind kind;
   Captured value;

@@ -45,7 +45,7 @@ std::vector<Value> FunctionLowering::evaluate_operands(const Expression& express
       values.push_back(evaluate(operand));
       continue;
     }
-    const Value unpacked = context_.present(evaluate(operand.operands[0]));
+    const Value unpacked = as_iterable(evaluate(operand.operands[0]));
     if (!unpacked.as<builtins::Tuple>())
       context_.fail(concat("`*` needs a tuple, not ", describe(unpacked)), "Name each element.");
     for (Value& element : elements_of(unpacked)) values.push_back(std::move(element));

@@ -95,6 +95,7 @@ private:
   Value read_attribute(const Value& owner, const std::string& name);
   std::optional<Member> find_member(const Value& owner, const std::string& name) const;
   std::optional<Value> call_method(const std::string& name, const std::vector<Value>& arguments);
+  Value as_iterable(const Value& value) const;
   Value multiply_matrices(const std::vector<Value>& operands);
 
   // calls.cpp

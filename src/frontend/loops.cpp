@@ -18,7 +18,7 @@ Iteration FunctionLowering::iteration_of(const Expression& iterable) {
   const std::string_view name = builtin ? std::string_view((*builtin)->name) : "";
   const auto given = [&] { return evaluate_operands(iterable, 1); };
   if (name != "enumerate" && name != "zip" && name != "reversed" && name != "unroll")
-    return {context_, context_.present(is_call ? call(callee, given, iterable.keywords) : callee)};
+    return {context_, as_iterable(is_call ? call(callee, given, iterable.keywords) : callee)};
 
   // Each argument's position stands in for it, until the call is known to be well formed.
   std::vector<Value> positions;

@@ -33,7 +33,8 @@ Value FunctionLowering::read_attribute(const Value& owner, const std::string& na
     Value value = materialize(context_, member->value);
     if (member->kind == Member::Kind::Constant) return value;
     if (member->kind == Member::Kind::Property) return call_device_function(value, {owner}, {});
-    return builtins::BoundMethod{{value, owner}};
+    const auto* tuple = member->kind == Member::Kind::ClassMethod ? owner.as<Tuple>() : nullptr;
+    return builtins::BoundMethod{{value, tuple ? builtins::Static{tuple->named} : owner}};
   }
   const std::string suggestion = suggest_name(name, attribute_names(owner));
   if (owner.as<Array>())
@@ -50,9 +51,8 @@ std::optional<Member> FunctionLowering::find_member(const Value& owner,
   if (owner.as<Array>()) return source_.names->member(nullptr, name);
   if (const auto* type = owner.as_static<const Composite*>()) {
     std::optional<Member> member = source_.names->member(*type, name);
-    return member && member->kind != Member::Kind::Property
-               ? std::optional(Member{Member::Kind::Constant, member->value})
-               : std::nullopt;
+    if (member && member->kind == Member::Kind::Method) member->kind = Member::Kind::Constant;
+    return member && member->kind != Member::Kind::Property ? member : std::nullopt;
   }
   const auto* tuple = owner.as<Tuple>();
   return tuple && tuple->named ? source_.names->member(tuple->named, name) : std::nullopt;
@@ -67,6 +67,15 @@ std::optional<Value> FunctionLowering::call_method(const std::string& name,
   Value result = context_.call(materialize(context_, member->value), arguments);
   b_.location = here;
   return result;
+}
+
+Value FunctionLowering::as_iterable(const Value& value) const {
+  Value present = context_.present(value);
+  if (present.as<Tuple>() && find_member(present, "__iter__"))
+    context_.fail(
+        concat("a kernel cannot follow the __iter__ of ", present.as<Tuple>()->named->name),
+        "Name its fields instead.");
+  return present;
 }
 
 Value FunctionLowering::multiply_matrices(const std::vector<Value>& operands) {

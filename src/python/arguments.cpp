@@ -178,7 +178,8 @@ ArgumentType PackedArguments::pack_plain(nb::handle argument, int depth) {
   if (!PyTuple_Check(object)) return pack_adapter(argument, depth);
   ArgumentType tuple{Kind::Tuple};
   if (!PyTuple_CheckExact(object)) tuple.composite = import_composite(argument.type());
-  for (const nb::handle element : argument) tuple.elements.push_back(pack(element, depth + 1));
+  for (const nb::handle element : nb::borrow<nb::tuple>(argument))
+    tuple.elements.push_back(pack(element, depth + 1));
   return tuple;
 }
 

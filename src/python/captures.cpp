@@ -74,7 +74,8 @@ std::optional<Captured> Captures::import_composed(nb::handle object, int depth) 
   if (type && !type->is_tuple()) return frontend::Typed{type, {import(number_behind(object))}};
   if (PyTuple_Check(object.ptr())) {
     std::vector<Captured> elements;
-    for (const nb::handle element : object) elements.push_back(import(element, depth + 1));
+    for (const nb::handle element : nb::borrow<nb::tuple>(object))
+      elements.push_back(import(element, depth + 1));
     return type ? Captured(frontend::Typed{type, elements}) : Captured(elements);
   }
   if (!is_instance(object, callbacks().subscripted)) return std::nullopt;

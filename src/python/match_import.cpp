@@ -13,6 +13,11 @@ using Kind = Expression::Kind;
 /// No Python name has a space. Once a case has matched, an inner `match` may take the name over.
 constexpr const char* subject_name = "match subject";
 
+struct TupleClass final : builtins::HostObject {
+  std::string describe() const override { return "tuple"; }
+  std::string qualified_name() const override { return "builtins.tuple"; }
+};
+
 /// Makes the expressions that test a subject against one pattern.
 class Tests {
 public:
@@ -66,10 +71,13 @@ private:
     for (const nb::handle inner : patterns)
       if (class_name(inner) == "MatchStar") return Tests(inner, import_).of(subject);
     const Expression length{Kind::Call, where_, {builtin("len"), subject}};
+    const Expression tuple =
+        constant(builtins::Value{builtins::Static{std::make_shared<const TupleClass>()}});
     Expression all{
         Kind::And,
         where_,
-        {compare(length, Comparison::Equal, constant(frontend::Number{Int128{patterns.size()}}))}};
+        {{Kind::Call, where_, {builtin("isinstance"), subject, tuple}},
+         compare(length, Comparison::Equal, constant(frontend::Number{Int128{patterns.size()}}))}};
     for (size_t at = 0; at < patterns.size(); ++at)
       all.operands.push_back(
           Tests(nb::object(patterns[at]), import_)

@@ -88,6 +88,8 @@ def test_functions_of_arrays(jit, kind):
 
 def test_sorting_and_searching(jit):
     body = """
+        a[:8].reshape(2, 4).sort()
+        out[12:20] = a[:8]
         a.sort()
         out[: a.size] = a
         for at, x in enumerate(b):

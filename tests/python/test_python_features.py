@@ -1,5 +1,6 @@
 """Python that ordinary kernels use beyond arithmetic and loops, against Python itself."""
 
+import collections
 import typing
 
 import numpy as np
@@ -42,6 +43,13 @@ class Pair(typing.NamedTuple):
     def scaled(self, by=2, shift=0):
         return by * self + Pair(shift, shift)
 
+    def __imul__(self, factor):
+        return Pair(self.x * factor, self.y)
+
+    @classmethod
+    def along_x(cls, x):
+        return cls(x, 0)
+
     @staticmethod
     def unit():
         return Pair(1, 1)
@@ -50,7 +58,8 @@ class Pair(typing.NamedTuple):
 PROGRAMS = {
     "operators of a class": """
         p = sum((Pair(a, 2), 3 * Pair(1, 1)), ) if False else Pair(a, 2) + 3 * Pair(1)
-        p += -Pair.unit()
+        p += -Pair.unit() + p.along_x(2)
+        p *= Pair.along_x(3).x
         out[0], out[1] = p.x, p[0]
         out[2] = (p < Pair(9, 0)) + 2 * bool(Pair(a - 1, 5))
         method = p.scaled
@@ -72,7 +81,7 @@ PROGRAMS = {
         found = sign(a)
         out[1] = 9 if found is None else 2 * found
         out[2] = found or 5
-        out[3] = (found == 1) + 2 * (found != None) + 4 * (not found)
+        out[3] = (found == 1) + 2 * (found != None) + 4 * (not found) + 8 * isinstance(found, float)
     """,
     "an optional array": """
         row = out[2:] if a > 0 else None
@@ -94,7 +103,7 @@ PROGRAMS = {
     "types": """
         out[0] = isinstance(a, int) + 2 * isinstance(out, (tuple, np.ndarray))
         out[1] = isinstance(out[0], np.floating) + 2 * isinstance(Pair(1), Pair)
-        out[2] = type(np.int8(1))(a + 2.75)
+        out[2] = type(np.int8(1))(a + 2.75) + 10 * (type(a) == int) + 20 * (out.dtype == float)
         if isinstance(a, tuple):
             out[3] = a[0]
     """,
@@ -106,6 +115,8 @@ PROGRAMS = {
     """,
     "match": """
         match a:
+            case (_, _):
+                out[0] = 9
             case 0:
                 out[0] = 1
             case 1 | 2 as found if found > 0:
@@ -137,6 +148,37 @@ def test_using_none_as_a_number_raises():
     kernel = cuda.jit(define("def kernel(a):\n    x = 1 if a[0] else None\n    a[0] = x + 1"))
     with pytest.raises(TypeError, match=r"(?s)is needed here is None.*line 3"):
         kernel[1, 1](np.zeros(1))
+
+
+def test_a_value_that_may_be_none_prints(jit, capsys):
+    jit(define("def kernel():\n    for k in range(2): print(k if k else None, 5)"))[1, 1]()
+    assert capsys.readouterr().out == "None 5\n1 5\n"
+
+
+@pytest.mark.parametrize(
+    ("method", "line"), [("__iter__", "x, y = value"), ("__new__", "Odd(1, 2)")]
+)
+def test_what_a_class_changes_but_kernels_cannot_follow_is_refused(method, line):
+    Odd = type("Odd", (collections.namedtuple("Odd", "x y"),), {method: lambda *_: None})
+    kernel = ws.jit(define(f"def kernel(value):\n    {line}", Odd=Odd))
+    with pytest.raises(ws.CompileError, match=method) as caught:
+        kernel[1, 1](Odd._make((1, 2)))
+    assert caught.value.lineno == 2
+
+
+def test_fields_keep_their_places_whatever_the_class_iterates_over(jit):
+    class Backwards(collections.namedtuple("Pair", "x y")):
+        def __iter__(self):
+            return iter((self.y, self.x))
+
+    captured = Backwards(3, 4)
+
+    @jit
+    def kernel(out, given):
+        out[0], out[1] = given.x, captured.x
+
+    kernel[1, 1](out := np.zeros(2), Backwards(1, 2))
+    assert out.tolist() == [1, 3]
 
 
 def test_vectors_add(jit):

@@ -46,9 +46,9 @@ def in_callers_rules(function: Callable[..., Any]) -> Kernel:
 
 
 def member_of(composite: _core.Composite | None, name: str) -> tuple[int, object] | None:
-    """Of a named tuple's class, or with None of arrays: a constant (0), method (1) or property (2).
+    """Of a named tuple's class, or with None of arrays. A field's default counts as a constant.
 
-    A field's default counts as a constant.
+    The number says whether it is a constant (0), method (1), property (2) or class method (3).
     """
     if composite is None:
         method = _numpy_functions.METHODS.get(name)
@@ -59,8 +59,8 @@ def member_of(composite: _core.Composite | None, name: str) -> tuple[int, object
     member, kind = members[name], 1
     if isinstance(member, property):
         member, kind = member.fget, 2
-    elif isinstance(member, staticmethod):
-        member, kind = member.__func__, 0
+    elif isinstance(member, staticmethod | classmethod):
+        member, kind = member.__func__, 0 if isinstance(member, staticmethod) else 3
     if isinstance(member, FunctionType):
         return kind, in_callers_rules(member)
     return kind if isinstance(member, Kernel) else 0, member

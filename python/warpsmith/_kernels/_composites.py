@@ -55,7 +55,7 @@ def tuple_type(
 
 
 def _members_of(cls: Any) -> dict[str, Any]:
-    plain = vars(collections.namedtuple("Plain", cls._fields, rename=True))
+    plain = set(vars(collections.namedtuple("Plain", cls._fields, rename=True)))
     found: dict[str, Any] = {}
     for base in reversed(cls.__mro__[: cls.__mro__.index(tuple)]):
         generated = plain if "_fields" in vars(base) else ()

@@ -194,12 +194,12 @@ def prod(a: Any) -> Any:
 
 @_for(np.min, np.amin)
 def least(a: Any) -> Any:
-    return a.min()
+    return a.min() if isinstance(a, np.ndarray) else min(a)
 
 
 @_for(np.max, np.amax)
 def greatest(a: Any) -> Any:
-    return a.max()
+    return a.max() if isinstance(a, np.ndarray) else max(a)
 
 
 @_for(np.any)
@@ -413,7 +413,11 @@ def _sift_down(a: Any, at: Any, end: Any) -> None:
 
 @_for(is_method=True)
 def sort(a: Any) -> None:
-    """A heap sort, which needs no room."""
+    """A heap sort along the last axis, which needs no room."""
+    if a.ndim > 1:
+        for row in a:
+            sort(row)
+        return
     for at in range(len(a) // 2 - 1, -1, -1):
         _sift_down(a, at, len(a))
     for end in range(len(a) - 1, 0, -1):
