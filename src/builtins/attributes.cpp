@@ -93,7 +93,7 @@ std::optional<Value> array_attribute(const Context& context, const Array& array,
   const bool is_field = array.composite && array.composite->find_field(name);
   // A single record has only its fields, so they may have any names.
   if (!is_field || !array.extents.empty())
-    if (std::optional<Value> found = plain_array_attribute(context, array, name)) return *found;
+    if (std::optional<Value> found = plain_array_attribute(context, array, name)) return found;
   if (array.composite && !array.composite->fields.empty())
     return load_item(context, array, Static{name});
   return std::nullopt;

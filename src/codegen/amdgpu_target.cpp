@@ -79,8 +79,9 @@ public:
                                                      : max_block_threads;
     function.addFnAttr("amdgpu-flat-work-group-size", concat("1,", threads));
     if (bounds.min_blocks > 0) {
-      const int64_t waves = llvm::divideCeil(threads, wavefront_lanes(options.architecture));
-      const int64_t each = llvm::divideCeil(waves * bounds.min_blocks, simds_in_a_compute_unit);
+      const int64_t waves = llvm::divideCeilSigned(threads, wavefront_lanes(options.architecture));
+      const int64_t each =
+          llvm::divideCeilSigned(waves * bounds.min_blocks, simds_in_a_compute_unit);
       function.addFnAttr("amdgpu-waves-per-eu", concat(std::min(each, max_waves_in_a_simd)));
     }
     function.getParent()->addModuleFlag(llvm::Module::Error, "amdhsa_code_object_version",

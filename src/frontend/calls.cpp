@@ -173,7 +173,7 @@ Value FunctionLowering::call(const Value& callee, const std::function<std::vecto
              : "Call an intrinsic, a math function, a cast, or a function decorated with jit.";
   if (!object || !remedy.empty())
     context_.fail(concat("a kernel cannot call ", describe(callee)), remedy);
-  const std::vector<Value> arguments = present();
+  std::vector<Value> arguments = present();
   return call(
       materialize(context_, object->overload_for(arguments, keywords)), [&] { return arguments; },
       keywords);

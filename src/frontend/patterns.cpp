@@ -62,6 +62,7 @@ bool are_like_bundles(const Value& a, const Value& b) {
 
 Value parts_in(const Value& bundle) { return bundled_in(bundle).value_or(Value{}); }
 
+const Value& unless_none(Value&&) = delete;
 const Value& unless_none(const Value& value) {
   return value.as<MaybeNone>() ? value.as<MaybeNone>()->value[0] : value;
 }

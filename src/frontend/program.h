@@ -31,6 +31,7 @@ public:
 
   /// `function`, or its twin for a caller of this dialect.
   const SourceFunction& as_called_from(const SourceFunction& function, Dialect dialect);
+  const SourceFunction& as_called_from(SourceFunction&&, Dialect) = delete;
 
   /// By the line that makes one, the types that its function was called with, and its size.
   std::map<std::pair<Location, std::string>, std::shared_ptr<const ir::Allocation>> shared_arrays;

@@ -70,7 +70,8 @@ template <typename Word> Word swap_if_equal(Word* where, Word expected, Word wan
 /// Merges as many elements as fill a Word.
 template <typename T, typename Word>
 void merge_word(Reduction reduction, const std::byte* own_bytes, std::byte* real) {
-  using Elements = std::array<Bits<T>, sizeof(Word) / sizeof(T)>;
+  constexpr size_t element_bytes = sizeof(T);
+  using Elements = std::array<Bits<T>, sizeof(Word) / element_bytes>;
   const Bits<T> unchanged = identity<T>(reduction);
   Elements own{};
   std::memcpy(own.data(), own_bytes, sizeof own);

@@ -52,7 +52,8 @@ public:
 private:
   /// False if the value would stay unknown whatever is tested.
   bool trace(const Value* value) {
-    if (value->range.within(-4 * limit, 4 * limit) || !seen_.insert(value).second) return true;
+    constexpr Int128 near = Int128{4} * limit;
+    if (value->range.within(-near, near) || !seen_.insert(value).second) return true;
     if (!loop_.body().contains(value->region)) return trace_outside(value);
     constexpr std::array linear{Opcode::Add, Opcode::Sub,    Opcode::Mul,    Opcode::Min,
                                 Opcode::Max, Opcode::Assume, Opcode::Convert};
