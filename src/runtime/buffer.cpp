@@ -44,12 +44,18 @@ bool would_disturb_a_capture(const Freed& freed) {
          holds_on_device([&] { return Capture::is_any_open() || freed.home.is_capturing(); });
 }
 
+/// A GPU's atomic on a 16-bit number swaps the whole word around it, so the last word must be ours.
+/// Drivers also refuse to allocate nothing.
+size_t bytes_to_allocate(size_t bytes) {
+  constexpr size_t word = 4;
+  return std::max({word, bytes, (bytes + word - 1) / word * word});
+}
+
 } // namespace
 
 Buffer::Buffer(const Stream& home, size_t bytes, MemoryKind kind)
     : home_(home), last_stream_(home), kind_(kind), ownership_(Ownership::Allocated),
-      // Drivers refuse to allocate nothing.
-      memory_(device().allocate(std::max<size_t>(bytes, 1), kind, home.handle())), bytes_(bytes) {
+      memory_(device().allocate(bytes_to_allocate(bytes), kind, home.handle())), bytes_(bytes) {
   if (kind == MemoryKind::Device) note_readiness();
   is_followed_ = kind == MemoryKind::Device && !device().is_gpu();
   map();
