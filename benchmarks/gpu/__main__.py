@@ -2,9 +2,7 @@
 
 import argparse
 import functools
-import statistics
 import sys
-import time
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -19,16 +17,14 @@ from workloads.cases import CASES, Case
 
 from .cuda_cpp import CudaCpp, is_interpreted
 from .sizes import case_for
+from .tables import CPP, NUMBA, OURS, print_table
+from .timing import ROUNDS, Launch, kernel_microseconds, medians, seconds
 from .toolkit import numba_kernels
 
-Launch = Callable[[], None]
 Result = TypeVar("Result")
-OURS, NUMBA, CPP = "Warpsmith", "numba-cuda", "CUDA C++"
-ROUNDS, BATCH, OVERHEAD_BATCH = 9, 20, 500
-# A slow kernel gets shorter batches, of about this length.
-BATCH_SECONDS = 0.02
-# Some milliseconds: long enough for the slowest launcher to queue a batch.
-PAUSE_CYCLES = 20_000_000
+OVERHEAD_BATCH = 500
+# The block_sum workload again, with CUB.
+EXTRA = "block_reduce"
 
 
 @dataclass
@@ -58,7 +54,7 @@ class Bench:
 
     def prepare(self, label: str, name: str, case: Case) -> tuple[Launch, list[object]] | None:
         """An implementation's launch, and its own arrays, of which it may hold only addresses."""
-        ours = reductions if name == "block_reduce" else cuda_kernels
+        ours = reductions if name == EXTRA else cuda_kernels
         module, cuda = (self.numba, self.numba.cuda) if label == NUMBA else (ours, ws)
         if not hasattr(module, name):
             return None
@@ -78,21 +74,6 @@ class Bench:
         }
         return {label: run for label, run in runs.items() if run}
 
-    def kernel_microseconds(self, launch: Launch) -> float:
-        def timed(count: int) -> float:
-            start, end = ws.event(), ws.event()
-            if self.cpp:
-                self.cpp.launcher("pause_for", [1], [1], [np.int64(PAUSE_CYCLES)])()
-            start.record()
-            for _ in range(count):
-                launch()
-            end.record()
-            return start.elapsed_time(end) * 1e3 / count
-
-        once = timed(1)
-        count = min(BATCH, int(BATCH_SECONDS * 1e6 / once))
-        return timed(count) if count > 1 else once
-
     def measure(self, name: str, case: Case) -> Row:
         row, correct = Row(), {}
         runs = self.first_launches(name, case)
@@ -102,56 +83,20 @@ class Bench:
                 row.problems.append(f"{label} is wrong on {name}: {problem}")
             else:
                 correct[label] = launch
-        row.kernel_us = self.medians(correct, self.kernel_microseconds)
+        row.kernel_us = medians(
+            correct, functools.partial(kernel_microseconds, self.cpp), self.rounds
+        )
         return row
 
     def overhead_microseconds(self) -> dict[str, float]:
         """The host's time for one launch of a tiny saxpy, subscript included."""
         runs = self.first_launches("saxpy", CASES["saxpy"](np.random.default_rng(0), 1e-5))
         launches = {label: run[0] for label, run in runs.items() if label != CPP}
-        return self.medians(launches, lambda launch: seconds(launch, OVERHEAD_BATCH) * 1e6)
-
-    def medians(
-        self, launches: dict[str, Launch], measure: Callable[[Launch], float]
-    ) -> dict[str, float]:
-        rounds = [
-            {k: measure(launch) for k, launch in launches.items()} for _ in range(self.rounds)
-        ]
-        return {label: statistics.median(each[label] for each in rounds) for label in launches}
+        return medians(launches, lambda launch: seconds(launch, OVERHEAD_BATCH) * 1e6, self.rounds)
 
 
 def subscript_and_call(kernel: object, case: Case, arguments: list[object]) -> None:
     kernel[case.grid, case.block](*arguments)
-
-
-def seconds(launch: Launch, count: int = 1) -> float:
-    ws.synchronize()
-    start = time.perf_counter()
-    for _ in range(count):
-        launch()
-    return (time.perf_counter() - start) / count
-
-
-def print_table(title: str, rows: Iterable[tuple[str, dict[str, float]]], peers: list[str]) -> None:
-    """Prints each row as it comes. The mean leaves out the extra one for CUB."""
-    columns = [OURS, *peers, *(f"Ratio to {peer}" for peer in peers)]
-    print(f"\n## {title}\n\n| | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
-    means: dict[str, list[float]] = {}
-    for name, cells in rows:
-        ratios = {
-            f"Ratio to {p}": cells[OURS] / cells[p] for p in peers if {OURS, p} <= cells.keys()
-        }
-        for column, ratio in ratios.items() if name in CASES else ():
-            means.setdefault(column, []).append(ratio)
-        print_row(name, cells | ratios, columns)
-    if any(len(ratios) > 1 for ratios in means.values()):
-        print_row(
-            "Geometric mean", {c: statistics.geometric_mean(r) for c, r in means.items()}, columns
-        )
-
-
-def print_row(name: str, cells: dict[str, float], columns: list[str]) -> None:
-    print(f"| {name} | {' | '.join(f'{cells[c]:.2f}' if c in cells else '-' for c in columns)} |")
 
 
 def main() -> str | None:
@@ -170,17 +115,17 @@ def main() -> str | None:
     bench, rows = Bench(not options.without_numba, rounds), {}
 
     def kernel_times() -> Iterable[tuple[str, dict[str, float]]]:
-        for name in (*CASES, "block_reduce"):
+        for name in (*CASES, EXTRA):
             workload = name if name in CASES else "block_sum"
             rows[name] = bench.measure(name, case_for(workload, device.MULTIPROCESSOR_COUNT, scale))
             yield name, rows[name].kernel_us
 
-    print_table("Kernel time by events, µs", kernel_times(), [CPP, NUMBA])
+    print_table("Kernel time by events, µs", kernel_times(), [CPP, NUMBA], EXTRA)
     for note in bench.notes:
         print(f"\n{note}")
     print_table("Launch overhead, µs", [("saxpy", bench.overhead_microseconds())], [NUMBA])
     first_launches = [(name, row.first_launch_ms) for name, row in rows.items()]
-    print_table("Compiling and loading at the first launch, ms", first_launches, [NUMBA])
+    print_table("Compiling and loading at the first launch, ms", first_launches, [NUMBA], EXTRA)
     return "\n".join(problem for row in rows.values() for problem in row.problems) or None
 
 

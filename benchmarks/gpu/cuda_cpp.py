@@ -1,13 +1,14 @@
-"""Launches kernels.cu through the driver, on the default stream of the primary context."""
+"""Launches CUDA C++ through the driver, on the default stream of the primary context."""
 
 import ctypes
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 import numpy as np
 
 import warpsmith as ws
 
-from .toolkit import compile_cuda_cpp
+from .toolkit import WORKLOADS, compile_cuda_cpp
 
 
 def is_interpreted(device: ws.Device) -> bool:
@@ -15,13 +16,14 @@ def is_interpreted(device: ws.Device) -> bool:
 
 
 class CudaCpp:
-    def __init__(self, device: ws.Device) -> None:
+    def __init__(self, device: ws.Device, source: Path = WORKLOADS) -> None:
         self._driver = ctypes.CDLL("libcuda.so.1")
         context, self._module = ctypes.c_void_p(), ctypes.c_void_p()
         self._call("cuDevicePrimaryCtxRetain", ctypes.byref(context), device.id)
         self._call("cuCtxPushCurrent_v2", context)
         # The interpreter runs only PTX, and a driver that is older than nvcc only machine code.
-        code = compile_cuda_cpp(device.architecture, "ptx" if is_interpreted(device) else "cubin")
+        output = "ptx" if is_interpreted(device) else "cubin"
+        code = compile_cuda_cpp(device.architecture, output, source)
         self._call("cuModuleLoadDataEx", ctypes.byref(self._module), code, 0, None, None)
 
     def _call(self, name: str, *arguments: object) -> None:

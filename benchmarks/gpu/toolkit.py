@@ -14,6 +14,8 @@ import numpy as np
 
 from workloads import constants
 
+WORKLOADS = Path(__file__).with_name("kernels.cu")
+
 
 def run_tool(name: str, *arguments: object) -> subprocess.CompletedProcess[bytes]:
     """Runs a program of the CUDA toolkit on the PATH, or else of NVIDIA's Python packages."""
@@ -27,19 +29,18 @@ def run_tool(name: str, *arguments: object) -> subprocess.CompletedProcess[bytes
     return result
 
 
-def compile_cuda_cpp(architecture: str, output: str) -> bytes:
-    """kernels.cu as "ptx" or "cubin"."""
+def compile_cuda_cpp(architecture: str, output: str, original: Path = WORKLOADS) -> bytes:
+    """The kernels of that file, as "ptx" or "cubin"."""
     with tempfile.TemporaryDirectory() as folder:
         # CUB has parameters of some of these names, so they are defined only after it.
         source, code = Path(folder, "kernels.cu"), Path(folder, "code")
         lines = [
             f"#define {key} {value}" for key, value in vars(constants).items() if key.isupper()
         ]
-        text = Path(__file__).with_name("kernels.cu").read_text()
+        text = original.read_text()
         source.write_text(text.replace("#define KERNEL", "\n".join([*lines, "#define KERNEL"])))
-        run_tool(
-            "nvcc", "-O3", "-std=c++17", f"-arch={architecture}", f"-{output}", source, "-o", code
-        )
+        flags = "-O3", "-std=c++17", f"-arch={architecture}", f"-{output}", f"-I{original.parent}"
+        run_tool("nvcc", *flags, source, "-o", code)
         return code.read_bytes()
 
 
