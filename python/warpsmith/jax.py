@@ -63,7 +63,7 @@ def _typed(
 ) -> _core.Specialization:
     try:
         with config.override(enable_x64=x64):
-            return kernel._typed_for(types, constants)
+            return kernel._typed_to_export(types, constants)
     except CompileError as error:
         if "read-only" in str(error):
             error.add_note(

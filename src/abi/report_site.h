@@ -23,6 +23,9 @@ enum class FaultKind : uint8_t {
   Recursion, ///< Reports the limit.
   Overlap,
   NoneValue,
+  // A derivative would be wrong past these two, so a GPU always checks them.
+  SavedValues,
+  Meeting,
 };
 
 /// What a Print prints, or the text of a raised exception.

@@ -47,6 +47,7 @@ void add_cache_hints(BuiltinTable& table);
 void add_cmath(BuiltinTable& table);
 void add_collectives(BuiltinTable& table);
 void add_cupy_memory(BuiltinTable& table);
+void add_derivatives(BuiltinTable& table);
 void add_flat_loops(BuiltinTable& table);
 void add_fp16(BuiltinTable& table);
 void add_group_reductions(BuiltinTable& table);

@@ -22,8 +22,9 @@ void require_all_indices(const Context& context, const Array& array, const Value
 }
 
 /// So that neighbouring threads' accesses are contiguous.
-bool moves_as_one_word(const Array& array) {
-  return array.dtype == DType::Complex64 && array.is_word_aligned;
+bool moves_as_one_word(const ir::Builder& b, const Array& array) {
+  return array.dtype == DType::Complex64 && array.is_word_aligned &&
+         !b.function().is_for_derivative;
 }
 
 Scalar load_number(ir::Builder& b, const Array& array, ir::Access access) {
@@ -31,7 +32,7 @@ Scalar load_number(ir::Builder& b, const Array& array, ir::Access access) {
   if (is_narrow(dtype)) return decode_narrow(b, b.load(DType::UInt8, access), dtype);
   if (!is_complex(dtype)) return {b.load(dtype, access), {dtype}};
   const DType component = component_of(dtype);
-  if (moves_as_one_word(array)) {
+  if (moves_as_one_word(b, array)) {
     const ir::Term word(b, b.load(DType::UInt64, access));
     const auto part = [&](int shift) {
       return (word >> shift).to(DType::UInt32).bitcast(component).value();
@@ -44,7 +45,7 @@ Scalar load_number(ir::Builder& b, const Array& array, ir::Access access) {
 }
 
 void store_complex(ir::Builder& b, const Array& array, ir::Access access, Complex z) {
-  if (moves_as_one_word(array)) {
+  if (moves_as_one_word(b, array)) {
     const ir::Term low = z.real.bits().to(DType::UInt64);
     access.value = (low | (z.imag.bits().to(DType::UInt64) << 32)).value();
     return b.store(access);
@@ -106,7 +107,12 @@ void store_composite(const Context& context, const Array& array, const Value& in
   const auto* tuple = item.as<Tuple>();
   const auto* text = item.as_static<std::string>();
   if (source && source->composite == &type && source->extents.empty()) {
-    copy_element(context.b, view_of(context, array, index), *source);
+    const Array target = view_of(context, array, index);
+    if (!context.b.function().is_for_derivative || type.fields.empty())
+      return copy_element(context.b, target, *source);
+    for (const Field& field : type.fields)
+      store_item(context, field_view(context, target, field), Tuple{},
+                 load_item(context, field_view(context, *source, field), Tuple{}));
   } else if (text && (type.kind == Kind::Text || type.kind == Kind::Bytes)) {
     store_text(context.b, view_of(context, array, index), *text);
   } else if (tuple && !type.fields.empty() && tuple->elements.size() == type.fields.size()) {

@@ -20,6 +20,8 @@ Value length(const Context& context, const Arguments& arguments) {
     return context.index(object->type->length(context.b, object->parts));
   if (const auto* tuple = arguments[0].as<Tuple>())
     return context.python_int(std::ssize(tuple->elements));
+  if (const auto* bytes = arguments[0].as_static<Bytes>())
+    return context.python_int(bytes->memory->count);
   if (const std::optional<Range> range = as_range(arguments[0]))
     return context.index(range->length(context.b));
   return array_length(context, context.array(arguments[0], "the argument of len"));

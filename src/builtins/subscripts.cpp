@@ -122,6 +122,8 @@ ir::Value* checked_position(const Context& context, const Value& index, ir::Valu
 }
 
 Value load_item(const Context& context, const Value& container, const Value& index) {
+  if (container.as_static<Bytes>())
+    return load_item(context, bytes_as_array(context.b, container), index);
   if (const auto* tuple = container.as<Tuple>()) return tuple_item(context, *tuple, index);
   if (const auto* object = container.as<Object>(); object && object->type->item)
     return object->type->item(context, object->parts, index);

@@ -36,6 +36,7 @@ std::string describe(const Value& value) {
   if (const auto* builtin = value.as_static<const Builtin*>())
     return concat("the function ", (*builtin)->name);
   if (const auto* host = value.as_static<Host>()) return (*host)->describe();
+  if (value.as_static<Bytes>()) return "bytes";
   if (value.as_static<std::string>()) return "a string";
   if (const auto* maybe = value.as<MaybeNone>()) return describe(maybe->value[0]) + " or None";
   if (value.as<BoundMethod>()) return "a method";
@@ -47,6 +48,13 @@ std::optional<Int128> constant_integer(const Value& value) {
   const auto* scalar = value.as<Scalar>();
   if (!scalar || !scalar->is_constant || !is_integer(scalar->type.dtype)) return std::nullopt;
   return scalar->value->integer();
+}
+
+Value bytes_as_array(ir::Builder& b, const Value& value) {
+  const auto* bytes = value.as_static<Bytes>();
+  if (!bytes) return value;
+  return Array{
+      DType::UInt8, false, b.address(bytes->memory), {b.int64(bytes->memory->count)}, {b.int64(1)}};
 }
 
 std::vector<Value> elements_of(const Value& value) {

@@ -80,6 +80,13 @@ struct Ellipsis {
   bool operator==(const Ellipsis&) const = default;
 };
 
+/// Of ASCII alone, so that they can stand wherever a string can. Other bytes are an array.
+struct Bytes {
+  std::shared_ptr<const ir::Allocation> memory;
+
+  bool operator==(const Bytes& other) const { return memory->contents == other.memory->contents; }
+};
+
 /// Something that is an error only once it is used.
 struct Unusable {
   std::string problem;
@@ -106,7 +113,8 @@ struct Closure {
 };
 
 /// The alternatives that have no run-time part, None aside.
-using Static = std::variant<DType, const Composite*, const Builtin*, Host, std::string, Ellipsis>;
+using Static =
+    std::variant<DType, const Composite*, const Builtin*, Host, std::string, Bytes, Ellipsis>;
 
 struct Value : std::variant<None, Scalar, Array, Tuple, Slice, MaybeNone, BoundMethod, Object,
                             Closure, Static, Unusable> {
@@ -116,7 +124,9 @@ struct Value : std::variant<None, Scalar, Array, Tuple, Slice, MaybeNone, BoundM
 
   template <typename Kind> const Kind* as_static() const {
     const auto* known = as<Static>();
-    return known ? std::get_if<Kind>(known) : nullptr;
+    if constexpr (std::is_same_v<Kind, std::string>)
+      if (const auto* bytes = std::get_if<Bytes>(known)) return &bytes->memory->contents;
+    return std::get_if<Kind>(known);
   }
 
   template <typename Object> const Object* as_host() const {
@@ -151,6 +161,9 @@ std::string describe(const Value& value);
 
 /// The number, if `value` is an integer constant.
 std::optional<Int128> constant_integer(const Value& value);
+
+/// Bytes as a uint8 array; anything else as it is.
+Value bytes_as_array(ir::Builder& b, const Value& value);
 
 /// A tuple's elements, or else the value alone.
 std::vector<Value> elements_of(const Value& value);

@@ -27,21 +27,28 @@ Term slice_bound(const Context& context, const Value& bound) {
   return max(min(number.to(DType::Int64), limit), -limit);
 }
 
+Term bound_or(const Context& context, const Value& bound, Term if_absent,
+              const std::function<Term(Term)>& if_present) {
+  if (bound.as<None>()) return if_absent;
+  const auto* maybe = bound.as<MaybeNone>();
+  const Term given = if_present(slice_bound(context, maybe ? maybe->value[0] : bound));
+  return maybe ? where(given.with(maybe->is_present), given, if_absent) : given;
+}
+
 /// Python's `slice.indices`, with a count in place of the stop.
 Span span_of(const Context& context, const Slice& slice, Term length) {
   const Value& given_step = slice.bounds[2];
   if (constant_integer(given_step) == 0)
     context.fail("the step of a slice cannot be zero", "Use a positive or a negative step.");
-  const Term step = given_step.as<None>() ? length.constant(1) : slice_bound(context, given_step);
+  const Term step = bound_or(context, given_step, length.constant(1), std::identity{});
   context.b.check((step != 0).value(), FaultKind::ZeroStep);
 
   const Term descends = step < 0;
   const Term low = where(descends, -1, length.constant(0));
   const Term high = length + low;
   const auto position = [&](const Value& bound, Term if_absent) {
-    if (bound.as<None>()) return if_absent;
-    const Term at = slice_bound(context, bound);
-    return min(max(where(at < 0, at + length, at), low), high);
+    return bound_or(context, bound, if_absent,
+                    [&](Term at) { return min(max(where(at < 0, at + length, at), low), high); });
   };
   const Term first = position(slice.bounds[0], where(descends, high, low));
   const Term stop = position(slice.bounds[1], where(descends, low, high));

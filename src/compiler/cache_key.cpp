@@ -55,7 +55,7 @@ private:
   }
 
   void attributes(const Attributes& given) {
-    numbers(given.imm);
+    numbers(given.imm, given.is_private);
     text(given.symbol);
     if (const Allocation* memory = given.allocation.get(); is_new(memory)) {
       numbers(memory->space, memory->element_bytes, memory->count, memory->zeroed,

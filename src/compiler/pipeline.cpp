@@ -23,14 +23,18 @@ TypedCode type_kernel(const frontend::SourceFunction& kernel, const frontend::Re
   stages.check("frontend", *module.kernel);
 
   stages.enter(Stage::Thread);
-  FunctionPtr code = stages.after("inline_calls", inline_calls(*module.kernel));
+  FunctionPtr code =
+      stages.after("inline_calls", inline_calls(*module.kernel, module.first_captured_word));
   code = stages.after("simplify", simplify(*code));
   if (const FunctionPtr settled = settle_local_layout(*code))
     code = stages.after("settle_local_layout", simplify(*settled));
   check_memory_limits(*code, max_local_bytes);
   refuse_local_atomics(*code);
-  return TypedCode(std::move(code), request.is_function ? Signature{} : request.signature,
-                   module.result);
+  Signature passed = request.is_function ? Signature{} : request.signature;
+  passed.insert(passed.end(), request.hidden->begin(), request.hidden->end());
+  TypedCode typed(std::move(code), passed, module.result);
+  typed.hidden_arguments = request.hidden->size();
+  return typed;
 }
 
 } // namespace ws::compiler

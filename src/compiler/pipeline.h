@@ -34,7 +34,8 @@ struct TypedCode {
   ir::FunctionPtr function;
   analysis::KernelFacts facts;
   analysis::ArgumentUse arguments;
-  std::string result; ///< See ir::Module.
+  std::string result;          ///< See ir::Module.
+  size_t hidden_arguments = 0; ///< The captured device arrays, which follow the others.
 };
 
 TypedCode type_kernel(const frontend::SourceFunction& kernel, const frontend::Request& request);

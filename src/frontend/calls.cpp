@@ -139,7 +139,8 @@ Value FunctionLowering::call(const Value& callee, const std::function<std::vecto
   if (const auto* object = callee.as<builtins::Object>(); object && object->type->call)
     return object->type->call(context_, object->parts, arguments_for(callable_of(*object->type)));
   if (const auto* builtin = callee.as_static<const Builtin*>()) {
-    const bool takes_none = (*builtin)->name == "print" || (*builtin)->name == "isinstance";
+    const bool takes_none = (*builtin)->name == "print" || (*builtin)->name == "isinstance" ||
+                            (*builtin)->name == "slice";
     return expand(context_, **builtin,
                   arguments_of(**builtin, takes_none ? given() : present(), keywords));
   }
@@ -200,7 +201,9 @@ Value FunctionLowering::call_device_function(const Value& callee, std::vector<Va
     for (Value& argument : arguments) argument = context_.present(argument);
   if (closure) arguments.push_back(callee);
   for (Value& argument : arguments) argument = bind_closures(std::move(argument));
-  return program_.call(context_, function, std::move(arguments));
+  Value result = program_.call(context_, function, arguments);
+  if (function.derivative_rule) return apply_derivative_rule(function, arguments, result);
+  return closure ? take_nonlocals(function, *closure, std::move(result)) : result;
 }
 
 } // namespace ws::frontend

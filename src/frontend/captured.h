@@ -2,6 +2,7 @@
 #pragma once
 
 #include "builtins/value.h"
+#include "types/argument_type.h"
 
 #include <complex>
 #include <optional>
@@ -20,6 +21,12 @@ struct ConstantArray {
   std::shared_ptr<const ir::Allocation> memory;
 };
 
+/// A captured device array, which each launch passes after the arguments.
+struct HiddenArgument {
+  ArgumentType type;
+  int64_t first_word; ///< Among those of all such arrays.
+};
+
 struct Captured;
 
 /// `operands[0][operands[1]]`, written outside the kernel, as in `Fold = cub.WarpReduce[T]`.
@@ -27,15 +34,16 @@ struct Subscript {
   std::vector<Captured> operands;
 };
 
-/// The elements of a named tuple, or the one number of a time or of an enum's member.
+/// The elements of a named tuple, the bounds of a slice (whose type is null), or the one number of
+/// a time or of an enum's member.
 struct Typed {
   const Composite* type;
   std::vector<Captured> parts;
 };
 
 /// A literal or a captured object: a number, an array, a tuple, or a value with no run-time part.
-struct Captured : std::variant<builtins::Value, Number, ConstantArray, Subscript, Typed,
-                               std::vector<Captured>> {
+struct Captured : std::variant<builtins::Value, Number, ConstantArray, HiddenArgument, Subscript,
+                               Typed, std::vector<Captured>> {
   using variant::variant;
 };
 

@@ -1,6 +1,7 @@
 // A nested function becomes a device function with hidden parameters: its defaults, and the
-// variables around it that it reads. Those are read whenever it is called or handed on, and since
-// it cannot assign to them, it sees what it would in Python.
+// variables around it that it uses. Those are read whenever it is called or handed on. The ones
+// that it declares nonlocal come back with its result, so only the function that owns them can call
+// it.
 
 #include "frontend/function_lowering.h"
 #include "support/text.h"
@@ -24,6 +25,15 @@ Value FunctionLowering::define_closure(const Expression& definition) {
     for (const std::string& name : free_names(*definition.function))
       if (slots_.contains(name) && name != definition.function->name)
         function->closed_over.push_back(name);
+  }
+  for (const std::string& name : definition.function->nonlocals) {
+    if (!slots_.contains(name))
+      context_.fail(concat("the nonlocal '", name, "' lies outside the kernel"),
+                    "Captured names are constants; write results to an array argument.");
+    const std::vector<std::string>& own = source_.tree->nonlocals;
+    if (std::ranges::count(source_.closed_over, name) > std::ranges::count(own, name))
+      context_.fail(concat("the nonlocal '", name, "' lies two functions further out"),
+                    concat("Declare it nonlocal in ", source_.tree->name, " too."));
   }
   return context_.within_limits(Closure{function, {evaluate_operands(definition)}});
 }
@@ -53,6 +63,27 @@ void FunctionLowering::receive_closure(const Closure& own) {
   if (!variables_[slots_.at(source_.tree->name)]) set(source_.tree->name, own);
   for (size_t at = 0; at < source_.closed_over.size(); ++at)
     set(source_.closed_over[at], own.parts.elements[source_.tree->defaulted.size() + at]);
+}
+
+Value FunctionLowering::with_nonlocals(Value result) {
+  if (source_.tree->nonlocals.empty()) return result;
+  builtins::Tuple all{{std::move(result)}};
+  for (const std::string& name : source_.tree->nonlocals) all.elements.push_back(read_name(name));
+  return all;
+}
+
+Value FunctionLowering::take_nonlocals(const SourceFunction& callee, const Closure& closure,
+                                       Value returned) {
+  const std::vector<std::string>& names = callee.tree->nonlocals;
+  if (names.empty()) return returned;
+  if (closure.is_bound)
+    context_.fail(concat(callee.tree->name, " has nonlocal variables, so only the function that "
+                                            "defines it can call it"),
+                  "Return the new values instead, or keep them in a local.array.");
+  const std::vector<Value> all = elements_of(returned);
+  for (size_t at = 0; at < names.size(); ++at)
+    variables_[slots_.at(names[at])] = std::make_shared<const Value>(all[at + 1]);
+  return all[0];
 }
 
 } // namespace ws::frontend

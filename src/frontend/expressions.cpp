@@ -58,7 +58,7 @@ std::vector<Value> FunctionLowering::evaluate_operands(const Expression& express
 Value FunctionLowering::evaluate_strict(const Expression& expression) {
   using Kind = Expression::Kind;
   std::vector<Value> operands = evaluate_operands(expression);
-  if (expression.kind != Kind::Tuple)
+  if (expression.kind != Kind::Tuple && expression.kind != Kind::Slice)
     for (Value& operand : operands) operand = context_.present(operand);
   switch (expression.kind) {
   case Kind::Name: {

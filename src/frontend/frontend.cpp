@@ -29,28 +29,14 @@ builtins::Scalar scalar_argument(const Context& context, const ArgumentType& arg
           is_complex(type.dtype) ? next_parameter(context, part) : nullptr};
 }
 
-builtins::Array array_argument(const Context& context, const ArgumentType& argument) {
-  builtins::Array array{
-      argument.dtype,    argument.writable, next_parameter(context, ir::Type::pointer()), {}, {},
-      argument.composite};
-  for (int axis = 0; axis < argument.rank; ++axis)
-    array.extents.push_back(
-        context.b.assume(next_parameter(context, DType::Int64), 0, max_array_size));
-  for (int axis = 0; axis < argument.rank; ++axis) {
-    ir::Value* stride = next_parameter(context, DType::Int64);
-    array.strides.push_back(
-        argument.has_unit_stride(axis) ? context.b.int64(array.element().bytes()) : stride);
-  }
-  return array;
-}
-
 Value argument_value(const Context& context, const ArgumentType& argument, const Request& request) {
   switch (argument.kind) {
   case ArgumentType::Kind::Scalar: {
     const builtins::Scalar number = scalar_argument(context, argument);
     return argument.composite ? wrap_number(*argument.composite, number) : number;
   }
-  case ArgumentType::Kind::Array: return array_argument(context, argument);
+  case ArgumentType::Kind::Array:
+    return array_argument(context, argument, std::bind_front(next_parameter, context));
   case ArgumentType::Kind::Constant:
     return materialize(context, request.constants.at(argument.constant));
   case ArgumentType::Kind::Tuple: {
@@ -77,10 +63,11 @@ std::string hand_back(const Context& context, const Value& result, ir::Value* me
 
 ir::Module lower_kernel(const SourceFunction& kernel, const Request& request) {
   ir::Module module{std::make_unique<ir::Function>(kernel.tree->name), {}};
+  module.kernel->is_for_derivative = request.is_for_derivative;
   Precision precision = precision_for(request.signature, request.x64);
   for (const Declaration& declaration : kernel.declarations)
     precision.wide_weak_floats |= has_strong_float64(declaration.parameters);
-  Program program(precision, kernel.fastmath);
+  Program program(precision, kernel.fastmath, request.is_for_derivative);
   ir::Builder builder(*module.kernel, ir::Builder::Order::Any);
   builder.location = kernel.tree->location;
   const Context context{builder, program.rules_for(kernel)};
@@ -100,6 +87,14 @@ ir::Module lower_kernel(const SourceFunction& kernel, const Request& request) {
     apply_declaration(context, kernel, arguments, true);
     FunctionLowering(program, kernel, builder, FunctionLowering::Role::Kernel)
         .run(arguments, nullptr);
+  }
+  module.first_captured_word = module.kernel->parameters().size();
+  if (request.is_function && !request.hidden->empty())
+    context.fail("a function that captures a device array cannot be compiled alone",
+                 "Pass the array as an argument.");
+  for (const ArgumentType& array : *request.hidden) {
+    next_parameter(context, ir::Type::pointer());
+    for (int word = 0; word < 2 * array.rank; ++word) next_parameter(context, DType::Int64);
   }
   module.callees = program.take_functions();
   return module;

@@ -20,6 +20,8 @@ struct SourceFunction : builtins::HostObject {
   std::vector<Declaration> declarations;
   Dialect dialect = Dialect::Jax;
   bool takes_callers_dialect = false; ///< As a method does, or one of our NumPy functions.
+  /// Gives the derivative with respect to each parameter. It is set only if that is wanted.
+  builtins::Host derivative_rule;
   bool fastmath = false;
   bool is_nested = false;
   std::vector<std::string> closed_over; ///< The variables around a nested one that it reads.
@@ -34,6 +36,9 @@ struct Request {
   std::map<const void*, Captured> constants = {}; ///< Those in the signature.
   /// It is a device function, and stores a number that it returns through a first parameter.
   bool is_function = false;
+  bool is_for_derivative = false;
+  /// The types of the HiddenArguments, which grows as names are looked up.
+  std::shared_ptr<const Signature> hidden = std::make_shared<Signature>();
 };
 
 /// Types the kernel for these arguments and turns it into IR: one thread's view, with one

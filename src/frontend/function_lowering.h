@@ -113,6 +113,16 @@ private:
   /// Gives each of this function's closures within `value` the variables that it reads.
   Value bind_closures(Value value, int depth = 0);
   void receive_closure(const builtins::Closure& own);
+  /// What a function returns: `result`, and with it the variables that it declares nonlocal.
+  Value with_nonlocals(Value result);
+  /// Assigns those variables, and gives the result.
+  Value take_nonlocals(const SourceFunction& callee, const builtins::Closure& closure,
+                       Value returned);
+
+  // derivative_rules.cpp
+  /// `result`, with the slopes that the callee's rule gives for these arguments.
+  Value apply_derivative_rule(const SourceFunction& callee, const std::vector<Value>& arguments,
+                              const Value& result);
 
   Program& program_;
   const SourceFunction& source_;
@@ -129,6 +139,7 @@ private:
   std::unordered_map<std::string, size_t> slots_;
   Variables variables_;
   bool reachable_ = true;
+  std::vector<std::string> assigned_by_closures_; ///< So any loop may change them.
 
   Join returns_;
   std::vector<LoopExits> loops_;

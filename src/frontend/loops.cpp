@@ -76,7 +76,7 @@ void FunctionLowering::lower_unrolled(const Statement& loop, const Iteration& it
 }
 
 void FunctionLowering::lower_loop(const Statement& loop, const Iteration* range) {
-  std::vector<std::string> assigned;
+  std::vector<std::string> assigned = assigned_by_closures_;
   collect_assigned(loop, assigned);
   std::vector<size_t> slots;
   slots.reserve(assigned.size());

@@ -23,11 +23,31 @@ builtins::Scalar number_value(const Context& context, const Number& number) {
 
 } // namespace
 
+builtins::Array array_argument(const Context& context, const ArgumentType& argument,
+                               const std::function<ir::Value*(ir::Type)>& next_word) {
+  builtins::Array array{
+      argument.dtype,    argument.writable, next_word(ir::Type::pointer()), {}, {},
+      argument.composite};
+  for (int axis = 0; axis < argument.rank; ++axis)
+    array.extents.push_back(context.b.assume(next_word(DType::Int64), 0, max_array_size));
+  for (int axis = 0; axis < argument.rank; ++axis) {
+    ir::Value* stride = next_word(DType::Int64);
+    array.strides.push_back(
+        argument.has_unit_stride(axis) ? context.b.int64(array.element().bytes()) : stride);
+  }
+  return array;
+}
+
 Value materialize(const Context& context, const Captured& captured) {
   if (const auto* number = std::get_if<Number>(&captured)) return number_value(context, *number);
   if (const auto* array = std::get_if<ConstantArray>(&captured))
     return builtins::row_major_array(context.b, array->element, context.b.address(array->memory),
                                      array->shape);
+  if (const auto* hidden = std::get_if<HiddenArgument>(&captured))
+    return array_argument(
+        context, hidden->type, [&, word = hidden->first_word](ir::Type type) mutable {
+          return context.b.emit(ir::Opcode::CapturedWord, type, {}, {.imm = word++});
+        });
   if (const auto* subscript = std::get_if<Subscript>(&captured))
     return load_item(context, materialize(context, subscript->operands[0]),
                      materialize(context, subscript->operands[1]));
@@ -39,6 +59,7 @@ Value materialize(const Context& context, const Captured& captured) {
   }
   if (const auto* typed = std::get_if<Typed>(&captured)) {
     const std::vector<Value> parts = elements_of(materialize(context, typed->parts));
+    if (!typed->type) return builtins::Slice{parts};
     return typed->type->is_tuple() ? builtins::Tuple{parts, typed->type}
                                    : wrap_number(*typed->type, *parts[0].as<builtins::Scalar>());
   }

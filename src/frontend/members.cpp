@@ -70,7 +70,7 @@ std::optional<Value> FunctionLowering::call_method(const std::string& name,
 }
 
 Value FunctionLowering::as_iterable(const Value& value) const {
-  Value present = context_.present(value);
+  Value present = bytes_as_array(b_, context_.present(value));
   if (present.as<Tuple>() && find_member(present, "__iter__"))
     context_.fail(
         concat("a kernel cannot follow the __iter__ of ", present.as<Tuple>()->named->name),

@@ -176,6 +176,7 @@ void Program::lower_until_settled(const Context& caller, Instance& instance,
 Value Program::lower(Instance& instance, const ir::Values& operands) {
   instance.function = std::make_unique<ir::Function>(instance.source->tree->name);
   ir::Function& function = *instance.function;
+  function.is_for_derivative = is_for_derivative_;
   for (const ir::Value* operand : operands)
     function.add_parameter(function.root().body(), operand->type);
   std::span<ir::Value* const> parameters(function.parameters());

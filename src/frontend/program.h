@@ -15,7 +15,8 @@ struct UnknownResult : std::exception {};
 /// integer constants among them. A constexpr parameter keeps a float constant too.
 class Program {
 public:
-  Program(Precision precision, bool fastmath) : precision_(precision), fastmath_(fastmath) {}
+  Program(Precision precision, bool fastmath, bool is_for_derivative)
+      : precision_(precision), fastmath_(fastmath), is_for_derivative_(is_for_derivative) {}
 
   const TypingRules& rules_for(const SourceFunction& function) const {
     return rules_of(function.dialect, precision_);
@@ -39,6 +40,9 @@ public:
   /// One for each lambda or nested `def`, however often it is lowered.
   std::map<std::pair<const syntax::Function*, Dialect>, std::shared_ptr<SourceFunction>>
       nested_functions;
+
+  /// The functions whose rules for their derivatives are being lowered.
+  std::set<const syntax::Function*> rules_in_progress;
 
   /// Counts one level of recursion through the syntax, across calls, and bounds the total.
   class Nesting {
@@ -73,6 +77,7 @@ private:
 
   Precision precision_;
   bool fastmath_; ///< The kernel's, which covers all that it calls.
+  bool is_for_derivative_;
   std::deque<Instance> instances_;
   std::map<const SourceFunction*, SourceFunction> in_other_dialect_;
   std::vector<ir::FunctionPtr> discarded_; ///< Patterns may still point into them.

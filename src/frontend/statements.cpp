@@ -46,6 +46,8 @@ FunctionLowering::FunctionLowering(Program& program, const SourceFunction& sourc
   for (const std::string& name : assigned)
     if (slots_.try_emplace(name, names_.size()).second) names_.push_back(name);
   variables_.resize(names_.size());
+  for (const std::string& name : assigned_by_closures(*source.tree))
+    if (slots_.contains(name)) assigned_by_closures_.push_back(name);
 }
 
 Value FunctionLowering::run(const std::vector<Value>& arguments, const Declaration* declaration) {
@@ -57,7 +59,7 @@ Value FunctionLowering::run(const std::vector<Value>& arguments, const Declarati
   if (source_.is_nested) receive_closure(*arguments.back().as<builtins::Closure>());
   attempt([&] { lower(source_.tree->body); });
   b_.location = source_.tree->location;
-  if (reachable_) leave(returns_);
+  if (reachable_) leave(returns_, with_nonlocals({}));
   if (returns_.path_count() == 0 && paths_given_up_ > 0) throw UnknownResult();
   return usable(context_, returns_.finish().value_or(State{}).value);
 }
@@ -116,7 +118,7 @@ void FunctionLowering::lower_return(const Statement& statement) {
                   "Store the result in an array argument.");
   if (declaration_ && declaration_->result)
     value = declared_result(context_, context_.present(value), *declaration_->result);
-  leave(returns_, bind_closures(std::move(value)));
+  leave(returns_, bind_closures(with_nonlocals(std::move(value))));
 }
 
 void FunctionLowering::leave(Join& join, Value value) {

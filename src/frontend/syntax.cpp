@@ -15,18 +15,17 @@ void collect(const Expression& expression, bool is_target, std::vector<std::stri
             names);
 }
 
-void collect_used(const Expression& expression, std::set<std::string>& names) {
-  if (expression.kind == Expression::Kind::Name) names.insert(expression.name);
-  if (expression.function) names.merge(free_names(*expression.function));
-  for (const Expression& operand : expression.operands) collect_used(operand, names);
+template <typename Visit> void for_each_part(const Expression& expression, const Visit& visit) {
+  visit(expression);
+  for (const Expression& operand : expression.operands) for_each_part(operand, visit);
 }
 
-void collect_used(const Block& block, std::set<std::string>& names) {
+template <typename Visit> void for_each_part(const Block& block, const Visit& visit) {
   for (const Statement& statement : block) {
-    collect_used(statement.value, names);
-    for (const Expression& target : statement.targets) collect_used(target, names);
-    collect_used(statement.body, names);
-    collect_used(statement.otherwise, names);
+    for_each_part(statement.value, visit);
+    for (const Expression& target : statement.targets) for_each_part(target, visit);
+    for_each_part(statement.body, visit);
+    for_each_part(statement.otherwise, visit);
   }
 }
 
@@ -46,10 +45,23 @@ void collect_assigned(const Statement& statement, std::vector<std::string>& name
 
 std::set<std::string> free_names(const Function& function) {
   std::set<std::string> names;
-  collect_used(function.body, names);
+  for_each_part(function.body, [&](const Expression& part) {
+    if (part.kind == Expression::Kind::Name) names.insert(part.name);
+    if (part.function) names.merge(free_names(*part.function));
+  });
   std::vector<std::string> own = function.parameters;
   for (const Statement& statement : function.body) collect_assigned(statement, own);
   for (const std::string& name : own) names.erase(name);
+  names.insert(function.nonlocals.begin(), function.nonlocals.end());
+  return names;
+}
+
+std::set<std::string> assigned_by_closures(const Function& function) {
+  std::set<std::string> names;
+  for_each_part(function.body, [&](const Expression& part) {
+    if (part.function)
+      names.insert(part.function->nonlocals.begin(), part.function->nonlocals.end());
+  });
   return names;
 }
 

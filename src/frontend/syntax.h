@@ -83,6 +83,7 @@ struct Function {
   size_t positional = parameters.size(); ///< How many parameters may be given by position.
   bool has_rest = false; ///< The next one is `*rest`. Any after that are given by keyword.
   std::vector<std::string> defaulted = {};
+  std::vector<std::string> nonlocals = {};
   std::vector<bool> is_constexpr = {}; ///< For each parameter; or empty, if none is.
 
   bool takes_constant(size_t at) const { return at < is_constexpr.size() && is_constexpr[at]; }
@@ -91,7 +92,10 @@ struct Function {
 /// Every name that the statement assigns to, however deeply; with repeats.
 void collect_assigned(const Statement& statement, std::vector<std::string>& names);
 
-/// The names that a function, or one inside it, reads but does not own.
+/// The names that a function, or one inside it, uses but does not own.
 std::set<std::string> free_names(const Function& function);
+
+/// The names that the functions directly inside it declare nonlocal.
+std::set<std::string> assigned_by_closures(const Function& function);
 
 } // namespace ws::frontend::syntax

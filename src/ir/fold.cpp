@@ -138,6 +138,7 @@ Value* fold(Builder& b, Opcode opcode, Type type, Values& operands, const Attrib
   Value* first = operands[0];
   switch (opcode) {
   case Opcode::Select: return fold_select(b, first, operands[1], operands[2]);
+  case Opcode::Slopes: return std::ranges::all_of(operands, &Value::is_constant) ? first : nullptr;
   case Opcode::Bitcast: return first->type == type ? first : nullptr;
   case Opcode::Offset: return known(operands[1]) == 0 ? first : nullptr;
   case Opcode::Unpack: return fold_unpack(b, first, type);

@@ -162,7 +162,7 @@ struct Attributes {
   std::shared_ptr<const Message> message = {};
   std::string symbol = {};
   BoundsProof proof = BoundsProof::None;
-  /// Of an atomic: the CPU thread has a copy of the array to itself.
+  /// Of an atomic: on the CPU, no other core touches the element, or this copy of the array.
   bool is_private = false;
 
   template <typename Enum> static Attributes of(Enum value) {
@@ -224,6 +224,10 @@ public:
   size_t value_count() const { return values_.size(); }
   size_t op_count() const { return ops_.size(); }
 
+  /// It is typed in order to be differentiated. So its floats move as floats, never as bits, and
+  /// formulas whose steps would give a wrong derivative state their Slopes.
+  bool is_for_derivative = false;
+
   Op* new_op(Opcode opcode);
   Value* add_parameter(Region& region, Type type);
   Value* add_result(Op& op, Type type);
@@ -250,6 +254,7 @@ struct Module {
   std::vector<FunctionPtr> callees;
   /// What a device function that is compiled alone returns: a dtype, or a description.
   std::string result = {};
+  size_t first_captured_word = 0; ///< The kernel's parameter that CapturedWord.0 stands for.
 };
 
 /// Calls `visit` on `op` and then on every op inside it, in program order.

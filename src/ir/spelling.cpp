@@ -22,9 +22,9 @@ constexpr auto atomics = names("add", "and", "or", "xor", "exchange", "cas", "in
 constexpr auto yields = names("", "join");
 constexpr auto scopes = names("block", "device", "system");
 constexpr auto shuffles = names("index", "up", "down", "xor");
-constexpr auto faults =
-    names("array_index", "tuple_index", "zero_step", "range_bound", "broadcast", "warp_masks",
-          "raise", "block_size", "length", "contiguity", "recursion", "overlap", "none_value");
+constexpr auto faults = names("array_index", "tuple_index", "zero_step", "range_bound", "broadcast",
+                              "warp_masks", "raise", "block_size", "length", "contiguity",
+                              "recursion", "overlap", "none_value", "saved_values", "meeting");
 constexpr auto functions = [] {
   std::array<std::string_view, math_functions.size()> all;
   std::ranges::transform(math_functions, all.begin(), &MathFunctionInfo::name);

@@ -94,6 +94,15 @@ inline Term unless(Term condition, const std::function<Term()>& special, Term us
       [&] { return Values{usual.value()}; }, Hint::Unlikely)[0]);
 }
 
+/// `x`, whose derivative is the sum of each input's times its slope. `pairs` gives those in turn,
+/// and is called only if a derivative is wanted.
+inline Term with_slopes(Term x, const std::function<std::vector<Term>()>& pairs) {
+  if (!x.builder().function().is_for_derivative) return x;
+  Values operands{x.value()};
+  for (const Term each : pairs()) operands.push_back(each.value());
+  return x.with(x.builder().emit(Opcode::Slopes, x.dtype(), std::move(operands)));
+}
+
 inline Term call(MathFunction function, Term x) {
   return x.with(x.builder().math(function, {x.value()}));
 }

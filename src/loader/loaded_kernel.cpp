@@ -24,6 +24,7 @@ std::string KernelFault::exception_name() const {
   case FaultKind::Overlap:
   case FaultKind::ZeroStep: return "ValueError";
   case FaultKind::NoneValue: return "TypeError";
+  case FaultKind::SavedValues: return "MemoryError";
   case FaultKind::RangeBound: return "OverflowError";
   default: return "RuntimeError";
   }

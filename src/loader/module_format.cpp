@@ -19,8 +19,9 @@ constexpr int along_y_bit = 2;
 constexpr int fit_shift = 2;
 constexpr auto fault_names = std::to_array<std::string_view>(
     {"array index", "tuple index", "zero step", "range bound", "broadcast", "warp masks", "raise",
-     "block size", "length", "contiguity", "recursion", "overlap", "none value"});
-static_assert(fault_names.size() == static_cast<size_t>(FaultKind::NoneValue) + 1);
+     "block size", "length", "contiguity", "recursion", "overlap", "none value", "saved values",
+     "meeting"});
+static_assert(fault_names.size() == static_cast<size_t>(FaultKind::Meeting) + 1);
 
 [[noreturn]] void refuse_damage() {
   throw std::invalid_argument("this is no Warpsmith module, or it is damaged");

@@ -106,6 +106,10 @@ std::string fault_text(const ReportSite& site, Words words) {
     return "the source overlaps its target in a way that needs a copy; go through a local array";
   case FaultKind::NoneValue: return "a value that is needed here is None";
   case FaultKind::Recursion: return concat("the recursion is more than ", values[0], " calls deep");
+  case FaultKind::SavedValues:
+    return "this loop goes round more often than the derivative has room to save its values for";
+  case FaultKind::Meeting:
+    return "threads meet here that come from different lines, which has no derivative in reverse";
   default: return "the lanes of a warp wait for each other at calls with different masks";
   }
 }

@@ -57,7 +57,7 @@ private:
     const auto array = std::ranges::find(use_.arrays, provenance_.roots[roots[0]].word,
                                          &analysis::ArgumentUse::Array::word);
     if (array == use_.arrays.end()) return;
-    attributes.is_private = facts_.is_private(array - use_.arrays.begin());
+    attributes.is_private |= facts_.is_private(array - use_.arrays.begin());
     if (facts_.is_apart && !array->is_written && !has_cache_hint(access))
       attributes.imm = static_cast<int64_t>(LoadKind::Unchanging);
     has_changed |= attributes != access.attributes;

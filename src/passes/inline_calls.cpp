@@ -25,8 +25,10 @@ constexpr int max_call_site_nesting = 1000;
 
 class Inliner final : public Rewriter {
 public:
-  Inliner(const Function& source, Builder& builder, Recursions& recursions, Location call_site = {})
-      : Rewriter(source, builder), recursions_(recursions) {
+  Inliner(const Function& source, Builder& builder, Recursions& recursions,
+          size_t first_captured_word, Location call_site = {})
+      : Rewriter(source, builder), recursions_(recursions),
+        first_captured_word_(first_captured_word) {
     caller = std::move(call_site);
   }
 
@@ -36,8 +38,10 @@ private:
     if (op.opcode == Opcode::Call) {
       check_limits();
       Inliner callee(*recursions_.without_recursion(*op.attributes.callee), b, recursions_,
-                     b.location);
+                     first_captured_word_, b.location);
       bind_all(op.results, callee.rewrite_inline(lookup_all(op.operands)));
+    } else if (op.opcode == Opcode::CapturedWord) {
+      bind(op.result(), b.function().parameters().at(first_captured_word_ + op.imm()));
     } else if (allocation && allocation->space == Allocation::Space::Local &&
                !recursions_.stacks().owns(allocation.get())) {
       // Each call gets its own local arrays; shared ones belong to the line that declares them.
@@ -63,13 +67,14 @@ private:
   }
 
   Recursions& recursions_;
+  size_t first_captured_word_;
 };
 
 } // namespace
 
-FunctionPtr inline_calls(const Function& kernel) {
+FunctionPtr inline_calls(const Function& kernel, size_t first_captured_word) {
   Recursions recursions;
-  return rewritten<Inliner>(kernel, recursions);
+  return rewritten<Inliner>(kernel, recursions, first_captured_word);
 }
 
 } // namespace ws::passes

@@ -27,7 +27,8 @@ private:
     if (op.opcode != Opcode::Check) return copy(op);
     const Values operands = lookup_all(op.operands);
     const bool is_index = op.imm<FaultKind>() == FaultKind::ArrayIndex;
-    if (checks_ == Checks::All || (checks_ == Checks::NoIndices && !is_index))
+    const bool is_vital = op.imm<FaultKind>() >= FaultKind::SavedValues;
+    if (checks_ == Checks::All || (checks_ == Checks::NoIndices && !is_index) || is_vital)
       fault_unless(operands[0], op.attributes, {operands.begin() + 1, operands.end()});
     else if (op.imm<FaultKind>() == FaultKind::Raise) b.exit(b.function().root());
     else if (op.imm<FaultKind>() == FaultKind::Recursion)

@@ -86,6 +86,11 @@ PackedArguments::~PackedArguments() {
   swap_with_spares(signature_, words_, python_floats_, arrays_);
 }
 
+void PackedArguments::add_hidden(nb::handle arrays) {
+  parameter_ = &hidden_name;
+  for (const nb::handle array : imports_.emplace_back(nb::borrow(arrays))) pack_device_array(array);
+}
+
 nb::object PackedArguments::owners() const {
   nb::list all;
   all.append(arguments_);

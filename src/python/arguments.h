@@ -44,6 +44,11 @@ public:
   PackedArguments& operator=(const PackedArguments&) = delete;
   ~PackedArguments();
 
+  /// What messages call an array that a kernel has captured.
+  static inline const std::string hidden_name = "<captured>";
+  /// Adds arrays that are passed, but are no part of the signature.
+  void add_hidden(nb::handle arrays);
+
   const Signature& signature() const { return signature_; }
   bool can_launch() const { return can_launch_; }
   std::span<uint64_t> words() { return words_; }

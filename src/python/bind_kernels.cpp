@@ -127,8 +127,8 @@ void bind_kernel_class(nb::module_& module) {
           [](nb::handle self, const nb::tuple& arguments, nb::handle named) {
             auto& kernel = nb::cast<Kernel&>(self);
             return unless_python_exits([&] {
-              return kernel.specialization_for(self, kernel.pack(self, arguments, named, nullptr))
-                  .shared_from_this();
+              PackedArguments packed = kernel.pack(self, arguments, named, nullptr);
+              return kernel.specialization_for(self, packed).shared_from_this();
             });
           },
           nb::arg(), nb::arg() = nb::dict())
@@ -163,6 +163,8 @@ void bind_specializations(nb::module_& module) {
       .def_prop_ro(
           "syncs_grid",
           [](const Specialization& self) { return self.code.facts.has(ir::trait::waits_for_grid); })
+      .def_prop_ro("captures_arrays",
+                   [](const Specialization& self) { return self.code.hidden_arguments > 0; })
       .def("ir_text", [](const Specialization& self) { return ir::print(*self.code.function); })
       .def("max_resident_blocks",
            [](Specialization& self, nb::handle block, int64_t shared_bytes) {

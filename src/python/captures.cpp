@@ -67,7 +67,7 @@ Captured Captures::import_numpy_scalar(nb::handle scalar) {
   return number;
 }
 
-/// Tuples, members of enums, and subscripted templates.
+/// Tuples, slices, members of enums, and subscripted templates.
 std::optional<Captured> Captures::import_composed(nb::handle object, int depth) {
   if (depth == max_tuple_depth) return std::nullopt;
   const Composite* type = import_composite(object.type());
@@ -77,6 +77,12 @@ std::optional<Captured> Captures::import_composed(nb::handle object, int depth) 
     for (const nb::handle element : nb::borrow<nb::tuple>(object))
       elements.push_back(import(element, depth + 1));
     return type ? Captured(frontend::Typed{type, elements}) : Captured(elements);
+  }
+  if (PySlice_Check(object.ptr())) {
+    frontend::Typed slice{nullptr, {}};
+    for (const char* bound : {"start", "stop", "step"})
+      slice.parts.push_back(import(object.attr(bound), depth + 1));
+    return slice;
   }
   if (!is_instance(object, callbacks().subscripted)) return std::nullopt;
   return frontend::Subscript{
@@ -99,7 +105,8 @@ Captured Captures::import(nb::handle object, int depth) {
     if (!element) return unsupported_dtype(object);
     return Value{element->composite ? Static{element->composite} : Static{element->dtype}};
   }
-  if (is_masked_array(object) || is_device_array(object))
+  if (is_device_array(object)) return device_array(object);
+  if (is_masked_array(object))
     return Value{Unusable{concat("a kernel cannot capture a ", class_name(object)),
                           "Pass a plain array, or pass it as an argument."}};
   if (is_instance(object, numpy().ndarray)) return constant_array(object);
@@ -134,6 +141,20 @@ Captured Captures::constant_array(nb::handle array) {
   return copy;
 }
 
+Captured Captures::device_array(nb::handle array) {
+  int64_t word = 0;
+  size_t at = 0;
+  for (; at < device_arrays.size() && !array.is(device_arrays[at]); ++at)
+    word += 1 + 2 * (*device_array_types)[at].rank;
+  if (at == device_arrays.size()) {
+    const std::vector<std::string> name{PackedArguments::hidden_name};
+    device_array_types->push_back(
+        PackedArguments(nb::make_tuple(array), name, Dialect::Numba, nullptr).signature()[0]);
+    device_arrays.append(array);
+  }
+  return frontend::HiddenArgument{(*device_array_types)[at], word};
+}
+
 builtins::Host Captures::host_object(nb::handle object) {
   auto& [owner, host] = hosts_[object.ptr()];
   if (host) return host;
@@ -154,6 +175,8 @@ std::shared_ptr<const frontend::SourceFunction> Captures::function(nb::handle ke
   for (const auto [name, value] : nb::cast<nb::dict>(kernel.attr("_defaults")()))
     result->defaults.emplace(text_of(name), import(value));
   result->declarations = definition.declarations;
+  if (const nb::object rule = kernel.attr("_derivative_rule"); is_for_derivative && !rule.is_none())
+    result->derivative_rule = host_object(rule);
   result->fastmath = definition.options.fastmath;
   result->names = free_names_of(*this, kernel.attr("py_func"));
   return result;

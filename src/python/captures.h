@@ -24,12 +24,19 @@ public:
   /// `kernel` is a decorated function.
   std::shared_ptr<const frontend::SourceFunction> function(nb::handle kernel);
 
+  /// Device functions then bring their rules along.
+  bool is_for_derivative = false;
+  /// The device arrays that were imported, and their types.
+  nb::list device_arrays;
+  const std::shared_ptr<Signature> device_array_types = std::make_shared<Signature>();
+
 private:
   nb::object frozen(nb::handle owner, const std::string& name,
                     const std::function<nb::object()>& look);
   frontend::Captured import_numpy_scalar(nb::handle scalar);
   std::optional<frontend::Captured> import_composed(nb::handle object, int depth);
   frontend::Captured constant_array(nb::handle array);
+  frontend::Captured device_array(nb::handle array);
   builtins::Host host_object(nb::handle object);
 
   nb::dict frozen_;

@@ -114,25 +114,37 @@ void Kernel::declare(nb::handle self, const nb::tuple& arguments, const nb::tupl
       {packed.signature(), result.empty() ? std::nullopt : std::optional(result[0])});
 }
 
-Specialization& Kernel::specialization_for(nb::handle self, const PackedArguments& packed) {
+Specialization& Kernel::specialization_for(nb::handle self, PackedArguments& packed) {
   const bool x64 = is_x64_enabled();
-  if (Specialization* known = find(packed.signature(), x64)) return *known;
-  Captures captures(declarations.empty() ? nb::dict() : nb::borrow<nb::dict>(self.attr("_frozen")));
+  Specialization* known = find(packed.signature(), x64);
+  Specialization& typed = known ? *known : specialize_anew(self, packed, x64);
+  if (typed.code.hidden_arguments > 0)
+    packed.add_hidden(self.attr("_captured_by")(typed.shared_from_this()).attr("device_arrays"));
+  return typed;
+}
+
+Specialization& Kernel::specialize_anew(nb::handle self, const PackedArguments& packed, bool x64) {
+  const auto frozen =
+      declarations.empty() ? nb::dict() : nb::borrow<nb::dict>(self.attr("_frozen"));
+  Captures captures(frozen);
   frontend::Request request{packed.signature(), x64, {}, is_device_function};
+  request.hidden = captures.device_array_types;
   nb::list constants;
   for (const nb::handle constant : packed.constants()) {
     request.constants.emplace(constant.ptr(), captures.import(constant));
     constants.append(constant);
   }
   Specialization& typed = specialize(*captures.function(self), request);
-  self.attr("_note_specialization")(typed.shared_from_this(), packed.orders(), constants);
+  self.attr("_note_specialization")(typed.shared_from_this(), packed.orders(), constants, frozen,
+                                    captures.device_arrays);
   return typed;
 }
 
 void Kernel::assume_launch(nb::handle self, compiler::Compilation& compilation,
-                           const nb::tuple& arguments) const {
+                           const nb::tuple& arguments) {
   PackedArguments packed = pack(self, arguments, {}, nullptr);
   if (!packed.can_launch()) throw nb::type_error("as_launched needs values, not their types");
+  specialization_for(self, packed);
   compilation.assume_launch_with(packed.words(), are_atomics_resident(*compilation.kernel, packed));
 }
 
@@ -148,9 +160,10 @@ runtime::Stream Kernel::stream_for(const PackedArguments& packed,
 void Kernel::launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments,
                     nb::handle named) {
   PackedArguments packed = pack(self, arguments, named, config.stream ? &*config.stream : nullptr);
-  const runtime::Stream stream = stream_for(packed, config.stream);
-  runtime::Device& device = stream.device();
+  runtime::Stream stream = stream_for(packed, config.stream);
   Specialization& typed = specialization_for(self, packed);
+  if (typed.code.hidden_arguments > 0) stream = stream_for(packed, config.stream);
+  runtime::Device& device = stream.device();
   options.bounds.check(config.shape.block);
   if (const nb::handle watch = current_watch(); watch && can_be_watched)
     return run_watched(typed, config.shape, packed, stream, watch);

@@ -36,14 +36,19 @@ public:
   PackedArguments pack(nb::handle self, const nb::tuple& arguments, nb::handle named,
                        const runtime::Stream* stream) const;
   /// Each argument is a value or an ArgumentType. Of a device function, this types that alone.
-  compiler::Specialization& specialization_for(nb::handle self, const PackedArguments& packed);
+  /// It adds the captured device arrays to `packed`.
+  compiler::Specialization& specialization_for(nb::handle self, PackedArguments& packed);
   void assume_launch(nb::handle self, compiler::Compilation& compilation,
-                     const nb::tuple& arguments) const;
+                     const nb::tuple& arguments);
   /// The stream of a launch. It raises if there can be none.
   runtime::Stream stream_for(const PackedArguments& packed,
                              const std::optional<runtime::Stream>& given) const;
   void launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments,
               nb::handle named);
+
+private:
+  compiler::Specialization& specialize_anew(nb::handle self, const PackedArguments& packed,
+                                            bool x64);
 };
 
 } // namespace ws::python

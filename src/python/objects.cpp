@@ -63,8 +63,15 @@ frontend::Captured import_literal(nb::handle object) {
     return frontend::Number{
         std::complex(PyComplex_RealAsDouble(object.ptr()), PyComplex_ImagAsDouble(object.ptr()))};
   if (PyUnicode_Check(object.ptr())) return Value{builtins::Static{text_of(object)}};
-  if (PyBytes_Check(object.ptr()) && nb::cast<bool>(object.attr("isascii")()))
-    return import_literal(object.attr("decode")());
+  if (PyBytes_Check(object.ptr())) {
+    const auto bytes = nb::borrow<nb::bytes>(object);
+    const auto count = static_cast<int64_t>(bytes.size());
+    const auto memory = std::make_shared<const ir::Allocation>(ir::Allocation{
+        ir::Allocation::Space::Constant, 1, count, false, {bytes.c_str(), bytes.size()}});
+    if (nb::cast<bool>(object.attr("isascii")()))
+      return Value{builtins::Static{builtins::Bytes{memory}}};
+    return frontend::ConstantArray{{DType::UInt8}, {count}, memory};
+  }
   if (object.is(nb::ellipsis())) return Value{builtins::Static{builtins::Ellipsis{}}};
   if (!PyLong_Check(object.ptr()))
     return Value{

@@ -87,11 +87,14 @@ public:
     if (defaults)
       source_ = std::make_shared<Source>(
           Source{outer->path, result.name, outer->first_line, outer->lines});
+    std::vector<std::string>* const outer_nonlocals =
+        std::exchange(nonlocals_, defaults ? &result.nonlocals : nullptr);
     if (is_lambda)
       result.body.push_back(
           {Statement::Kind::Return, result.location, expression(node.attr("body"))});
     else result.body = block(node.attr("body"));
     source_ = outer;
+    nonlocals_ = outer_nonlocals;
     return result;
   }
 
@@ -196,6 +199,8 @@ private:
                 result.location,
                 nested_function(node),
                 {{Expression::Kind::Name, result.location, {}, text_of(node.attr("name"))}}};
+    else if (kind == "Nonlocal" && nonlocals_)
+      for (const nb::handle name : node.attr("names")) nonlocals_->push_back(text_of(name));
     else if (kind == "Break") result.kind = Kind::Break;
     else if (kind == "Continue") result.kind = Kind::Continue;
     else if (kind == "AnnAssign")
@@ -324,6 +329,7 @@ private:
   std::shared_ptr<const Source> source_;
   int line_offset_;
   int depth_ = 0;
+  std::vector<std::string>* nonlocals_ = nullptr; ///< Of the nested function being imported.
 };
 
 } // namespace

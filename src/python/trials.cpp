@@ -42,9 +42,9 @@ double milliseconds_of_trial(nb::handle self, nb::handle subscript, const nb::tu
   kernel.options.bounds.check(config.shape.block);
   PackedArguments packed =
       kernel.pack(self, arguments, named, config.stream ? &*config.stream : nullptr);
+  compiler::Specialization& typed = kernel.specialization_for(self, packed);
   const runtime::Stream stream = kernel.stream_for(packed, config.stream);
   runtime::Device& device = stream.device();
-  compiler::Specialization& typed = kernel.specialization_for(self, packed);
   const loader::LoadedKernel& variant =
       variant_of(typed, device, config.shape.block, facts_of(typed, config.shape, packed, device));
 

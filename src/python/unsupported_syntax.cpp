@@ -21,7 +21,7 @@ constexpr auto refusals = std::to_array<Refusal>({
     {" FunctionDef AsyncFunctionDef ClassDef ", "a nested class, coroutine or decorated function",
      "Define it outside the kernel, as a function decorated with jit."},
     {" Import ImportFrom ", "`import`", "Import at the top of the file."},
-    {" Global Nonlocal ", "`global` or `nonlocal`",
+    {" Global Nonlocal ", "`global`, or `nonlocal` outside a nested function,",
      "Captured names are constants; write results to an array argument."},
     {" Try TryStar ", "`try`", "Test for the condition with `if`."},
     {" Raise ", "`raise` alone or with `from`", "Name the exception, as in raise ValueError."},

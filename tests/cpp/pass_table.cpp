@@ -232,7 +232,7 @@ const std::map<std::string, PassRunner>& pass_table() {
   const auto on_gpu = [](In in) { return in.option == "gpu"; };
   // clang-format off
   static const std::map<std::string, PassRunner> table{
-      {"inline_calls", plain(inline_calls)},
+      {"inline_calls", plain([](const ir::Function& kernel) { return inline_calls(kernel); })},
       {"simplify", plain(simplify)},
       {"settle_local_layout", plain(settle_local_layout)},
       {"fuse_multiply_add", plain(fuse_multiply_add)},

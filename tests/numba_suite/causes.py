@@ -18,7 +18,11 @@ RULES = [
         "",
     ),
     ("Numba's cache files", r"caching\.", ""),
-    ("the CPU device has no CUDA array interface", r"cuda_array_interface\.", "has no|not raised"),
+    (
+        "the CPU's streams have no handles, and nothing to wait for",
+        r"cuda_array_interface\..*(stream|sync)",
+        "",
+    ),
     ("sharing device memory between processes", r"ipc\.", "get_ipc_handle"),
     ("a GPU older than compute capability 7.0", "_ptx$", "this GPU is 'sm_5"),
     (
@@ -32,7 +36,11 @@ RULES = [
         r"gufunc_scheduling\.|\.test_transpose(_bool|_record)?$|no_transfer_for_device_data",
         "",
     ),
-    (INTERNAL, "", r"no attribute '(_type_annotation|_codelibrary|gpu_data|compile_device|nvvm)'"),
+    (
+        INTERNAL,
+        "",
+        r"no attribute '(_type_annotation|_codelibrary|gpu_data|memory_manager|compile_device|nvvm)'",
+    ),
     (
         "reports a resource that we do not, or one that is optimised away",
         r"\.test_get_(const_mem|max_threads|shared_mem)",
@@ -53,7 +61,7 @@ RULES = [
     ),
     (
         "accepts what Numba refuses",
-        "interleaved|cpu_dispatcher_invalid|ambiguous_resolution|gufunc_scalar_cast|assignment_from_array|too_many_args|test_fork|this_grid_is_cooperative",
+        "interleaved|negative_strided_copy|cpu_dispatcher_invalid|ambiguous_resolution|gufunc_scalar_cast|assignment_from_array|too_many_args|test_fork|this_grid_is_cooperative",
         "AssertionError",
     ),
     (
@@ -64,8 +72,8 @@ RULES = [
     (WORDING, r"gufunc\.", r"AssertionError: '(the|nopython) "),
     (
         WORDING,
-        "10y_issue|non_integral_dims|as_kernel_disallowed",
-        r"\n(TypeError|warpsmith.LaunchError): ",
+        "10y_issue|non_integral_dims|as_kernel_disallowed|masked_array",
+        r"\n(TypeError|ValueError|warpsmith.LaunchError): ",
     ),
 ]
 

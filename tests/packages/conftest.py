@@ -1,8 +1,9 @@
 """Stand-ins for CuPy and `torch.cuda`, which need a real GPU. No package is changed."""
 
 import contextlib
+import importlib.util
 import sys
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType, SimpleNamespace
 
 import numpy as np
@@ -55,3 +56,18 @@ def as_if_on_a_gpu(monkeypatch):
             yield
 
     return pretend
+
+
+@pytest.fixture
+def import_alone(monkeypatch):
+    """Imports one part of a large package, but does not run the packages around that part."""
+
+    def load(name):
+        path, parts = None, name.split(".")
+        for count in range(1, len(parts)):
+            spec = PathFinder.find_spec(".".join(parts[:count]), path)
+            monkeypatch.setitem(sys.modules, spec.name, importlib.util.module_from_spec(spec))
+            path = list(spec.submodule_search_locations)
+        return importlib.import_module(name)
+
+    return load

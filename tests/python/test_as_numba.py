@@ -132,3 +132,17 @@ def test_a_kernel_at_the_prompt(tmp_path):
             while chunk := terminal.read(4096):
                 shown += chunk
     assert WORKS.strip() in shown.decode()
+
+
+def test_the_cpus_arrays_have_the_cuda_interface_until_a_library_would_misread_it(python):
+    program = """
+import sys, types, numpy as np, warpsmith as ws
+ws.install_as_numba_cuda()
+from numba import cuda
+x = cuda.to_device(np.arange(4))
+other = types.SimpleNamespace(__cuda_array_interface__=x[::2].__cuda_array_interface__)
+cuda.as_cuda_array(other)[1] = 9
+sys.modules["cupy"] = types.ModuleType("cupy")
+print(x.copy_to_host(), hasattr(x, "__cuda_array_interface__"))
+"""
+    assert python("-c", program, CUDA_VISIBLE_DEVICES="").stdout == "[0 1 9 3] False\n"

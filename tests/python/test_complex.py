@@ -194,3 +194,14 @@ def test_reductions_and_scans(jit, dtype):
     out = np.zeros(71, dtype)
     kernel[1, 70](out, x)
     np.testing.assert_array_equal(out, [0, *np.cumsum(x)[:-1], x.max()])
+
+
+@pytest.mark.parametrize("function", [np.exp2, np.expm1, np.log1p, np.rint, np.sign])
+def test_ufuncs_that_cmath_lacks(jit, function):
+    @jit
+    def kernel(z, out):
+        out[ws.grid(1)] = function(z[ws.grid(1)])
+
+    z = np.array([0, 1.5 - 2.5j, -3 + 0.25j, 0.1 + 0.2j, -0.2j, 7 + 1j])
+    kernel[1, z.size](z, out := np.zeros_like(z))
+    np.testing.assert_allclose(out, function(z), rtol=1e-14)

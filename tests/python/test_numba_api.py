@@ -92,8 +92,9 @@ def test_numbas_objects_are_understood(jit):
 def test_what_is_out_of_scope_is_refused_by_name():
     with pytest.raises(NotImplementedError, match="link= is not supported"):
         cuda.jit(link=["other.cu"])
-    with pytest.raises(NotImplementedError, match=r"declare_device.*foreign CUDA code"):
-        cuda.declare_device("f", "void()")
+    foreign = cuda.declare_device("f", "void()")
+    with pytest.raises(ws.CompileError, match=r"foreign\(\)(.|\n)*foreign CUDA code. Write f in"):
+        cuda.jit(lambda: foreign())[1, 1]()
     with pytest.raises(AttributeError, match=r"cuda\.cudaimpl.*compiler-extension API"):
         cuda.cudaimpl  # noqa: B018
 

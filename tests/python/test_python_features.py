@@ -318,3 +318,99 @@ def test_bounds_checks_can_be_switched_off_for_a_program(monkeypatch):
         cuda.jit(function, boundscheck=True)[1, 1](a)
     cuda.jit(function)[1, 1](a)
     assert a[1, 0] == 1
+
+
+def test_a_captured_device_array_is_a_reference(place):
+    rates, totals = ws.to_device(np.array([1.0, 2.0])), ws.to_device(np.zeros((2, 3)))
+
+    @ws.jit(device=True)
+    def rate(i):
+        return rates[i]
+
+    @ws.jit
+    def kernel():
+        i = ws.grid(1)
+        totals[i, -1] += rate(i) * rates.size
+
+    kernel[1, 2]()
+    rates[0] = 9
+    kernel[1, 2]()
+    assert totals.copy_to_host().tolist() == [[0, 0, 20], [0, 0, 8]]
+
+
+def test_a_captured_device_array_keeps_a_kernel_out_of_jax():
+    table = ws.to_device(np.ones(2), device="cpu")
+
+    @ws.jit
+    def kernel(out):
+        out[0] = table[0]
+
+    with pytest.raises(ValueError, match="kernel captures a device array"):
+        ws.jax.call(kernel, out=np.zeros(2, np.float32))
+
+
+def test_nonlocal(jit):
+    @jit
+    def kernel(x, out):
+        total, count = 0, 0
+
+        def take(value):
+            nonlocal total, count
+            if value < 0:
+                return False
+            total += value
+            count += 1
+            return True
+
+        for value in x:
+            if not take(value):
+                out[2] += 1
+
+            def double():
+                nonlocal total
+                total *= 2
+
+            double()
+        out[0], out[1] = total, count
+
+    x, out, expected = np.array([1.5, -1, 4]), np.zeros(3), np.zeros(3)
+    kernel[1, 1](x, out)
+    kernel.py_func(x, expected)
+    assert out.tolist() == expected.tolist()
+
+
+def test_a_function_with_nonlocals_cannot_be_handed_on():
+    @ws.jit(device=True)
+    def call(function):
+        function()
+
+    @ws.jit
+    def kernel(out):
+        count = 0
+
+        def bump():
+            nonlocal count
+            count += 1
+
+        call(bump)
+        out[0] = count
+
+    with pytest.raises(ws.CompileError, match=r"bump has nonlocal variables(.|\n)*function\(\)"):
+        kernel[1, 1](np.zeros(1))
+
+
+def test_bytes_and_slices(jit):
+    digits, table, middle = b"0123456789abcdef", bytes(range(250, 256)), slice(1, -1)
+
+    @jit
+    def kernel(x, out):
+        i = ws.grid(1)
+        stop = None if i % 2 else i
+        out[i] = digits[i + 8] + np.int64(table[i]) + len(digits) + x[middle][i] + x[:stop].size
+        for byte in b"ab":
+            out[i] += byte
+
+    x, out = np.arange(8), np.zeros(4, np.int64)
+    kernel[1, 4](x, out)
+    sizes = [0, 8, 2, 8]
+    assert out.tolist() == [digits[i + 8] + 250 + i + 16 + i + 1 + sizes[i] + 195 for i in range(4)]

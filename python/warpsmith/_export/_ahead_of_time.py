@@ -38,7 +38,9 @@ class _Export:
         types = [parameter.type for parameter in self.function.parameters]
         if is_dense:
             types = [replace(type, layout="C") if type.layout == "A" else type for type in types]
-        return self.kernel._typed_for(Signature(tuple(types)).argument_types(), self.constants)
+        return self.kernel._typed_to_export(
+            Signature(tuple(types)).argument_types(), self.constants
+        )
 
     def blocks(self, listed: Sequence[Block]) -> list[Block]:
         """A tuned kernel's constants suit only the block of their config."""

@@ -166,6 +166,16 @@ class Inspectable:
     def get_local_mem_per_thread(self, signature: Any = None) -> Any:
         return self._resource("bytes stack frame", signature)
 
+    def get_const_mem_size(self, signature: Any = None) -> Any:
+        """The bytes of its constant arrays."""
+
+        def measure(overload: Overload) -> int:
+            return sum(map(int, re.findall(r"\bconstant_\d+\[(\d+)\]", overload.inspect_asm())))
+
+        return self._inspect(
+            measure, signature or (self._declared[0] if len(self._declared) == 1 else None)
+        )
+
     def compile(self, sig: Any) -> Overload:
         """Type it for a signature now, rather than at a launch."""
         overload = Overload(self, _signatures.as_signature(sig))

@@ -494,3 +494,5 @@ class fp16:
 def unroll(iterable: Any) -> Any:
     """In a `for` statement: the body is written out for each element, of which there must
     be a constant number. Those of a range are constants."""
+def stop_gradient(x: Any) -> Any:
+    """`x`, a number or a tuple of them, which a derivative takes for a constant."""

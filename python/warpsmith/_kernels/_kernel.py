@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from types import FunctionType
-from typing import Any, TypedDict, Unpack, overload
+from typing import Any, NamedTuple, TypedDict, Unpack, overload
 
 from .. import _core
 from .._errors import LaunchError
@@ -58,11 +58,19 @@ def _launch_bounds(given: int | Sequence[int] | None) -> tuple[int, ...]:
     return (*bounds, 0, 0)[:3]
 
 
+class Captured(NamedTuple):
+    """What a kernel found around it when it was typed for one signature."""
+
+    names: dict[tuple[int, str], tuple[object, object]]
+    device_arrays: list[Any]
+
+
 class Kernel(_core.Kernel, Inspectable):
     """A decorated function: launch it as `kernel[grid, block](*args)`, or call it from a kernel."""
 
     _constexprs: _constexpr.Constexprs
     _takes_callers_rules = False
+    _derivative_rule: "Kernel | None" = None
 
     __module__ = "warpsmith"
     __name__: str
@@ -88,6 +96,7 @@ class Kernel(_core.Kernel, Inspectable):
         self._typed: dict[Signature, _core.Specialization] = {}
         self._frozen: dict[tuple[int, str], tuple[object, object]] = {}
         self._constants: list[object] = []
+        self._captured: dict[_core.Specialization, Captured] = {}
         registers = operator.index(options.get("max_registers") or 0)
         if not 0 <= registers <= 255:
             raise ValueError(f"max_registers must be from 1 to 255, not {registers}")
@@ -152,14 +161,28 @@ class Kernel(_core.Kernel, Inspectable):
         return by_position | (self.py_func.__kwdefaults__ or {})
 
     def _note_specialization(
-        self, typed: _core.Specialization, orders: str, constants: list[object]
+        self, typed: _core.Specialization, orders: str, constants: list[object], *captured: Any
     ) -> None:
         """The binding calls this when it has typed the kernel anew."""
         # It knows constants by their addresses.
         self._constants += constants
+        self._captured.setdefault(typed, Captured(*captured))
         name = _signatures.named(self._constexprs.without(typed.signature), orders)
         if name and not self._declared:
             self._typed[name] = typed
+
+    def _captured_by(self, typed: _core.Specialization) -> Captured:
+        return self._captured[typed]
+
+    def _typed_to_export(self, *arguments: Any) -> _core.Specialization:
+        """For code that is launched with its arguments alone."""
+        typed = self._typed_for(*arguments)
+        if typed.captures_arrays:
+            raise ValueError(
+                f"{self.__name__} captures a device array, which only a launch from Python can "
+                "pass. Make it an argument"
+            )
+        return typed
 
     @property
     def specialized(self) -> bool:
@@ -212,7 +235,8 @@ class Kernel(_core.Kernel, Inspectable):
                 f"{self.__name__}.py_func(...) to run it as plain Python"
             )
         raise LaunchError(
-            f"{self.__name__} needs a grid and a block: launch it as "
+            f"{self.__name__} needs a grid and a block, but its launch configuration was not "
+            "specified: launch it as "
             f"{self.__name__}[blocks, threads](...), or call it from a kernel"
         )
 

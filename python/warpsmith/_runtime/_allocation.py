@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from .. import _core
 from .._core import MemoryKind
 from . import _devices, _interop, _memory, _streams
-from ._device_array import DeviceArray
+from ._device_array import DeviceArray, cpu_has_interface
 from ._devices import Device
 from ._memory import Array, Order, Shape
 
@@ -77,6 +77,14 @@ class MappedNDArray(np.ndarray[Any, Any]):
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         # A computed result is in ordinary memory.
         return array[()] if return_scalar else array
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        if not cpu_has_interface():
+            raise AttributeError(
+                "a mapped array is a NumPy array, with no __cuda_array_interface__"
+            )
+        return self.__array_interface__ | {"version": 3, "stream": None}
 
     def copy_to_host(self, ary: Array | None = None, stream: object = 0) -> Array:
         _devices.synchronize()

@@ -2,6 +2,7 @@
 
 import ctypes
 import operator
+import sys
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -300,13 +301,13 @@ class DeviceArray:
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        # PyTorch and JAX would take any address in it for a GPU's.
-        if self.device.kind != "cuda":
+        if self.device.kind != "cuda" and not (self.device.kind == "cpu" and cpu_has_interface()):
             raise AttributeError(f"an array on {self.device} has no __cuda_array_interface__")
         interface = dict(self._memory.__array_interface__)
         if self.size == 0:
             interface["data"] = (0, False)
-        return interface | {"version": 3, "stream": self._buffer.last_stream._protocol_handle}
+        stream = None if self.device.kind == "cpu" else self._buffer.last_stream._protocol_handle
+        return interface | {"version": 3, "stream": stream}
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return self.device._native.dlpack_device
@@ -347,6 +348,16 @@ class DeviceArray:
         copy = self._empty(self._memory, _streams.as_stream(0, device))
         copy._fill(self, 0)
         return copy
+
+
+def cpu_has_interface() -> bool:
+    """Whether the CPU's arrays have `__cuda_array_interface__`, as programs for Numba expect.
+
+    Other libraries, and we too where there is a GPU, would take any address in it for a GPU's.
+    """
+    is_numbas = getattr(sys.modules.get("numba.cuda"), "__name__", "") == "warpsmith.cuda"
+    is_misread = any(name in sys.modules for name in ("torch", "jax", "cupy"))
+    return is_numbas and not is_misread and not _core.platform(_core.DeviceKind.cuda).devices
 
 
 def host_array(source: ArrayLike) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from .. import _core
 from .._kernels._dtypes import numpy_dtype
 from . import _memory
-from ._device_array import DeviceArray, host_array
+from ._device_array import DeviceArray, cpu_has_interface, host_array
 from ._memory import Array
 
 _CPU = _core.DeviceKind.cpu
@@ -50,7 +50,11 @@ def from_cuda_array_interface(
     memory = _memory.array_at(
         address, desc["shape"], desc.get("strides"), dtype, owner, not is_read_only
     )
-    device = _core.cuda_device_of(address if memory.size else 0)
+    device = (
+        _core.find_device("cpu")
+        if cpu_has_interface()
+        else _core.cuda_device_of(address if memory.size else 0)
+    )
     producer = _core.Stream(device, handle or 0, owner)
     return DeviceArray(memory, _core.Buffer(producer, bool(sync and handle)))
 

@@ -17,6 +17,7 @@ from ._offline import (
 )
 from ._profiling import profile_start, profile_stop, profiling
 from ._reduce import Reduce
+from ._refused import ExternFunction as declare_device
 from ._vectorize import guvectorize, vectorize
 
 if TYPE_CHECKING:
@@ -66,6 +67,7 @@ __all__ = [
     "compile_ptx_for_current_device",
     "constexpr",
     "cuda_error",
+    "declare_device",
     "guvectorize",
     "is_bfloat16_supported",
     "is_float16_supported",

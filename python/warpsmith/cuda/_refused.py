@@ -1,7 +1,9 @@
 """Numba's names that can be imported, so that a package loads, but raise when they are used."""
 
 import functools
-from typing import NoReturn
+from typing import Any, NoReturn
+
+from .._kernels import _signatures
 
 _EXTENSION_API = "Numba's compiler-extension API"
 _LINKING = "linking foreign CUDA code"
@@ -11,7 +13,6 @@ _MANAGER = "a plug-in memory manager"
 NAMES = {
     **dict.fromkeys(
         [
-            "declare_device",
             "compile_all",
             "LinkableCode",
             "CUSource",
@@ -68,3 +69,17 @@ def stand_in(name: str, reason: str) -> type:
 
     members = {"__new__": refuse, "__doc__": f"{problem(name, reason)}.", "_is_refused": True}
     return type(name.rpartition(".")[2], (), members)
+
+
+class ExternFunction:
+    """What `declare_device` gives, so that a module which declares foreign functions can load."""
+
+    _is_refused = True
+
+    def __init__(self, name: str, sig: Any, link: object = None, **options: object) -> None:
+        signature = _signatures.as_signature(sig)
+        if signature.return_type is None:
+            raise TypeError(f"Return type missing: declare {name} as in 'int32(float32[:])'")
+        result, *arguments = map(_signatures.shown, (signature.return_type, *signature.args))
+        self.name, self.sig = name, result(*arguments)
+        self.__doc__ = f"Warpsmith does not support {_LINKING}. Write {name} in Python, with jit."

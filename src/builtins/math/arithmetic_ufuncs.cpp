@@ -57,6 +57,11 @@ Value conjugate(const Context& context, const Arguments& numbers) {
 }
 
 Value sign(const Context& context, const Arguments& numbers) {
+  if (const Scalar& given = only_number(context, numbers); given.imag) {
+    const Complex z = context.as_complex(given, given.type.dtype);
+    const Term size = where(is_zero(z), 1, hypot(z.real, z.imag));
+    return context.result(Complex{z.real / size, z.imag / size}, given.type, false);
+  }
   const ScalarType type = common_real_type(context, numbers);
   if (type.dtype == DType::Bool) return numbers[0];
   const Term x = context.term(*numbers[0].as<Scalar>(), type.dtype);
@@ -79,6 +84,14 @@ Value truncated_remainder(const Context& context, const Arguments& numbers) {
 template <MathFunction function> Value whole(const Context& context, const Arguments& numbers) {
   const ScalarType type = common_real_type(context, numbers);
   return is_float(type.dtype) ? call_real(context, function, type, numbers) : numbers[0];
+}
+
+Value nearest_whole(const Context& context, const Arguments& numbers) {
+  const Scalar& given = only_number(context, numbers);
+  if (!given.imag) return whole<MathFunction::Rint>(context, numbers);
+  const auto [real, imag] = context.as_complex(given, given.type.dtype);
+  return context.result(Complex{call(MathFunction::Rint, real), call(MathFunction::Rint, imag)},
+                        given.type, false);
 }
 
 /// A complex number passes if either part does; or with `needs_both`, if both do.
@@ -112,12 +125,12 @@ void add_arithmetic_ufuncs(BuiltinTable& table) {
   add_ufunc(table, "absolute", 1, "`abs(x)`.", magnitude);
   add_ufunc(table, "square", 1, "`x * x`.", square);
   add_ufunc(table, "conjugate", 1, "`x.conjugate()`.", conjugate);
-  add_ufunc(table, "sign", 1, "-1, 0, 1 or NaN.", sign);
+  add_ufunc(table, "sign", 1, "-1, 0, 1 or NaN; of a complex number, `x / abs(x)`.", sign);
   add_ufunc(table, "floor", 1, "Rounds down, in the same type.", whole<MathFunction::Floor>);
   add_ufunc(table, "ceil", 1, "Rounds up, in the same type.", whole<MathFunction::Ceil>);
   add_ufunc(table, "trunc", 1, "Rounds towards zero, in the same type.",
             whole<MathFunction::Trunc>);
-  add_ufunc(table, "rint", 1, "Rounds ties to even, in the same type.", whole<MathFunction::Rint>);
+  add_ufunc(table, "rint", 1, "Rounds ties to even, in the same type.", nearest_whole);
   add_ufunc(table, "ldexp", 2, "`math.ldexp`.", ldexp);
   add_ufunc(table, "nextafter", 2, "`math.nextafter`.", nextafter);
   add_ufunc(table, "isnan", 1, "Whether a part is NaN.", test_of_parts(ir::is_nan, false));

@@ -72,8 +72,7 @@ void add_test(BuiltinTable& table, std::string name, std::string doc, Term (*tes
 
 void add_cmath(BuiltinTable& table) {
   for (const ComplexFunction& function : complex_functions()) {
-    if (function.real_form == MathFunction::Log || function.real_form == MathFunction::Log2)
-      continue;
+    if (function.real_form == MathFunction::Log || !function.is_in_cmath) continue;
     const auto expand = [&function](const Context& context, const Arguments& arguments) {
       return apply(context, function, arguments[0]);
     };

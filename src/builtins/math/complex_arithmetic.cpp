@@ -87,7 +87,14 @@ Complex power(Complex base, Complex exponent) {
   const Term of_zero = where(exponent.real > 0, 0, size.constant(ir::not_a_number));
   const Complex result = where(is_zero(base), Complex{of_zero, of_zero},
                                Complex{length * cos(phase), length * sin(phase)});
-  return where(is_zero(exponent), one_like(base), result);
+  const Complex raised = where(is_zero(exponent), one_like(base), result);
+  return with_slopes(raised, [&] {
+    const Complex zero{size.constant(0), size.constant(0)};
+    const Term is_linear = exponent.real == 1 && exponent.imag == 0;
+    const Complex at_zero = where(is_linear, exponent, zero);
+    return std::vector{base, where(is_zero(base), at_zero, exponent * raised / base), exponent,
+                       where(is_zero(base), zero, raised * Complex{log(size), angle})};
+  });
 }
 
 Complex integer_power(Complex base, Term exponent) {
@@ -99,6 +106,22 @@ Complex integer_power(Complex base, Term exponent) {
   const Term is_negative = exponent < 0;
   const Complex result = looped_power(base, where(is_negative, -wide, wide));
   return where(is_negative, one_like(base) / result, result);
+}
+
+Complex with_slopes(Complex z, const std::function<std::vector<Complex>()>& pairs) {
+  const auto part = [&](Term value, bool is_real) {
+    return ir::with_slopes(value, [&] {
+      const std::vector<Complex> all = pairs();
+      std::vector<Term> terms;
+      for (size_t at = 0; at < all.size(); at += 2) {
+        const auto [along, across] = all[at + 1];
+        terms.insert(terms.end(), {all[at].real, is_real ? along : across, all[at].imag,
+                                   is_real ? -across : along});
+      }
+      return terms;
+    });
+  };
+  return {part(z.real, true), part(z.imag, false)};
 }
 
 } // namespace ws::builtins

@@ -25,4 +25,7 @@ Complex power(Complex base, Complex exponent);
 /// By repeated multiplication.
 Complex integer_power(Complex base, ir::Term exponent);
 
+/// ir::with_slopes, for a function that is analytic.
+Complex with_slopes(Complex z, const std::function<std::vector<Complex>()>& pairs);
+
 } // namespace ws::builtins

@@ -165,27 +165,76 @@ template <Complex (*twin)(Complex)> Complex turned(Complex z) { return swapped(t
 
 Complex cosine(Complex z) { return hyperbolic<false>({-z.imag, z.real}); }
 
+Complex sine(Complex z) { return turned<hyperbolic<true>>(z); }
+
+Complex power_of_two(Complex z) { return exponential(scaled(z, z.real.constant(ln2))); }
+
+Complex exponential_minus_one(Complex z) {
+  const Term half = sin(z.imag * 0.5);
+  const Complex whole = exponential(z);
+  const Term near = call(MathFunction::Expm1, z.real) * cos(z.imag) - 2 * half * half;
+  return {where(abs(z.real) < 1, near, whole.real - 1), whole.imag};
+}
+
+Complex log_of_one_plus(Complex z) {
+  const Complex whole = logarithm({1 + z.real, z.imag});
+  const Term near = 0.5 * call(MathFunction::Log1p, z.real * (2 + z.real) + z.imag * z.imag);
+  return {where(larger_part(z) < 0.25, near, whole.real), whole.imag};
+}
+
+// For the derivatives, which are taken at `z`, where the function is `w`.
+Complex number(Complex like, double x) { return {like.real.constant(x), like.real.constant(0)}; }
+Complex over(double x, Complex z) { return number(z, x) / z; }
+Complex one_plus(Complex z) { return {1 + z.real, z.imag}; }
+Complex negated(Complex z) { return {-z.real, -z.imag}; }
+
+Complex arcsine_slope(Complex z, Complex /*w*/) {
+  const auto [left, right] = roots_about_one(z);
+  return over(1, left * right);
+}
+
 constexpr auto functions = std::to_array<ComplexFunction>({
-    {MathFunction::Sqrt, square_root},
-    {MathFunction::Exp, exponential},
-    {MathFunction::Log, logarithm},
-    {MathFunction::Log2, log_base_2},
-    {MathFunction::Log10, log_base_10},
-    {MathFunction::Sin, turned<hyperbolic<true>>},
-    {MathFunction::Cos, cosine},
-    {MathFunction::Tan, turned<hyperbolic_tangent>},
-    {MathFunction::Asin, arcsine},
-    {MathFunction::Acos, arccosine},
-    {MathFunction::Atan, turned<hyperbolic_arctangent>},
-    {MathFunction::Sinh, hyperbolic<true>},
-    {MathFunction::Cosh, hyperbolic<false>},
-    {MathFunction::Tanh, hyperbolic_tangent},
-    {MathFunction::Asinh, turned<arcsine>},
-    {MathFunction::Acosh, hyperbolic_arccosine},
-    {MathFunction::Atanh, hyperbolic_arctangent},
+    {MathFunction::Sqrt, square_root, [](Complex, Complex w) { return over(0.5, w); }},
+    {MathFunction::Exp, exponential, [](Complex, Complex w) { return w; }},
+    {MathFunction::Exp2, power_of_two, [](Complex, Complex w) { return w * number(w, ln2); },
+     false},
+    {MathFunction::Expm1, exponential_minus_one, [](Complex z, Complex) { return exponential(z); },
+     false},
+    {MathFunction::Log, logarithm, [](Complex z, Complex) { return over(1, z); }},
+    {MathFunction::Log2, log_base_2, [](Complex z, Complex) { return over(1 / ln2, z); }, false},
+    {MathFunction::Log10, log_base_10,
+     [](Complex z, Complex) { return over(std::numbers::log10e, z); }},
+    {MathFunction::Log1p, log_of_one_plus, [](Complex z, Complex) { return over(1, one_plus(z)); },
+     false},
+    {MathFunction::Sin, sine, [](Complex z, Complex) { return cosine(z); }},
+    {MathFunction::Cos, cosine, [](Complex z, Complex) { return negated(sine(z)); }},
+    {MathFunction::Tan, turned<hyperbolic_tangent>,
+     [](Complex, Complex w) { return one_plus(w * w); }},
+    {MathFunction::Asin, arcsine, arcsine_slope},
+    {MathFunction::Acos, arccosine,
+     [](Complex z, Complex w) { return negated(arcsine_slope(z, w)); }},
+    {MathFunction::Atan, turned<hyperbolic_arctangent>,
+     [](Complex z, Complex) { return over(1, one_plus(z * z)); }},
+    {MathFunction::Sinh, hyperbolic<true>, [](Complex z, Complex) { return hyperbolic<false>(z); }},
+    {MathFunction::Cosh, hyperbolic<false>, [](Complex z, Complex) { return hyperbolic<true>(z); }},
+    {MathFunction::Tanh, hyperbolic_tangent,
+     [](Complex, Complex w) { return one_plus(negated(w * w)); }},
+    {MathFunction::Asinh, turned<arcsine>,
+     [](Complex z, Complex w) { return arcsine_slope({-z.imag, z.real}, w); }},
+    {MathFunction::Acosh, hyperbolic_arccosine,
+     [](Complex z, Complex) {
+       return over(1, square_root({z.real - 1, z.imag}) * square_root(one_plus(z)));
+     }},
+    {MathFunction::Atanh, hyperbolic_arctangent,
+     [](Complex z, Complex) { return over(1, one_plus(negated(z * z))); }},
 });
 
 } // namespace
+
+Complex ComplexFunction::apply(Complex z) const {
+  const Complex result = formula(z);
+  return with_slopes(result, [&] { return std::vector{z, derivative(z, result)}; });
+}
 
 std::span<const ComplexFunction> complex_functions() { return functions; }
 
@@ -196,7 +245,12 @@ const ComplexFunction* find_complex_form(MathFunction function) {
 }
 
 Complex from_polar(Term length, Term angle) {
-  return rotated(length, length, angle, length.constant(1));
+  const Complex z = rotated(length, length, angle, length.constant(1));
+  return with_slopes(z, [&] {
+    const Term zero = length.constant(0);
+    return std::vector<Complex>{
+        {length, zero}, {cos(angle), sin(angle)}, {angle, zero}, {-z.imag, z.real}};
+  });
 }
 
 } // namespace ws::builtins

@@ -7,7 +7,12 @@ namespace ws::builtins {
 
 struct ComplexFunction {
   ir::MathFunction real_form;
-  Complex (*apply)(Complex);
+  Complex (*formula)(Complex);
+  /// Given the argument and the result.
+  Complex (*derivative)(Complex, Complex);
+  bool is_in_cmath = true;
+
+  Complex apply(Complex z) const;
 };
 
 std::span<const ComplexFunction> complex_functions();

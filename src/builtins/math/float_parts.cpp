@@ -12,9 +12,7 @@ Term power_of_two(Term exponent, DType dtype) {
   return (biased << (digits_of(dtype) - 1)).bitcast(dtype);
 }
 
-} // namespace
-
-FractionAndExponent split_exponent(Term x) {
+FractionAndExponent split(Term x) {
   const DType dtype = x.dtype();
   const int stored_digits = digits_of(dtype) - 1;
   const Term is_subnormal = abs(x) < min_normal(dtype);
@@ -29,21 +27,33 @@ FractionAndExponent split_exponent(Term x) {
           where(is_ordinary, where(is_subnormal, exponent - stored_digits, exponent), 0)};
 }
 
-Term scale_by_power_of_two(Term x, Term exponent) {
-  if (is_half(x.dtype()))
-    return scale_by_power_of_two(x.to(DType::Float32), exponent).to(x.dtype());
+Term scaled(Term x, Term exponent) {
+  if (is_half(x.dtype())) return scaled(x.to(DType::Float32), exponent).to(x.dtype());
   const int limit = 2 * max_exponent_of(x.dtype()) - 4;
   const Term wide = exponent.dtype() == DType::UInt64 ? min(exponent, 2 * limit) : exponent;
   const Term shift = max(min(wide.to(DType::Int64), 2 * limit), -2 * limit).to(DType::Int32);
-  const auto [fraction, own_exponent] = split_exponent(x);
+  const auto [fraction, own_exponent] = split(x);
   const Term total = max(min(own_exponent + shift, limit), -limit);
   // The first product is a normal number, so only the second can round.
   const Term first = total >> 1;
   return fraction * power_of_two(first, x.dtype()) * power_of_two(total - first, x.dtype());
 }
 
+} // namespace
+
+FractionAndExponent split_exponent(Term x) {
+  const FractionAndExponent parts = split(x);
+  const auto slope = [&] { return std::vector{x, scaled(x.constant(1), -parts.exponent)}; };
+  return {with_slopes(parts.fraction, slope), parts.exponent};
+}
+
+Term scale_by_power_of_two(Term x, Term exponent) {
+  return with_slopes(scaled(x, exponent),
+                     [&] { return std::vector{x, scaled(x.constant(1), exponent)}; });
+}
+
 Term unbiased_exponent(Term x) {
-  const Term exponent = split_exponent(x).exponent - 1;
+  const Term exponent = split(x).exponent - 1;
   return where(is_infinite(x), INT32_MAX, where(abs(x) > 0, exponent, INT32_MIN));
 }
 
@@ -52,7 +62,8 @@ Term next_after(Term x, Term towards) {
   const Term neighbour = where(goes_outwards, x.bits() + 1, x.bits() - 1).bitcast(x.dtype());
   const Term least = with_sign(x.bits().constant(1).bitcast(x.dtype()), towards);
   const Term moved = where(x == towards, towards, where(x == 0, least, neighbour));
-  return where(is_nan(x) || is_nan(towards), not_a_number, moved);
+  return with_slopes(where(is_nan(x) || is_nan(towards), not_a_number, moved),
+                     [&] { return std::vector{x, x.constant(1)}; });
 }
 
 Term nearest_int64(Term x) {

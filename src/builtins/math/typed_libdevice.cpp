@@ -115,7 +115,10 @@ Term round_half_away(Term x) {
 Term sinpi(Term x) {
   const Term turn = call(Remainder, wide(x), 2);
   const Term sine = sin(std::numbers::pi * where(abs(turn) > 0.5, with_sign(1, turn) - turn, turn));
-  return where(sine == 0, with_sign(0, wide(x)), sine).to(x.dtype());
+  const auto slope = [&] {
+    return std::vector{wide(x), std::numbers::pi * cos(std::numbers::pi * turn)};
+  };
+  return with_slopes(where(sine == 0, with_sign(0, wide(x)), sine), slope).to(x.dtype());
 }
 Term cospi(Term x) {
   return sin(std::numbers::pi * (0.5 - abs(call(Remainder, wide(x), 2)))).to(x.dtype());
