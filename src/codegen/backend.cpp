@@ -1,5 +1,6 @@
 #include "codegen/backend.h"
 
+#include "codegen/llvm_faults.h"
 #include "codegen/emitter.h"
 #include "ir/errors.h"
 #include "support/cancellation.h"
@@ -100,6 +101,7 @@ void initialize_llvm() {
     LLVMInitializeAMDGPUTarget();
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUAsmPrinter();
+    switch_off_faulty_passes();
   });
 }
 

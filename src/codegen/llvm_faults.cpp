@@ -7,6 +7,7 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
+#include <llvm/Support/CommandLine.h>
 
 namespace ws::codegen {
 namespace {
@@ -70,6 +71,13 @@ void hide_first_operand(llvm::Instruction& instruction) {
 }
 
 } // namespace
+
+void switch_off_faulty_passes() {
+  // With AVX-512, it turns `mask & 255` into a move between mask registers, which the register
+  // allocator takes for a plain copy. The default is changed, since lld resets all options to theirs.
+  if (llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup("disable-x86-domain-reassignment"))
+    static_cast<llvm::cl::opt<bool>*>(option)->setInitialValue(true);
+}
 
 const char* safe_amdgpu_features(std::string_view architecture) {
   // With gfx11's half registers, a 16-bit `copysign` can take its size from the wrong register.

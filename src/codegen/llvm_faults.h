@@ -8,6 +8,9 @@
 
 namespace ws::codegen {
 
+/// Call it once, before any code is generated.
+void switch_off_faulty_passes();
+
 /// The features of an AMD machine that have to be switched off.
 const char* safe_amdgpu_features(std::string_view architecture);
 

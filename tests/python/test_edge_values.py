@@ -143,3 +143,16 @@ def test_libdevice_takes_exact_square_roots_unless_told_otherwise(assemble, call
     kernel = ws.jit(define(f"def kernel(a):\n    a[0] = {call}"), fastmath=fastmath)
     code = assemble(kernel, (np.zeros(2, np.float32),))
     assert ("sqrt.approx" in code, "sqrt.rn" in code) == (fastmath, not fastmath)
+
+
+def test_a_mask_that_is_cut_to_eight_lanes_stays_so_across_a_call(jit):
+    @jit
+    def kernel(x, flags, out):
+        t = ws.threadIdx.x
+        first = (t < 8) & (x[t] > 0)
+        out[t] = np.tan(x[t])
+        flags[t] |= first
+
+    flags = np.zeros(32, bool)
+    kernel[1, 32](np.ones(32, np.float32), flags, np.zeros(32, np.float32))
+    assert flags.tolist() == [True] * 8 + [False] * 24
