@@ -10,6 +10,9 @@ from ._checking._findings import CheckError, CheckWarning, Finding
 from ._checking._profile import LineProfile, Profile
 from ._checking._watching import Checker, checking, profiling
 from ._config import config, enable_x64
+from ._derivatives._arguments import dual
+from ._derivatives._launching import DerivativeKernel, jvp, vjp
+from ._derivatives._tape import Tape
 from ._errors import CompileError, LaunchError, TypePromotionError
 from ._kernels import _intrinsics
 from ._kernels._avals import (
@@ -51,12 +54,14 @@ __all__ = [
     "Checker",
     "CompileError",
     "CompiledKernel",
+    "DerivativeKernel",
     "Finding",
     "Kernel",
     "LaunchError",
     "LineProfile",
     "Profile",
     "ShapedArray",
+    "Tape",
     "Token",
     "TunedKernel",
     "TypePromotionError",
@@ -72,12 +77,15 @@ __all__ = [
     "config",
     "constexpr",
     "cuda",
+    "dual",
     "enable_x64",
     "install_as_numba_cuda",
     "jit",
+    "jvp",
     "profiling",
     "register_argument_type",
     "result_type",
+    "vjp",
 ]
 __all__ += _host.__all__
 _intrinsics.export_to(globals())

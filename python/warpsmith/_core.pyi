@@ -51,6 +51,43 @@ class Specialization:
     def max_resident_blocks(self, block: int | Sequence[int], shared_bytes: int, /) -> int: ...
     def compile(self, target: str, block: int | Sequence[int] | None, /) -> Compilation: ...
 
+class Leaf:
+    has_shadow: bool
+    is_accessed: bool
+    first_write: str
+
+class Derivative:
+    leaves: list[Leaf]
+    has_dynamic_shadow: bool
+    fixed_bytes: int
+    open_loops: list[tuple[int, str]]
+    def with_room(self, room: Sequence[int], /) -> Specialization: ...
+    def counting(self) -> Specialization: ...
+
+def derive(
+    kernel: Kernel,
+    arguments: tuple[object, ...],
+    frozen: dict[Any, Any],
+    is_dual: Sequence[bool],
+    block: Sequence[int] | None,
+    grid_axes: Sequence[bool],
+    shadows_overlap: bool,
+    /,
+) -> tuple[Derivative, list[Any]]: ...
+def launch_as(
+    kernel: Kernel,
+    typed: Specialization,
+    config: tuple[object, ...],
+    arguments: tuple[object, ...],
+    further: list[Any],
+    /,
+) -> None: ...
+def batched(typed: Specialization, arrays: Sequence[tuple[int, bool]], /) -> Specialization: ...
+def has_independent_blocks(typed: Specialization, /) -> bool: ...
+def written_arrays(typed: Specialization, /) -> list[bool]: ...
+def converted_argument(given: object, /) -> Any: ...
+def record_launches(record: Callable[..., None] | None, /) -> None: ...
+
 class Compilation:
     def module(self) -> bytes: ...
     def entry_name(self) -> str: ...

@@ -1,42 +1,29 @@
 """Kernels inside JAX, as XLA custom calls. Importing this also lets exported calls run."""
 
-import dataclasses
 import functools
-import hashlib
 import math
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import jax
-import jax.extend.core
-import jax.interpreters.ad
-import jax.interpreters.batching
-import jax.interpreters.mlir
 import jax.numpy as jnp
 import numpy as np
 
 from . import _core, random
 from ._config import config
-from ._errors import CompileError, DeviceError
+from ._errors import CompileError
+from ._jax._derivatives import Source, tangents_p
+from ._jax._launch import PLATFORMS, TARGET, Launch, Shape, launch_p, varying_alike
+from ._jax._partitioning import Axes, prepare_for_partitioning
 from ._kernels._kernel import Kernel
 from ._tuning._autotune import TunedKernel, constants_of
 
 __all__ = ["SAFETY_CHECKS", "call", "threefry2x32"]
 
-_TARGET = "warpsmith_launch"
 _CPU = _core.DeviceKind.cpu
-_PLATFORMS = {
-    "cpu": _CPU,
-    "cuda": _core.DeviceKind.cuda,
-    "rocm": _core.DeviceKind.hip,
-}
 
-SAFETY_CHECKS = (jax.export.DisabledSafetyCheck.custom_call(_TARGET),)
+SAFETY_CHECKS = (jax.export.DisabledSafetyCheck.custom_call(TARGET),)
 """What `jax.export.export` needs as its `disabled_checks`."""
-
-for _platform, _kind in _PLATFORMS.items():
-    _name = _platform if _platform == "cpu" else _platform.upper()
-    jax.ffi.register_ffi_target(_TARGET, _core.xla_handler(_kind), platform=_name)
 
 
 def _as_array(value: Any) -> jax.Array:
@@ -87,69 +74,6 @@ def _extents(given: Any) -> tuple[Any, ...]:
     return tuple(given) if isinstance(given, Sequence) else (given,)
 
 
-@dataclasses.dataclass(frozen=True, eq=False, repr=False)
-class _Launch:
-    """A typed call of a kernel. It is compiled only when JAX lowers it, for that platform."""
-
-    name: str
-    typed: _core.Specialization
-    results: tuple[jax.ShapeDtypeStruct, ...]
-    passed_outputs: list[int]
-    aliases: dict[int, int]
-    grid: tuple[Any, ...]
-    block: tuple[int, ...]
-
-    def __repr__(self) -> str:
-        return self.name
-
-    def custom_call(self, *arrays: jax.Array, **attributes: Any) -> Any:
-        # The grid travels as the shape of an empty array, which may be symbolic.
-        carrier = jnp.zeros([0, *(*self.grid, 1, 1)[:3], 0], np.uint8)
-        call = jax.ffi.ffi_call(_TARGET, self.results, input_output_aliases=self.aliases)
-        passed = np.array([*self.passed_outputs, -1])
-        return call(*arrays, carrier, passed_outputs=passed, **attributes)
-
-
-def _result_types(*types: Any, launch: _Launch) -> Any:
-    return jax.make_jaxpr(launch.custom_call)(*types).out_avals
-
-
-def _lower(name: str, context: Any, *operands: Any, launch: _Launch) -> Any:
-    platform = _core.platform(_PLATFORMS[name])
-    if not platform.devices:
-        raise DeviceError(f"a kernel cannot run on {name}: {platform.problem}")
-    code = launch.typed.compile(platform.devices[0].properties.architecture, launch.block).module()
-    digest = hashlib.sha256(code).hexdigest()
-    call = functools.partial(launch.custom_call, module=code, digest=digest)
-    return jax.interpreters.mlir.lower_fun(call)(context, *operands)
-
-
-def _launch_for_each(arrays: Sequence[Any], axes: Sequence[int | None], *, launch: _Launch) -> Any:
-    def launch_once(own: dict[int, jax.Array]) -> Any:
-        return _launch_p.bind(*(own.get(at, x) for at, x in enumerate(arrays)), launch=launch)
-
-    batched = {at: jnp.moveaxis(arrays[at], a, 0) for at, a in enumerate(axes) if a is not None}
-    return jax.lax.map(launch_once, batched), [0] * len(launch.results)
-
-
-def _refuse_to_differentiate(*arguments: Any, launch: _Launch) -> Any:
-    raise ValueError(f"the kernel {launch} cannot be differentiated. Give it a jax.custom_vjp")
-
-
-_launch_p = jax.extend.core.Primitive(_TARGET)
-_launch_p.multiple_results = True
-_launch_p.def_abstract_eval(_result_types)
-_launch_p.def_impl(
-    lambda *arrays, launch: jax.jit(functools.partial(_launch_p.bind, launch=launch))(*arrays)
-)
-jax.interpreters.batching.primitive_batchers[_launch_p] = _launch_for_each
-jax.interpreters.ad.primitive_jvps[_launch_p] = _refuse_to_differentiate
-for _platform in _PLATFORMS:
-    jax.interpreters.mlir.register_lowering(
-        _launch_p, functools.partial(_lower, _platform), platform=_platform
-    )
-
-
 def _passed_outputs(
     kernel: Kernel, inputs: int, outputs: int, aliased: Mapping[int, int]
 ) -> list[int]:
@@ -174,7 +98,7 @@ def _stored_config(
     tuned: TunedKernel, arrays: Sequence[Any], constants: dict[str, Any]
 ) -> dict[str, Any]:
     """No trial can run while JAX traces."""
-    found = (_core.platform(kind).devices for kind in _PLATFORMS.values() if kind != _CPU)
+    found = (_core.platform(kind).devices for kind in PLATFORMS.values() if kind != _CPU)
     is_on_cpu = jax.default_backend() == "cpu"
     gpus = [] if is_on_cpu else [device for devices in found for device in devices]
     device = (gpus or _core.platform(_CPU).devices)[0]
@@ -182,27 +106,79 @@ def _stored_config(
     return tuned._choose_without_trials(device.properties, described, constants)
 
 
+def _axes_of(given: Any, buffers: Sequence[Any], inputs: int) -> Axes:
+    """The independent axis of each input and output."""
+    if given is None:
+        return None
+    axes = [given if x.shape else None for x in buffers] if isinstance(given, int) else list(given)
+    fits = len(axes) == len(buffers) and None not in axes[inputs:]
+    pairs = [(x.shape, axis) for x, axis in zip(buffers, axes, strict=False) if axis is not None]
+    if (
+        not fits
+        or not all(-len(shape) <= axis < len(shape) for shape, axis in pairs)
+        or len({shape[axis] for shape, axis in pairs}) != 1
+    ):
+        raise ValueError(
+            "independent_axes needs an axis or None for each input, and then an axis for each output, "
+            f"all of one length; not {given} for the shapes {[x.shape for x in buffers]}"
+        )
+    return tuple(
+        None if axis is None else axis % len(x.shape) for x, axis in zip(buffers, axes, strict=True)
+    )
+
+
+class _Options(NamedTuple):
+    grid: Shape | Callable[..., Any] | None
+    block: tuple[int, ...]
+    shared_bytes: int
+    aliases: tuple[tuple[int, int], ...]
+    independent_axes: Axes
+    saved_bytes: int | None
+    constants: tuple[tuple[str, _core.Constant], ...]
+    x64: bool
+
+
 @functools.lru_cache(256)
 def _launcher(
-    kernel: Kernel,
-    structure: Any,
-    results: tuple[jax.ShapeDtypeStruct, ...],
-    grid: tuple[Any, ...],
-    block: tuple[int, ...],
-    aliases: tuple[tuple[int, int], ...],
-    constants: tuple[tuple[str, _core.Constant], ...],
-    x64: bool,
+    kernel: Kernel, structure: Any, results: tuple[jax.ShapeDtypeStruct, ...], options: _Options
 ) -> Any:
     """A jitted function of the flattened inputs, so that calls outside `jit` compile only once."""
-    aliased = dict(aliases)
+    aliased, constants, block = dict(options.aliases), dict(options.constants), options.block
     passed = _passed_outputs(kernel, len(structure.children()), len(results), aliased)
 
     def launch(*arrays: jax.Array) -> Any:
+        dtypes = [x.dtype for x in arrays]
+
+        def grid_for(shapes: list[Shape]) -> Shape:
+            grid = options.grid
+            if callable(grid):
+                grid = grid(*structure.unflatten(map(jax.ShapeDtypeStruct, shapes, dtypes)))
+            grid = _covering_grid(shapes[-1], block) if grid is None else _extents(grid)
+            # This raises LaunchError for a bad one.
+            known = tuple(1 if jax.export.is_symbolic_dim(n) or n == 0 else n for n in grid)
+            kernel[known, block, 0, options.shared_bytes]
+            return grid
+
+        grid_for([x.shape for x in (*arrays, results[0])])
         inputs = structure.unflatten(_type_of(x, at in aliased) for at, x in enumerate(arrays))
-        outputs = (_type_of(results[at], True) for at in passed)
-        typed = _typed(kernel, (*inputs, *outputs), dict(constants), x64)
-        call = _Launch(kernel.__name__, typed, results, passed, aliased, grid, block)
-        return _launch_p.bind(*arrays, launch=call)
+        types = (*inputs, *(_type_of(results[at], True) for at in passed))
+        typed = _typed(kernel, types, constants, options.x64)
+        call = Launch(
+            kernel.__name__,
+            lambda kind: typed,
+            results,
+            passed,
+            aliased,
+            grid_for,
+            list(range(len(arrays) + 1)),
+            block,
+            options.shared_bytes,
+            options.independent_axes,
+            source=Source(
+                kernel, kernel._completed(types, constants), options.x64, options.saved_bytes
+            ),
+        )
+        return launch_p.bind(*varying_alike(arrays), launch=call)
 
     launch.__name__ = kernel.__name__
     return jax.jit(launch)
@@ -215,14 +191,22 @@ def call(
     block: int | Sequence[int] = 256,
     grid: Any = None,
     input_output_aliases: Mapping[int, int] | None = None,
+    dynamic_shared_bytes: int = 0,
+    independent_axes: int | Sequence[int | None] | None = None,
+    saved_bytes: int | None = None,
     **constants: Any,
 ) -> Any:
     """Launch `kernel(*inputs, *outputs)` inside JAX, and return the outputs.
 
     out: something with a shape and a dtype, or a tuple or other pytree of such things.
-    grid: by default, enough blocks for one thread to each element of the first output.
+    grid: extents, or a function of the inputs' shapes and dtypes. By default, enough blocks for one
+        thread to each element of the first output.
     input_output_aliases: from positions among the flattened inputs to the outputs that start as
         copies of them. XLA saves the copy if it can.
+    independent_axes: for each flattened input and then each output, an axis along which they can all
+        be cut without changing the result, or None for an input that is needed whole. One number
+        stands for all. Sharded arrays are then not gathered.
+    saved_bytes: what each thread of the gradient may save in its loops.
     constants: the constexpr arguments that are not among the inputs.
 
     A tuned kernel takes its block and its grid from its stored choice, or else its first config.
@@ -253,14 +237,27 @@ def call(
         chosen = _stored_config(tuned, [*passed_as_arrays, *outputs], constants)
         block, constants = chosen["block"], constants_of(chosen) | constants
         grid = tuned._grid(chosen, *inputs, *outputs) if grid is None else grid
-    block = _extents(block)
-    grid = _covering_grid(results[0].shape, block) if grid is None else _extents(grid)
-    # This raises LaunchError for a bad one.
-    kernel[tuple(1 if jax.export.is_symbolic_dim(n) or n == 0 else n for n in grid), block]
+    axes = _axes_of(independent_axes, [*arrays, *results], len(arrays))
+    if axes:
+        prepare_for_partitioning(launch_p, tangents_p)
+    if grid is not None and not callable(grid):
+        if axes:
+            raise ValueError("with independent_axes, the grid must be a function of the inputs")
+        grid = _extents(grid)
     values = kernel._with_defaults(constants).items()
     known = tuple((name, kernel._constexprs.constant(name, value)) for name, value in values)
     aliases = tuple(sorted(aliased.items()))
-    launch = _launcher(kernel, structure, results, grid, block, aliases, known, config.enable_x64)
+    options = _Options(
+        grid,
+        _extents(block),
+        dynamic_shared_bytes,
+        aliases,
+        axes,
+        saved_bytes,
+        known,
+        config.enable_x64,
+    )
+    launch = _launcher(kernel, structure, results, options)
     return out_structure.unflatten(launch(*arrays))
 
 

@@ -9,7 +9,7 @@ namespace ws::analysis {
 /// What a kernel does as its author wrote it, found once after inlining. Passes decide by this what
 /// they may do, and the pipeline which of them it needs.
 struct KernelFacts {
-  explicit KernelFacts(const ir::Function& kernel);
+  explicit KernelFacts(const ir::Function& kernel, bool may_poll = true);
 
   bool has(ir::Traits wanted) const { return traits.has_any(wanted); }
 

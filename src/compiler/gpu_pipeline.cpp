@@ -120,8 +120,8 @@ GpuProgram lower_for_gpu(const TypedCode& kernel, const Options& options,
   if (options.optimize) optimize_for_gpu(stages, code, kernel, facts, target);
   const Addressing addressing{facts.is_small, is_amd(target)};
   Reports reports;
+  check_memory_limits(*kernel.function, is_amd(target) ? max_local_bytes_on_amd : max_local_bytes);
   if (is_amd(target)) {
-    check_memory_limits(*kernel.function, max_local_bytes_on_amd);
     code =
         lower_for_amd(stages, std::move(code), kernel.facts, addressing, options, target, reports);
     stages.enter(Stage::GpuEntry);

@@ -88,7 +88,7 @@ PackedArguments::~PackedArguments() {
 
 void PackedArguments::add_hidden(nb::handle arrays) {
   parameter_ = &hidden_name;
-  for (const nb::handle array : imports_.emplace_back(nb::borrow(arrays))) pack_device_array(array);
+  for (const nb::handle array : imports_.emplace_back(nb::borrow(arrays))) pack(array, 0);
 }
 
 nb::object PackedArguments::owners() const {
@@ -304,6 +304,7 @@ ArgumentType PackedArguments::pack_foreign_array(nb::handle object) {
   ArrayArgument& packed = arrays_.back();
   packed.stream = is_dlpack ? foreign.stream : packed.buffer->last_stream();
   packed.is_current_stream = foreign.is_current_stream || (!is_dlpack && packed.stream->handle());
+  if (foreign.is_tensor) packed.tensor = object;
   if (packed.stream) packed.device = &packed.stream->device();
   return type;
 }

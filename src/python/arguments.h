@@ -29,6 +29,7 @@ struct ArrayArgument {
   /// See ForeignArray.
   std::optional<runtime::Stream> stream = {};
   bool is_current_stream = false;
+  nb::handle tensor = {}; ///< If it is PyTorch's.
 };
 
 /// The arguments of one launch: their types, and the words that the kernel reads. It keeps the

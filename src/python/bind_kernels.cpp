@@ -2,6 +2,7 @@
 
 #include "compiler/ahead_of_time.h"
 #include "ir/printer.h"
+#include "python/bind_derivatives.h"
 #include "python/compiling.h"
 #include "python/kernel.h"
 #include "python/syntax_import.h"
@@ -101,7 +102,14 @@ void bind_launchers(nb::module_& module) {
                                                shape.dynamic_shared_bytes)));
            })
       .def("__call__",
-           [](const Launcher& launcher, const nb::args& arguments, const nb::kwargs& named) {
+           [=](const Launcher& launcher, const nb::args& arguments, const nb::kwargs& named) {
+             const auto& [shape, stream] = launcher.config;
+             if (const nb::handle tape = current_tape(); tape && launcher.kernel->can_be_watched)
+               return void(tape(launcher.self,
+                                nb::make_tuple(as_tuple(shape.grid), as_tuple(shape.block),
+                                               stream ? nb::cast(*stream) : nb::int_(0),
+                                               shape.dynamic_shared_bytes),
+                                arguments, named));
              unless_python_exits([&] {
                launcher.kernel->launch(launcher.self, launcher.config, arguments, named);
              });
@@ -109,7 +117,20 @@ void bind_launchers(nb::module_& module) {
 }
 
 void bind_kernel_class(nb::module_& module) {
-  nb::class_<Kernel>(module, "Kernel")
+  // It is a slot rather than a method, since torch.compile goes round in circles on nanobind's.
+  static const nb::handle subscript =
+      nb::cpp_function(
+          [](nb::handle self, nb::handle config) {
+            return Launcher{nb::borrow(self), nb::cast<Kernel*>(self), parse_launch_config(config)};
+          },
+          nb::arg(), nb::arg().none())
+          .release();
+  const binaryfunc call_subscript = [](PyObject* self, PyObject* config) {
+    return PyObject_CallFunctionObjArgs(subscript.ptr(), self, config, nullptr);
+  };
+  static const std::array<PyType_Slot, 2> slots{
+      {{Py_mp_subscript, reinterpret_cast<void*>(call_subscript)}, {}}};
+  nb::class_<Kernel>(module, "Kernel", nb::type_slots(slots.data()))
       .def("__init__", construct_kernel)
       .def(
           "_completed",
@@ -136,14 +157,7 @@ void bind_kernel_class(nb::module_& module) {
            [](nb::handle self, Compilation& compilation, const nb::tuple& arguments) {
              unless_python_exits(
                  [&] { nb::cast<Kernel&>(self).assume_launch(self, compilation, arguments); });
-           })
-      .def(
-          "__getitem__",
-          [](nb::handle self, nb::handle subscript) {
-            return Launcher{nb::borrow(self), nb::cast<Kernel*>(self),
-                            parse_launch_config(subscript)};
-          },
-          nb::arg().none());
+           });
   module.def("copy_host_arrays_always", [](bool always) { Kernel::all_copy_host_arrays = always; });
 }
 
@@ -225,6 +239,7 @@ void bind_kernels(nb::module_& module) {
   bind_specializations(module);
   bind_compilations(module);
   bind_trials(module);
+  bind_derivatives(module);
 }
 
 } // namespace ws::python

@@ -123,6 +123,7 @@ ForeignArray import_tensor(nb::handle torch, nb::handle tensor) {
   if (tensor.attr("is_conj")().is(nb::bool_(true)) || tensor.attr("is_neg")().is(nb::bool_(true)))
     throw nb::type_error("it is a lazy conjugate or negation; call .resolve_conj().resolve_neg()");
   ForeignArray array{torch.attr("utils").attr("dlpack").attr("to_dlpack")(tensor)};
+  array.is_tensor = true;
   if (runtime::Device* device = read_capsule(array, tensor)) {
     array.stream = current_torch_stream(torch, *device);
     array.is_current_stream = true;

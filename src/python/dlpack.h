@@ -18,6 +18,7 @@ struct ForeignArray {
   std::optional<runtime::Stream> stream = {};
   /// Whether that is its library's current stream, in whose order the memory is also freed.
   bool is_current_stream = false;
+  bool is_tensor = false; ///< PyTorch's.
 };
 
 bool has_dlpack(nb::handle object);

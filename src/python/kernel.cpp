@@ -3,6 +3,7 @@
 #include "compiler/find_launch_facts.h"
 #include "python/captures.h"
 #include "python/compiling.h"
+#include "python/library_streams.h"
 #include "python/placement.h"
 #include "python/watching.h"
 #include "support/text.h"
@@ -21,6 +22,14 @@ bool are_atomics_resident(const Specialization& typed, const PackedArguments& pa
   for (size_t at = 0; at < uses.size(); ++at)
     if (uses[at].takes_atomics && !is_resident(packed.arrays()[at])) return false;
   return true;
+}
+
+/// It then refuses to use a tensor that it saved before the launch.
+void tell_autograd_of_writes(const Specialization& typed, const PackedArguments& packed) {
+  for (size_t at = 0; at < packed.arrays().size(); ++at)
+    if (const nb::handle tensor = packed.arrays()[at].tensor;
+        tensor && typed.code.arguments.arrays[at].is_written)
+      imported("torch").attr("autograd").attr("graph").attr("increment_version")(tensor);
 }
 
 /// A constexpr argument that is named gives up its place to those after it. Any other does not.
@@ -115,25 +124,29 @@ void Kernel::declare(nb::handle self, const nb::tuple& arguments, const nb::tupl
 }
 
 Specialization& Kernel::specialization_for(nb::handle self, PackedArguments& packed) {
-  const bool x64 = is_x64_enabled();
-  Specialization* known = find(packed.signature(), x64);
-  Specialization& typed = known ? *known : specialize_anew(self, packed, x64);
+  Specialization* known = find(packed.signature(), is_x64_enabled());
+  Specialization& typed = known ? *known : specialize_anew(self, packed);
   if (typed.code.hidden_arguments > 0)
     packed.add_hidden(self.attr("_captured_by")(typed.shared_from_this()).attr("device_arrays"));
   return typed;
 }
 
-Specialization& Kernel::specialize_anew(nb::handle self, const PackedArguments& packed, bool x64) {
+frontend::Request Kernel::request_for(const PackedArguments& packed, Captures& captures) const {
+  frontend::Request request{
+      packed.signature(), is_x64_enabled(),           {},
+      is_device_function, captures.is_for_derivative, captures.device_array_types};
+  for (const nb::handle constant : packed.constants())
+    request.constants.emplace(constant.ptr(), captures.import(constant));
+  return request;
+}
+
+Specialization& Kernel::specialize_anew(nb::handle self, const PackedArguments& packed) {
   const auto frozen =
       declarations.empty() ? nb::dict() : nb::borrow<nb::dict>(self.attr("_frozen"));
   Captures captures(frozen);
-  frontend::Request request{packed.signature(), x64, {}, is_device_function};
-  request.hidden = captures.device_array_types;
+  const frontend::Request request = request_for(packed, captures);
   nb::list constants;
-  for (const nb::handle constant : packed.constants()) {
-    request.constants.emplace(constant.ptr(), captures.import(constant));
-    constants.append(constant);
-  }
+  for (const nb::handle constant : packed.constants()) constants.append(constant);
   Specialization& typed = specialize(*captures.function(self), request);
   self.attr("_note_specialization")(typed.shared_from_this(), packed.orders(), constants, frozen,
                                     captures.device_arrays);
@@ -163,8 +176,14 @@ void Kernel::launch(nb::handle self, const LaunchConfig& config, const nb::tuple
   runtime::Stream stream = stream_for(packed, config.stream);
   Specialization& typed = specialization_for(self, packed);
   if (typed.code.hidden_arguments > 0) stream = stream_for(packed, config.stream);
+  launch(typed, config, packed, stream);
+}
+
+void Kernel::launch(Specialization& typed, const LaunchConfig& config, PackedArguments& packed,
+                    const runtime::Stream& stream) const {
   runtime::Device& device = stream.device();
   options.bounds.check(config.shape.block);
+  tell_autograd_of_writes(typed, packed);
   if (const nb::handle watch = current_watch(); watch && can_be_watched)
     return run_watched(typed, config.shape, packed, stream, watch);
   if (device.is_gpu()) map_host_arrays(packed, device);

@@ -7,6 +7,8 @@
 
 namespace ws::python {
 
+class Captures;
+
 LaunchFacts facts_of(const compiler::Specialization& typed, const LaunchShape& shape,
                      PackedArguments& packed, const runtime::Device& device);
 
@@ -45,10 +47,14 @@ public:
                              const std::optional<runtime::Stream>& given) const;
   void launch(nb::handle self, const LaunchConfig& config, const nb::tuple& arguments,
               nb::handle named);
+  /// Launches a specialization of this kernel, or of a derivative of it.
+  void launch(compiler::Specialization& typed, const LaunchConfig& config, PackedArguments& packed,
+              const runtime::Stream& stream) const;
+  /// What to type it for. Its constants are imported through `captures`.
+  frontend::Request request_for(const PackedArguments& packed, Captures& captures) const;
 
 private:
-  compiler::Specialization& specialize_anew(nb::handle self, const PackedArguments& packed,
-                                            bool x64);
+  compiler::Specialization& specialize_anew(nb::handle self, const PackedArguments& packed);
 };
 
 } // namespace ws::python

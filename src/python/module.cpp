@@ -5,14 +5,22 @@
 #include "python/bind_types.h"
 #include "python/captures.h"
 #include "python/exceptions.h"
+#include "python/gil.h"
 #include "python/watching.h"
 #include "xla/handler.h"
+#include "xla/interruption.h"
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
 namespace ws::python {
 namespace {
+
+bool raises_keyboard_interrupt() {
+  const HeldGil held;
+  const nb::module_ signal = nb::module_::import_("_signal");
+  return signal.attr("getsignal")(signal.attr("SIGINT")).is(signal.attr("default_int_handler"));
+}
 
 void bind_builtins(nb::module_& module) {
   using builtins::Builtin;
@@ -50,6 +58,7 @@ NB_MODULE(_core, module) { // NOLINT
   bind_kernels(module);
   bind_watching(module);
   bind_builtins(module);
+  ws::xla_ffi::stop_at_interrupts_if(raises_keyboard_interrupt);
   module.def("xla_handler",
              [](ws::runtime::DeviceKind kind) { return nb::capsule(ws::xla_ffi::handler(kind)); });
 }

@@ -5,6 +5,7 @@
 #include "runtime/cpu_device.h"
 #include "runtime/devices.h"
 #include "support/text.h"
+#include "xla/interruption.h"
 
 #include <warpsmith/packing.h>
 #include <xla/ffi/api/ffi.h>
@@ -45,14 +46,18 @@ void add_words(std::vector<uint64_t>& words, const ffi::AnyBuffer& buffer) {
                                 static_cast<int64_t>(ffi::ByteWidth(buffer.element_type())));
 }
 
-/// The grid travels as the shape of an empty array: (0, x, y, z, 0). Functions that were exported
-/// earlier have (x, y, z, 0), over whose x * y * z empty rows XLA's compiler would loop.
-Dim3 grid_of(const ffi::AnyBuffer& carrier) {
+/// The grid travels as the shape of an empty array: (0, x, y, z, 0), or (0, x, y, z, bytes, 0) with
+/// dynamic shared memory. Functions that were exported earlier have (x, y, z, 0), over whose
+/// x * y * z empty rows XLA's compiler would loop.
+LaunchShape shape_of(const ffi::AnyBuffer& carrier, const Dim3& block) {
   const ffi::AnyBuffer::Dimensions shape = carrier.dimensions();
-  if (shape.size() != 4 && shape.size() != 5)
+  if (shape.size() < 4 || shape.size() > 6)
     throw std::invalid_argument("the last operand must carry the grid");
-  const size_t first = shape.size() - 4;
-  return {shape[first], shape[first + 1], shape[first + 2]};
+  const size_t first = shape.size() == 4 ? 0 : 1;
+  return {.grid = {shape[first], shape[first + 1], shape[first + 2]},
+          .block = block,
+          .dynamic_shared_bytes = shape.size() == 6 ? shape[4] : 0,
+          .is_interrupted = is_interrupted};
 }
 
 struct Call {
@@ -67,9 +72,11 @@ struct Call {
     const LoadedKernel& kernel = variants_of(digest).get({&stream.device()}, [&] {
       return compiler::load(loader::read_module(module), stream.device());
     });
-    const LaunchShape shape{grid_of(required(inputs.get<ffi::AnyBuffer>(count))), kernel.block()};
+    const LaunchShape shape = shape_of(required(inputs.get<ffi::AnyBuffer>(count)), kernel.block());
     if (volume(shape.grid) == 0) return;
     check_grid(shape.grid);
+    check_dynamic_shared(shape.dynamic_shared_bytes);
+    if (!stream.device().is_gpu()) watch_for_interrupts();
 
     std::vector<uint64_t> words;
     for (size_t at = 0; at < count; ++at)
@@ -86,6 +93,8 @@ struct Call {
       launch(find_stream(), printed);
     } catch (const loader::KernelFault& fault) {
       result = ffi::Error::InvalidArgument(concat(fault.exception_name(), ": ", fault.what()));
+    } catch (const Interrupted&) {
+      result = ffi::Error(ffi::ErrorCode::kCancelled, "the kernel was interrupted");
     } catch (const std::exception& error) {
       result = ffi::Error::Internal(error.what());
     }

@@ -55,6 +55,57 @@ def test_vmap():
     assert_close(jax.jit(jax.vmap(sine, (None, 1), 1))(2.0, rows), 2 * np.sin(rows))
 
 
+def test_vmap_is_one_launch_in_which_each_element_sees_its_own_grid():
+    @ws.jit
+    def positions(x, out):
+        for i in range(ws.grid(1), out.size, ws.gridsize(1)):
+            out[i] = x[i] + 100 * ws.gridDim.x + ws.blockIdx.x
+
+    nested = jax.vmap(jax.vmap(lambda x: ws.jax.call(positions, x, out=x, grid=3, block=2)), 1)
+    x = X[:60].reshape(2, 3, 10)
+    assert_close(nested(x), x.swapaxes(0, 1) + 300 + np.arange(10) // 2 % 3)
+    assert "while" not in jax.jit(nested).lower(x).as_text()
+
+
+def test_vmap_keeps_a_launch_each_for_a_kernel_that_syncs_its_grid():
+    @ws.jit
+    def reverse(x, scratch, out):
+        scratch[ws.grid(1)] = x[ws.grid(1)] ** 2
+        ws.cg.this_grid().sync()
+        out[ws.grid(1)] = scratch[-1 - ws.grid(1)]
+
+    each = jax.vmap(lambda x: ws.jax.call(reverse, x, out=(x, x), grid=2, block=3)[1])
+    x = X[:24].reshape(4, 6)
+    assert_close(each(x), x[:, ::-1] ** 2)
+    assert_close(jax.grad(lambda x: each(x).sum())(x), 2 * x)
+    assert "while" in jax.jit(each).lower(x).as_text()
+
+
+def test_ctrl_c_stops_a_kernel(python):
+    script = """if True:
+        import os, signal, threading, jax, numpy as np, warpsmith as ws
+
+        @ws.jit
+        def spin(x, out):
+            while x[0] > 0:
+                out[0] += 1
+
+        x = np.zeros(1, "f")
+        run = jax.jit(lambda x: ws.jax.call(spin, x, out=x, block=1))
+        run(x).block_until_ready()
+        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+        try:
+            try:
+                run(x + 1).block_until_ready()
+            finally:
+                threading.Event().wait(0.2)
+        except KeyboardInterrupt:
+            print("stopped", run(x).block_until_ready().shape)
+    """
+    result = python("-c", script, JAX_PLATFORMS="cpu")
+    assert result.stdout == "stopped (1,)\n", result.stderr
+
+
 def test_scan():
     last, totals = jax.lax.scan(lambda x, a: (sine(a, x), x.sum()), X + 1, jnp.array([2.0, 3.0]))
     assert_close(last, 3 * np.sin(2 * np.sin(X + 1)))
@@ -161,11 +212,6 @@ def test_calls_that_were_exported_with_the_grid_first_still_run(place):
     attributes = {"module": code, "digest": "grid first", "passed_outputs": np.array([0, -1])}
     result = call(np.float32(2), X, jnp.zeros((10, 1, 1, 0), np.uint8), **attributes)
     assert_close(result, 2 * np.sin(X))
-
-
-def test_differentiating_says_what_is_needed():
-    with pytest.raises(ValueError, match=r"scaled_sine cannot be differentiated.*custom_vjp"):
-        jax.grad(lambda x: sine(1.0, x).sum())(X)
 
 
 def test_a_write_to_an_input_is_refused():

@@ -6,6 +6,7 @@ import math
 import pytest
 
 import warpsmith as ws
+from layers import LAYERS
 from support import define
 
 
@@ -107,3 +108,108 @@ def test_constexpr_arguments_and_tuned_kernels(torch, inputs, place):
         torch.testing.assert_close(result, x**2 + x**3)
         torch.testing.assert_close(torch.autograd.grad(result.sum(), x)[0], 2 * x + 3 * x**2)
     assert tuned.config in configs
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_layers_need_no_backward(torch, place, name):
+    layer = LAYERS[name]
+    operator = ws.torch.custom_op(
+        f"warpsmith_tests::{name}_{place.kind}",
+        layer.kernel,
+        out=lambda x, *_: x.new_empty(layer.shapes[-1]),
+        grid=layer.grid,
+        block=layer.block,
+    )
+    inputs = [torch.tensor(x, requires_grad=True) for x in layer.inputs()]
+    assert torch.autograd.gradcheck(operator, inputs, nondet_tol=1e-12)
+    compiled = torch.compile(lambda *x: operator(*x).sin(), fullgraph=True, backend="aot_eager")
+    results = compiled(*inputs), operator(*inputs).sin()
+    torch.testing.assert_close(*(torch.autograd.grad(x.sum(), inputs) for x in results))
+
+
+def test_the_derivative_of_a_tuned_kernel(torch, inputs, place):
+    tuned = ws.autotune(raised, [{"block": 8, "TILE": 3}], lambda c, x, *_: -(-len(x) // 24))
+    operator = ws.torch.custom_op(f"warpsmith_tests::tuned_{place.kind}", tuned)
+    x = inputs[0][::2]
+    torch.testing.assert_close(torch.autograd.grad(operator(x, 3).sum(), x)[0], 3 * x**2)
+
+
+def test_zeroed_outputs_dynamic_shared_memory_and_none(torch, inputs, place):
+    @ws.jit
+    def squares(x, weights, total):
+        tile, t = ws.shared.array(0, x.dtype), ws.threadIdx.x
+        tile[t] = x[t] if weights is None else x[t] * weights[t]
+        ws.syncthreads()
+        ws.atomic.add(total, 0, tile[-1 - t] ** 2)
+
+    operator = ws.torch.custom_op(
+        f"warpsmith_tests::squares_{place.kind}",
+        squares,
+        out=lambda x, _: x.new_empty(1),
+        block=70,
+        dynamic_shared_bytes=lambda x, _: x.nbytes,
+        zero_outputs=True,
+    )
+    x, y = inputs
+    torch.testing.assert_close(operator(x, None)[0], x @ x)
+    assert torch.autograd.gradcheck(operator, (x, None), nondet_tol=1e-12)
+    assert torch.autograd.gradcheck(operator, (x.detach(), y), nondet_tol=1e-12)
+
+
+def test_a_backward_kernel_with_saved_outputs_and_a_short_grid(torch, place):
+    @ws.jit
+    def pool(x, out):
+        out[ws.grid(1)] = math.exp(x[2 * ws.grid(1)])
+
+    @ws.jit
+    def backward(x, out, d_out, d_x):
+        d_x[2 * ws.grid(1)] = out[ws.grid(1)] * d_out[ws.grid(1)]
+
+    operator = ws.torch.custom_op(
+        f"warpsmith_tests::pool_{place.kind}",
+        pool,
+        out=lambda x: x.new_empty(2),
+        block=2,
+        backward=backward,
+        save_outputs=True,
+    )
+    x = torch.ones(4, requires_grad=True)
+    with pytest.warns(UserWarning, match="gets 2 threads.*has 4 elements. Give backward_grid"):
+        operator(x).sum().backward()
+    assert x.grad.tolist() == pytest.approx([math.e, 0] * 2)
+
+
+def test_mutation(torch, place):
+    @ws.jit
+    def descend(weights, gradient, rate: float):
+        if (i := ws.grid(1)) < weights.size:
+            weights[i] -= rate * gradient[i]
+
+    operator = ws.torch.custom_op(
+        f"warpsmith_tests::descend_{place.kind}", descend, outputs=0, mutates_args=["weights"]
+    )
+    weights = torch.ones(3, requires_grad=True)
+    with torch.no_grad():
+        operator(weights, torch.ones(3), 0.25)
+        torch.compile(lambda w: operator(w, w * 2, 0.25), fullgraph=True, backend="aot_eager")(
+            weights
+        )
+    assert weights.tolist() == [0.375] * 3
+    with pytest.raises(RuntimeError, match="autograd cannot follow"):
+        operator(weights, torch.ones(3), 0.25)
+
+
+def test_plain_launches_under_compile_and_autograd(torch):
+    def plain(x):
+        out = torch.empty_like(x)
+        raised[1, 32](x, 2, out)
+        return out + 1
+
+    assert torch.compile(plain, backend="eager")(torch.full((4,), 3.0)).tolist() == [10] * 4
+    saved = torch.ones(2, requires_grad=True)
+    loss = (saved * saved).sum()
+    raised[1, 2](saved, 2, torch.empty(2))
+    loss.backward(retain_graph=True)
+    raised[1, 2](torch.ones(2), 2, saved)
+    with pytest.raises(RuntimeError, match="inplace"):
+        loss.backward()

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from types import FunctionType
-from typing import Any, NamedTuple, TypedDict, Unpack, overload
+from typing import Any, NamedTuple, TypedDict, Unpack, cast, overload
 
 from .. import _core
 from .._errors import LaunchError
@@ -96,6 +96,7 @@ class Kernel(_core.Kernel, Inspectable):
         self._typed: dict[Signature, _core.Specialization] = {}
         self._frozen: dict[tuple[int, str], tuple[object, object]] = {}
         self._constants: list[object] = []
+        self._derivatives: dict[tuple[object, ...], Any] = {}
         self._captured: dict[_core.Specialization, Captured] = {}
         registers = operator.index(options.get("max_registers") or 0)
         if not 0 <= registers <= 255:
@@ -170,6 +171,24 @@ class Kernel(_core.Kernel, Inspectable):
         name = _signatures.named(self._constexprs.without(typed.signature), orders)
         if name and not self._declared:
             self._typed[name] = typed
+
+    def derivative(self, rule: Callable[..., Any]) -> "Kernel":
+        """Decorates the function that gives this device function's derivative, in place of its steps.
+
+        The rule takes the same arguments. It returns the derivative with respect to each: one number,
+        or a tuple of them, with None for a constant. For a tuple of results, it gives that for each.
+
+            @softplus.derivative
+            def _(x):
+                return 1 / (1 + math.exp(-x))
+        """
+        is_decorated = isinstance(rule, Kernel)
+        self._derivative_rule = (
+            cast(Kernel, rule)
+            if is_decorated
+            else Kernel(rule, self._numba_rules, {"device": True})
+        )
+        return self._derivative_rule
 
     def _captured_by(self, typed: _core.Specialization) -> Captured:
         return self._captured[typed]

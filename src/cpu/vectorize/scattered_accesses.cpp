@@ -77,13 +77,13 @@ public:
       return is_uniform(axis.index) && is_uniform(axis.extent) && is_uniform(axis.stride);
     };
     return op_.opcode == Opcode::Atomic && element_.bytes() >= 4 &&
-           !allocation_of(access_.pointer) && is_uniform(access_.pointer) &&
+           (can_regroup() || !is_unshared(op_)) && is_uniform(access_.pointer) &&
            std::ranges::all_of(access_.axes, is_fixed);
   }
 
   /// Atomics on one address become one, with the effect of the lanes going in order.
   Value* combined() {
-    if (op_.attributes.is_private) return reduce_in_halves();
+    if (can_regroup()) return reduce_in_halves();
     prepare_readers();
     Access shared = of_lane(gang_.lowest_lane(gang_.mask));
     if (op_.imm<AtomicKind>() == AtomicKind::Add && !element_.is_float()) {
@@ -106,6 +106,10 @@ public:
 
 private:
   bool is_uniform(const Value* value) const { return gang_.shape(value).is_uniform(); }
+
+  bool can_regroup() const {
+    return op_.attributes.is_private && op_.imm<AtomicKind>() != AtomicKind::Exchange;
+  }
 
   /// The atomics on a private array may be regrouped, and give nothing.
   Value* reduce_in_halves() {

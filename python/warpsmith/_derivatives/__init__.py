@@ -1,0 +1,1 @@
+"""Derivatives of kernels: what their launches need beyond the compiler's passes."""

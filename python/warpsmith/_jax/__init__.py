@@ -1,0 +1,1 @@
+"""The primitives behind `warpsmith.jax`."""
