@@ -32,6 +32,7 @@ from ._kernels._compile import CompiledKernel, compile
 from ._kernels._constexpr import constexpr
 from ._kernels._kernel import Decorator as _Decorator
 from ._kernels._kernel import Kernel
+from ._kernels._vectors import as_matrices, as_vectors, cross, det, dot, inverse, norm
 from ._runtime import _host
 from ._runtime._host import *  # noqa: F403
 from ._tuning._autotune import TunedKernel, autotune
@@ -69,6 +70,8 @@ __all__ = [
     "TypedFloat",
     "TypedInt",
     "TypedNdArray",
+    "as_matrices",
+    "as_vectors",
     "autotune",
     "aval",
     "canonicalize",
@@ -76,19 +79,26 @@ __all__ = [
     "compile",
     "config",
     "constexpr",
+    "cross",
     "cuda",
+    "det",
+    "dot",
     "dual",
     "enable_x64",
     "install_as_numba_cuda",
+    "inverse",
     "jit",
     "jvp",
+    "norm",
     "profiling",
     "register_argument_type",
     "result_type",
     "vjp",
 ]
 __all__ += _host.__all__
+__all__ += _intrinsics.MATRIX_TYPES
 _intrinsics.export_to(globals())
+globals().update(_intrinsics.MATRIX_TYPES)
 
 
 def __getattr__(name: str) -> ModuleType:

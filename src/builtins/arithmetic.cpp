@@ -2,6 +2,7 @@
 
 #include "builtins/math/real_functions.h"
 #include "builtins/times.h"
+#include "builtins/vectors.h"
 #include "support/text.h"
 
 #include <cmath>
@@ -177,32 +178,7 @@ std::optional<Value> own_operator(const Context& context, BinaryOperator op, con
   return context.call_method(concat("__r", name, "__"), {right, left});
 }
 
-bool is_vector(const Tuple& tuple) {
-  return tuple.named && tuple.named->kind == Composite::Kind::Vector;
-}
-
-/// It has the type of the operand whose elements can hold the other's.
-Value vector_sum(const Context& context, const Tuple& left, const Tuple& right) {
-  const auto element = [](const Tuple& vector) {
-    return ScalarType{vector.named->fields[0].type.dtype};
-  };
-  const DType common = context.rules.unify(element(left), element(right)).dtype;
-  Tuple sum{{}, element(left).dtype == common ? left.named : right.named};
-  if (element(sum).dtype != common)
-    context.fail(
-        concat("neither ", left.named->name, " nor ", right.named->name, " can hold their sum"),
-        concat("Convert one, as in ", left.named->name, "(v)."));
-  for (size_t at = 0; at < left.elements.size(); ++at) {
-    ir::Value* x = context.as(*left.elements[at].as<Scalar>(), common);
-    ir::Value* y = context.as(*right.elements[at].as<Scalar>(), common);
-    sum.elements.emplace_back(Scalar{context.b.add(x, y), {common}});
-  }
-  return sum;
-}
-
 Value add_tuples(const Context& context, const Tuple& left, const Tuple& right) {
-  if (is_vector(left) && is_vector(right) && left.elements.size() == right.elements.size())
-    return vector_sum(context, left, right);
   Tuple joined{left.elements};
   joined.elements.insert(joined.elements.end(), right.elements.begin(), right.elements.end());
   return context.within_limits(std::move(joined));
@@ -275,6 +251,8 @@ Value unary(const Context& context, UnaryOperator op, const Value& operand) {
   if (const std::optional<Value> own =
           operand.as<Tuple>() ? context.call_method(method, {operand}) : std::nullopt)
     return *own;
+  if (const Tuple* vector = as_vector(operand))
+    return map_vector(context, *vector, [&](const Value& x) { return unary(context, op, x); });
   if (op == UnaryOperator::Negate && is_time(operand))
     return negate_duration(context, operand, false);
   const Scalar& scalar = context.number(operand, concat("the operand of ", symbol_of(op)));
@@ -297,6 +275,10 @@ Value unary(const Context& context, UnaryOperator op, const Value& operand) {
 Value binary(const Context& context, BinaryOperator op, const Value& left, const Value& right) {
   if (left.as<Tuple>() || right.as<Tuple>())
     if (const std::optional<Value> own = own_operator(context, op, left, right)) return *own;
+  if (const std::optional<Value> result = elementwise(context, op, left, right)) return *result;
+  if (op != BinaryOperator::Add && as_vector(left) && as_vector(right))
+    context.fail(concat("the operator ", symbol_of(op), " is elementwise, and ", left.as<Tuple>()->named->name, " and ", right.as<Tuple>()->named->name, " differ in shape"),
+                 "For the product of a matrix and a vector, write @.");
   if (op == BinaryOperator::Add && left.as<Tuple>() && right.as<Tuple>())
     return add_tuples(context, *left.as<Tuple>(), *right.as<Tuple>());
   if (is_time(left) || is_time(right)) return time_arithmetic(context, op, left, right);

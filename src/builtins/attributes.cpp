@@ -5,6 +5,7 @@
 #include "builtins/flat_loops.h"
 #include "builtins/subscripts.h"
 #include "builtins/views.h"
+#include "builtins/vectors.h"
 #include "support/text.h"
 #include "types/argument_type.h"
 
@@ -110,6 +111,7 @@ std::optional<Value> find_attribute(const Context& context, const Value& owner,
   if (const auto* tuple = owner.as<Tuple>(); tuple && tuple->named)
     if (const Field* field = tuple->named->find_field(name))
       return tuple->elements[field - tuple->named->fields.data()];
+  if (as_vector(owner) && name == "T") return transposed(context, *as_vector(owner));
   if (const auto* slice = owner.as<Slice>();
       slice && (name == "start" || name == "stop" || name == "step"))
     return slice->bounds[name == "start" ? 0 : name == "stop" ? 1 : 2];

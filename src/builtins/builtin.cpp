@@ -10,7 +10,7 @@ const BuiltinTable& builtin_table() {
                            add_bits,       add_threefry,   add_libdevice,     add_fp16,
                            add_math,       add_cmath,      add_ufuncs,        add_arithmetic_ufuncs,
                            add_flat_loops, add_python,     add_introspection, add_rounding,
-                           add_messages,   add_derivatives})
+                           add_messages,   add_vectors, add_derivatives})
       add(entries);
     return entries;
   }();

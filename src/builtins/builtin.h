@@ -64,6 +64,7 @@ void add_synchronization(BuiltinTable& table);
 void add_threefry(BuiltinTable& table);
 void add_typed_libdevice(BuiltinTable& table);
 void add_ufuncs(BuiltinTable& table);
+void add_vectors(BuiltinTable& table);
 void add_warps(BuiltinTable& table);
 
 } // namespace ws::builtins

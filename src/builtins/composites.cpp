@@ -1,6 +1,7 @@
 #include "builtins/composites.h"
 
 #include "builtins/times.h"
+#include "builtins/vectors.h"
 #include "support/text.h"
 
 namespace ws::builtins {
@@ -29,16 +30,7 @@ Value construct(const Context& context, const Composite& type, const Arguments& 
   if (type.kind != Composite::Kind::Vector)
     context.fail(concat("a kernel cannot call the type ", type.name),
                  "Make an array of it with local.array(shape, dtype).");
-  Tuple vector{{}, &type};
-  for (const Value& argument : arguments)
-    for (const Value& element : elements_of(argument))
-      vector.elements.emplace_back(context.cast(context.scalar(element, "an element of a vector"),
-                                                {type.fields[0].type.dtype}));
-  if (vector.elements.size() != type.fields.size())
-    context.fail(concat(type.name, " takes ", counted(type.fields.size(), "number", "numbers"),
-                        ", not ", vector.elements.size()),
-                 "Give numbers or shorter vectors, with that many elements in all.");
-  return vector;
+  return make_vector(context, type, arguments);
 }
 
 } // namespace ws::builtins

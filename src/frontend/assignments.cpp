@@ -25,6 +25,11 @@ FunctionLowering::Place FunctionLowering::place_of(const Expression& target) {
   return {std::move(operands[0]), builtins::Static{target.name}};
 }
 
+void FunctionLowering::write_item(const Place& place, const Value& value) {
+  if (!call_method("__setitem__", {place.container, place.key, value}))
+    store_item(context_, place.container, place.key, value);
+}
+
 void FunctionLowering::assign(const Expression& target, const Value& value) {
   b_.location = target.location;
   if (target.kind == Expression::Kind::Name) {
@@ -33,7 +38,7 @@ void FunctionLowering::assign(const Expression& target, const Value& value) {
     unpack(target.operands, as_iterable(value));
   } else {
     const Place place = place_of(target);
-    store_item(context_, place.container, place.key, value);
+    write_item(place, value);
   }
 }
 
@@ -70,7 +75,7 @@ void FunctionLowering::update(const Statement& statement) {
   const bool is_name = target.kind == Expression::Kind::Name;
   const Place place = is_name ? Place{} : place_of(target);
   const Value old = is_name ? context_.present(evaluate(target))
-                            : load_item(context_, place.container, place.key);
+                            : read_item(place.container, place.key);
   const Value operand = context_.present(evaluate(statement.value));
   b_.location = statement.location;
   const auto updated = [&](const Context& context, const builtins::Arguments& pair) {
@@ -83,7 +88,7 @@ void FunctionLowering::update(const Statement& statement) {
   const Value result = own ? *own : updated(context_, {old, operand});
   b_.location = target.location;
   if (is_name) assign(target, result);
-  else store_item(context_, place.container, place.key, result);
+  else write_item(place, result);
 }
 
 } // namespace ws::frontend

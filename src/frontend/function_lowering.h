@@ -63,6 +63,7 @@ private:
     Value key;
   };
   Place place_of(const Expression& target);
+  void write_item(const Place& place, const Value& value);
   void assign(const Expression& target, const Value& value);
   void unpack(const std::vector<Expression>& targets, const Value& value);
   void update(const Statement& statement);

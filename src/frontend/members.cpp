@@ -3,6 +3,7 @@
 #include "builtins/attributes.h"
 #include "frontend/function_lowering.h"
 #include "frontend/nearest_name.h"
+#include "builtins/vectors.h"
 #include "support/text.h"
 
 namespace ws::frontend {
@@ -79,10 +80,12 @@ Value FunctionLowering::as_iterable(const Value& value) const {
 }
 
 Value FunctionLowering::multiply_matrices(const std::vector<Value>& operands) {
+  if (as_vector(operands[0]) && as_vector(operands[1]))
+    return matrix_product(context_, *as_vector(operands[0]), *as_vector(operands[1]));
   std::optional<Value> product = call_method("__matmul__", operands);
   if (!product) product = call_method("__rmatmul__", {operands[1], operands[0]});
   if (!product)
-    context_.fail("the operator @ is not supported in kernels, but for a class that defines it",
+    context_.fail("the operator @ is not supported in kernels, but for vectors, matrices and a class that defines it",
                   "Use np.dot for two 1-d arrays, or write the sum of products as a loop.");
   return *product;
 }

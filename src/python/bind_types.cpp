@@ -1,6 +1,7 @@
 #include "python/bind_types.h"
 
 #include "python/arguments.h"
+#include "builtins/vectors.h"
 #include "support/text.h"
 #include "types/abstract_value.h"
 
@@ -126,7 +127,6 @@ void bind_composites(nb::module_& module) {
   nb::enum_<Composite::Kind>(module, "CompositeKind")
       .value("record", Record)
       .value("tuple", Tuple)
-      .value("vector", Vector)
       .value("date", Date)
       .value("duration", Duration)
       .value("text", Text)
@@ -137,6 +137,9 @@ void bind_composites(nb::module_& module) {
       .def_ro("name", &Composite::name)
       .def_ro("bytes", &Composite::bytes);
   module.def("composite", make_composite, nb::rv_policy::reference);
+  module.def("vector_type", [](const std::string& dtype, size_t count, size_t columns) {
+    return builtins::vector_type(known_dtype(dtype), count, columns);
+  }, nb::rv_policy::reference);
   module.def("time_type", time_type, nb::rv_policy::reference);
 }
 

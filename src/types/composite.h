@@ -33,7 +33,7 @@ struct Composite {
   enum class Kind : uint8_t {
     Record, ///< Reading one from an array gives a reference.
     Tuple,  ///< Reading one gives a copy. A named tuple's class has names alone, and no size.
-    Vector, ///< A Tuple whose constructor converts, and also takes shorter vectors.
+    Vector, ///< A Tuple with arithmetic: see builtins/vectors.h.
     Date,   ///< An int64, in `unit`s.
     Duration,
     Text, ///< UTF-32, padded with zeros.

@@ -86,6 +86,8 @@ def test_links_lead_somewhere(page):
         ("attention", "matches NumPy's."),
         ("softmax_dropout_jax", "match JAX's."),
         ("heat_equation", "picture.png"),
+        ("spring_stiffness", "picture.png"),
+        ("sharded_training_jax", "4 devices have found the gain."),
     ],
 )
 def test_examples_check_themselves(python, tmp_path, example, ending):

@@ -28,6 +28,10 @@ class dual:
     value: Any
     shadow: Any
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self.value.shape)
+
 
 def is_array(value: object) -> bool:
     return (

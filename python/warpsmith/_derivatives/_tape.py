@@ -133,6 +133,7 @@ class Tape:
         self._known[_key_of(array)] = array, _layouts.copy_of(array)
 
     def _seen(self, given: Any, role: str) -> AnyArray:
+        given = given.array if hasattr(given, "_in_kernels") else given
         array = as_array(given) if is_array(given) else None
         if array is None or not _layouts.holds_floats(array.dtype):
             raise TypeError(
@@ -148,7 +149,7 @@ class Tape:
         They are new arrays: a list of them, or one if `arrays` is one. `loss` has one element,
         unless the gradient with respect to it is given as `cotangent`.
         """
-        if not isinstance(arrays, list | tuple):
+        if type(arrays) not in (list, tuple):
             return self.gradient(loss, [arrays], cotangent=cotangent)[0]
         result = self._seen(loss, "the loss")
         sources = [

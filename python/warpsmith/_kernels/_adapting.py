@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from . import _calls, _composites, _numpy_functions, _signatures
+from . import _calls, _composites, _numpy_functions, _signatures, _vectors
 from ._intrinsics import VectorType
 from ._kernel import Kernel
 
 _MAX_SHORT_LIST = 64
+_FUNCTIONS = _numpy_functions.FUNCTIONS | _vectors.FUNCTIONS
 
 
 @dataclass(frozen=True)
@@ -122,8 +123,8 @@ def as_captured(value: Any) -> Any:
         return _limits_function(value)
     if value is np.dtype or value is literal_unroll:
         return device_function(_unchanged)
-    if isinstance(value, Hashable) and callable(value) and value in _numpy_functions.FUNCTIONS:
-        return in_callers_rules(_numpy_functions.FUNCTIONS[value])
+    if isinstance(value, Hashable) and callable(value) and value in _FUNCTIONS:
+        return in_callers_rules(_FUNCTIONS[value])
     if _is_instance(value, "cupy", "ufunc"):
         return getattr(np, value.__name__, value)
     if type(value) is list:

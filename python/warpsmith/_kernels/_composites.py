@@ -39,9 +39,7 @@ def _of_dtype(dtype: np.dtype[Any]) -> Composite | None:
     )
 
 
-def tuple_type(
-    name: str, types: dict[str, Any], kind: CompositeKind = CompositeKind.tuple, owner: int = 0
-) -> Composite | None:
+def tuple_type(name: str, types: dict[str, Any], owner: int = 0) -> Composite | None:
     """One that arrays can hold. Each type is a dtype, or another such tuple type."""
     # In units of the widest number, a nested tuple is aligned whatever it holds.
     stored = [
@@ -50,8 +48,8 @@ def tuple_type(
     ]
     layout: Any = np.dtype(stored, align=True)
     fields = [(key, layout.fields[key][1], x, ()) for key, x in types.items()]
-    identity = repr([kind, name, owner, *((key, x.name) for key, x in types.items())])
-    return _core.composite(kind, name, identity, layout.itemsize, fields)
+    identity = repr([name, owner, *((key, x.name) for key, x in types.items())])
+    return _core.composite(CompositeKind.tuple, name, identity, layout.itemsize, fields)
 
 
 def _members_of(cls: Any) -> dict[str, Any]:
@@ -63,7 +61,7 @@ def _members_of(cls: Any) -> dict[str, Any]:
             is_bookkeeping = name.startswith("__") and not callable(member)
             if name not in generated and not is_bookkeeping and "annotate" not in name:
                 found[name] = member
-    return found | getattr(cls, "_field_defaults", {})
+    return found | getattr(cls, "_field_defaults", {}) | getattr(cls, "_in_kernels", {})
 
 
 def _of_named_tuple(cls: Any) -> Composite | None:

@@ -7,10 +7,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
-import numpy as np
-
 from .. import _core
-from . import _composites
 
 
 class Intrinsic:
@@ -41,16 +38,16 @@ class _Template(_Entry):
 
 
 class VectorType(_Entry):
-    def __init__(self, dtype: str, count: int) -> None:
-        super().__init__(
-            f"{dtype}x{count}", f"A named tuple of {count} {dtype}, which arrays can hold."
-        )
+    def __init__(self, dtype: str, count: int, columns: int = 0) -> None:
+        parts = f"rows of {columns} {dtype}" if columns else dtype
+        name = f"{dtype}x{count}" + f"x{columns}" * bool(columns)
+        super().__init__(name, f"A named tuple of {count} {parts}, which has arithmetic, and which arrays can hold.")
         self.aliases: list[str] = []
-        self._fields = dict.fromkeys("xyzw"[:count], np.dtype(dtype))
+        self._shape = dtype, count, columns
 
     @property
-    def composite(self) -> _core.Composite | None:
-        return _composites.tuple_type(self.__name__, self._fields, _core.CompositeKind.vector)
+    def composite(self) -> _core.Composite:
+        return _core.vector_type(*self._shape)
 
 
 @dataclass(frozen=True)
@@ -120,6 +117,12 @@ def _vector_types() -> dict[str, VectorType]:
     return types
 
 
+MATRIX_TYPES = {
+    f"{dtype}x{rows}x{columns}": VectorType(dtype, rows, columns)
+    for dtype in ("float32", "float64")
+    for rows in (2, 3, 4)
+    for columns in (2, 3, 4)
+}
 CUPY_NAMES: dict[str, Intrinsic] = {}
 _NAMES = _register_builtins() | _vector_types()
 typed_libdevice = _register_mirrored(_NAMES["libdevice"])

@@ -1,0 +1,1 @@
+"""Gradients, beside their kernels, a hand-written backward kernel and NVIDIA Warp."""
