@@ -27,7 +27,12 @@ def loss_of_a_shard(gain, x, target):
 def main():
     jax.config.update("jax_num_cpu_devices", 4)
     mesh, rows = jax.sharding.Mesh(jax.devices("cpu"), ("rows",)), PartitionSpec("rows")
-    loss = jax.shard_map(loss_of_a_shard, mesh=mesh, in_specs=(PartitionSpec(), rows, rows), out_specs=PartitionSpec())
+    loss = jax.shard_map(
+        loss_of_a_shard,
+        mesh=mesh,
+        in_specs=(PartitionSpec(), rows, rows),
+        out_specs=PartitionSpec(),
+    )
     loss_and_gradient = jax.jit(jax.value_and_grad(loss))
 
     rng = np.random.default_rng(0)

@@ -15,7 +15,15 @@ import warpsmith as ws
 
 from .kernels import Case, cases, layer_norm_backward
 
-COLUMNS = ["Kernel, ms", "`vjp` / kernel", "10 times the size", "Saved bytes a thread", "Error", "`vjp` / Warp's", "Warp's error"]
+COLUMNS = [
+    "Kernel, ms",
+    "`vjp` / kernel",
+    "10 times the size",
+    "Saved bytes a thread",
+    "Error",
+    "`vjp` / Warp's",
+    "Warp's error",
+]
 
 
 def milliseconds(launch, rounds=7):
@@ -37,7 +45,13 @@ def error_of(gradients, case: Case, cotangent) -> float:
     with jax.enable_x64():
         wide = [jnp.asarray(x, float if at in floats else None) for at, x in enumerate(inputs)]
         expected = jax.grad(lambda *x: (case.reference(jnp, *x) * cotangent).sum(), floats)(*wide)
-        return max(float(abs(np.asarray(a) - b).max() / abs(b).max()) for a, b in zip(gradients, expected, strict=True))
+        return max(
+            float(
+                np.nan_to_num(np.abs(np.asarray(a) - np.asarray(b)), nan=np.inf).max()
+                / np.abs(b).max()
+            )
+            for a, b in zip(gradients, expected, strict=True)
+        )
 
 
 class Gradient:
@@ -45,7 +59,9 @@ class Gradient:
         self.case, self.kernel = case, ws.vjp(case.kernel)
         self.cotangent = np.random.default_rng(1).standard_normal(case.arguments[-1].shape, "f")
         self.arrays = list(map(ws.to_device, case.arguments))
-        self.shadows = [ws.to_device(np.zeros_like(x)) if x.dtype.kind == "f" else None for x in case.arguments]
+        self.shadows = [
+            ws.to_device(np.zeros_like(x)) if x.dtype.kind == "f" else None for x in case.arguments
+        ]
         self.shadows[-1].copy_to_device(self.cotangent)
 
     def __call__(self) -> None:
@@ -59,16 +75,25 @@ def measure(name: str, size: int, has_warp: bool) -> list[float]:
     gradient = Gradient(case)
     gradient()
     error = error_of([x for x in gradient.shadows[:-1] if x is not None], case, gradient.cotangent)
-    forwards, backwards = milliseconds(lambda: case.kernel[case.config](*gradient.arrays)), milliseconds(gradient)
+    forwards, backwards = (
+        milliseconds(lambda: case.kernel[case.config](*gradient.arrays)),
+        milliseconds(gradient),
+    )
     growth = milliseconds(Gradient(cases(10 * size)[name]()), 3) / backwards
     row = [forwards, backwards / forwards, growth, gradient.kernel.saved_bytes, error]
     if name == "layer_norm":
         (x, gain, *_), (d_x, d_gain, d_bias, d_out) = gradient.arrays, gradient.shadows
-        by_hand = milliseconds(lambda: layer_norm_backward[case.config](x, gain, d_out, d_x, d_gain, d_bias))
-        print(f"For LayerNorm, `vjp` takes {backwards / by_hand:.2f} times a hand-written backward kernel.\n")
+        by_hand = milliseconds(
+            lambda: layer_norm_backward[case.config](x, gain, d_out, d_x, d_gain, d_bias)
+        )
+        print(
+            f"For LayerNorm, `vjp` takes {backwards / by_hand:.2f} times a hand-written backward kernel.\n"
+        )
     if has_warp:
         with contextlib.redirect_stdout(sys.stderr):
-            theirs = importlib.import_module("derivatives.in_warp").backward_of(name, case.arguments, gradient.cotangent)
+            theirs = importlib.import_module("derivatives.in_warp").backward_of(
+                name, case.arguments, gradient.cotangent
+            )
             their_error = error_of(theirs(), case, gradient.cotangent)
             row += [backwards / milliseconds(theirs, 3), their_error]
     return row
@@ -86,8 +111,12 @@ def main() -> None:
     columns = COLUMNS if has_warp else COLUMNS[:-2]
     print(f"| | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     for name, row in rows.items():
-        print(f"| `{name}` | {' | '.join(f'{x:.3g}' if isinstance(x, float) else str(x) for x in row)} |")
-    print(f"\n`vjp` takes {statistics.geometric_mean(row[1] for row in rows.values()):.2f} times the kernel (geometric mean).")
+        print(
+            f"| `{name}` | {' | '.join(f'{x:.3g}' if isinstance(x, float) else str(x) for x in row)} |"
+        )
+    print(
+        f"\n`vjp` takes {statistics.geometric_mean(row[1] for row in rows.values()):.2f} times the kernel (geometric mean)."
+    )
 
 
 if __name__ == "__main__":

@@ -72,7 +72,9 @@ Points = wp.array(dtype=wp.vec3)
 
 
 @wp.kernel
-def particle_step(points: Points, neighbours: wp.array2d(dtype=int), counts: wp.array(dtype=int), out: Points):
+def particle_step(
+    points: Points, neighbours: wp.array2d(dtype=int), counts: wp.array(dtype=int), out: Points
+):
     i = wp.tid()
     force = wp.vec3()
     for k in range(counts[i]):

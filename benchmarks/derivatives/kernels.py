@@ -124,17 +124,29 @@ def cases(size: int) -> dict[str, Callable[[], Case]]:
 
     return {
         "layer_norm": lambda: Case(
-            layer_norm.layer_norm, (rows, layer_norm.BLOCK), normal((rows, 768), 768, 768, (rows, 768)),
-            lambda xp, x, gain, bias: (x - x.mean(1, keepdims=True)) / xp.sqrt(x.var(1, keepdims=True) + EPSILON) * gain + bias,
+            layer_norm.layer_norm,
+            (rows, layer_norm.BLOCK),
+            normal((rows, 768), 768, 768, (rows, 768)),
+            lambda xp, x, gain, bias: (
+                (x - x.mean(1, keepdims=True)) / xp.sqrt(x.var(1, keepdims=True) + EPSILON) * gain
+                + bias
+            ),
         ),
         "softmax": lambda: Case(softmax, (rows, 32), normal((rows, 768), (rows, 768)), normalised),
         "matmul": lambda: Case(
-            matmul, ((512 // TILE, 128 * size // TILE), (TILE, TILE)), normal((128 * size, 512), (512, 512), (128 * size, 512)), lambda xp, a, b: a @ b
+            matmul,
+            ((512 // TILE, 128 * size // TILE), (TILE, TILE)),
+            normal((128 * size, 512), (512, 512), (128 * size, 512)),
+            lambda xp, a, b: a @ b,
         ),
         "attention": lambda: Case(
-            attention.attention, ((8, size), 64), normal(*[(size, 512, 32)] * 4),
+            attention.attention,
+            ((8, size), 64),
+            normal(*[(size, 512, 32)] * 4),
             lambda xp, q, k, v: normalised(xp, q @ k.swapaxes(1, 2) * attention.SCALE) @ v,
         ),
-        "stencil": lambda: Case(stencil, ((32, rows // 16), (32, 8)), normal(*[(rows // 2, 1024)] * 2), diffused),
+        "stencil": lambda: Case(
+            stencil, ((32, rows // 16), (32, 8)), normal(*[(rows // 2, 1024)] * 2), diffused
+        ),
         "particle_step": lambda: Case(particle_step, (count // 256, 256), particles(), stepped),
     }

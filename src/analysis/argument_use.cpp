@@ -15,6 +15,9 @@ namespace {
 
 using Kind = ArgumentType::Kind;
 
+/// A guess at how often a loop repeats its atomics.
+constexpr int64_t usual_rounds = 4;
+
 void list_words(const Signature& signature, size_t& word, std::vector<ArgumentUse::Array>& arrays,
                 std::vector<size_t>& scalars) {
   for (const ArgumentType& argument : signature) {
@@ -33,7 +36,8 @@ void list_words(const Signature& signature, size_t& word, std::vector<ArgumentUs
 bool can_regroup(const Op& access, const ArgumentUse::Array& array, const std::vector<int>& uses) {
   using enum AtomicKind;
   constexpr std::array associative{Add, And, Or, Xor, Max, Min};
-  return access.opcode == Opcode::Atomic && uses[access.result()->id] == 0 &&
+  return access.opcode == Opcode::Atomic && !access.attributes.is_private &&
+         uses[access.result()->id] == 0 &&
          std::ranges::count(associative, access.imm<AtomicKind>()) > 0 &&
          access.result()->type == array.dtype && array.element_bytes == size_of(array.dtype) &&
          array.element_bytes >= 4;
@@ -67,7 +71,7 @@ ArgumentUse::ArgumentUse(const Function& kernel, const Signature& signature) {
       const bool is_first = seen.insert(array->word).second;
       const bool is_in_loop = loop_around(op) != nullptr;
       array->may_move_in_runs |= op.opcode != Opcode::Atomic && (!is_first || is_in_loop);
-      array->is_reduced_in_loop |= op.opcode == Opcode::Atomic && is_in_loop;
+      if (op.opcode == Opcode::Atomic) array->atomics_each_thread += is_in_loop ? usual_rounds : 1;
       const bool agrees = is_first || array->reduction == op.imm<AtomicKind>();
       array->reduction = agrees && roots.size() == 1 && can_regroup(op, *array, uses)
                              ? std::optional(op.imm<AtomicKind>())

@@ -22,7 +22,7 @@ struct ArgumentUse {
     bool takes_atomics = false;
     /// A thread may touch neighbouring elements together, or the parts of one.
     bool may_move_in_runs = false;
-    bool is_reduced_in_loop = false; ///< See `reduction`.
+    int64_t atomics_each_thread = 0; ///< A guess.
     /// Set if every access to it is an atomic of this kind whose result is unused, so that they may
     /// be regrouped.
     std::optional<ir::AtomicKind> reduction = {};

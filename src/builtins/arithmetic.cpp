@@ -277,7 +277,9 @@ Value binary(const Context& context, BinaryOperator op, const Value& left, const
     if (const std::optional<Value> own = own_operator(context, op, left, right)) return *own;
   if (const std::optional<Value> result = elementwise(context, op, left, right)) return *result;
   if (op != BinaryOperator::Add && as_vector(left) && as_vector(right))
-    context.fail(concat("the operator ", symbol_of(op), " is elementwise, and ", left.as<Tuple>()->named->name, " and ", right.as<Tuple>()->named->name, " differ in shape"),
+    context.fail(concat("the operator ", symbol_of(op), " is elementwise, and ",
+                        left.as<Tuple>()->named->name, " and ", right.as<Tuple>()->named->name,
+                        " differ in shape"),
                  "For the product of a matrix and a vector, write @.");
   if (op == BinaryOperator::Add && left.as<Tuple>() && right.as<Tuple>())
     return add_tuples(context, *left.as<Tuple>(), *right.as<Tuple>());

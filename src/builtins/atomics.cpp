@@ -58,7 +58,9 @@ Value update(const Context& context, const Operation& operation, const Value& ta
              const Value& index, const Value& value, const Value* expected = nullptr) {
   const std::string name = concat("atomic.", operation.name);
   // The views of as_vectors and as_matrices add element by element.
-  if (const auto own = context.call_method(concat("_atomic_", operation.name), {target, index, value})) return *own;
+  if (const auto own =
+          context.call_method(concat("_atomic_", operation.name), {target, index, value}))
+    return *own;
   const Array& array = context.array(target, "the first argument of " + name);
   if (!covers(operation.domain, array.dtype))
     context.fail(concat(name, " is not defined for ", array.element().name(), " arrays"),

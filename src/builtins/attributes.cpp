@@ -4,8 +4,8 @@
 #include "builtins/composites.h"
 #include "builtins/flat_loops.h"
 #include "builtins/subscripts.h"
-#include "builtins/views.h"
 #include "builtins/vectors.h"
+#include "builtins/views.h"
 #include "support/text.h"
 #include "types/argument_type.h"
 

@@ -5,12 +5,12 @@ namespace ws::builtins {
 const BuiltinTable& builtin_table() {
   static const BuiltinTable table = [] {
     BuiltinTable entries;
-    for (const auto add : {add_positions,  add_memory,     add_cache_hints,   add_synchronization,
-                           add_warps,      add_atomics,    add_collectives,   add_group_reductions,
-                           add_bits,       add_threefry,   add_libdevice,     add_fp16,
-                           add_math,       add_cmath,      add_ufuncs,        add_arithmetic_ufuncs,
-                           add_flat_loops, add_python,     add_introspection, add_rounding,
-                           add_messages,   add_vectors, add_derivatives})
+    for (const auto add : {add_positions,  add_memory,   add_cache_hints,   add_synchronization,
+                           add_warps,      add_atomics,  add_collectives,   add_group_reductions,
+                           add_bits,       add_threefry, add_libdevice,     add_fp16,
+                           add_math,       add_cmath,    add_ufuncs,        add_arithmetic_ufuncs,
+                           add_flat_loops, add_python,   add_introspection, add_rounding,
+                           add_messages,   add_vectors,  add_derivatives})
       add(entries);
     return entries;
   }();

@@ -61,7 +61,8 @@ Value to_complex(const Context& context, const Arguments& arguments) {
 Value magnitude(const Context& context, const Arguments& arguments) {
   if (const std::optional<Value> own = context.call_method("__abs__", arguments)) return *own;
   if (const Tuple* vector = as_vector(arguments[0]))
-    return map_vector(context, *vector, [&](const Value& x) { return absolute(context, *x.as<Scalar>()); });
+    return map_vector(context, *vector,
+                      [&](const Value& x) { return absolute(context, *x.as<Scalar>()); });
   if (is_time(arguments[0])) return negate_duration(context, arguments[0], true);
   return absolute(context, context.number(arguments[0], "the argument of abs"));
 }

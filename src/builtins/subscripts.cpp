@@ -2,8 +2,8 @@
 
 #include "builtins/broadcast.h"
 #include "builtins/elements.h"
-#include "builtins/views.h"
 #include "builtins/vectors.h"
+#include "builtins/views.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -125,7 +125,8 @@ ir::Value* checked_position(const Context& context, const Value& index, ir::Valu
 Value load_item(const Context& context, const Value& container, const Value& index) {
   if (container.as_static<Bytes>())
     return load_item(context, bytes_as_array(context.b, container), index);
-  if (const auto* pair = index.as<Tuple>(); pair && pair->elements.size() == 2 && is_matrix(container) && !pair->elements[0].as<Slice>())
+  if (const auto* pair = index.as<Tuple>();
+      pair && pair->elements.size() == 2 && is_matrix(container) && !pair->elements[0].as<Slice>())
     return load_item(context, load_item(context, container, pair->elements[0]), pair->elements[1]);
   if (const auto* tuple = container.as<Tuple>()) return tuple_item(context, *tuple, index);
   if (const auto* object = container.as<Object>(); object && object->type->item)

@@ -26,7 +26,8 @@ const Composite& with_dtype(const Composite& type, DType dtype) {
 }
 
 void list_numbers(const Context& context, const Value& value, Arguments& numbers) {
-  if (!value.as<Tuple>()) return numbers.emplace_back(context.scalar(value, "an element of a vector")), void();
+  if (!value.as<Tuple>())
+    return numbers.emplace_back(context.scalar(value, "an element of a vector")), void();
   for (const Value& element : value.as<Tuple>()->elements) list_numbers(context, element, numbers);
 }
 
@@ -39,9 +40,12 @@ Arguments numbers_of(const Context& context, const Value& value) {
 /// The one that the numbers have in common.
 Value infer_vector(const Context& context, const Arguments& parts, size_t count, size_t columns) {
   if (count < 1 || count > max_length || columns > max_length)
-    context.fail(concat("a vector, or a row or a column of a matrix, has 1 to ", max_length, " elements"), "Use a tuple, or a local.array.");
+    context.fail(
+        concat("a vector, or a row or a column of a matrix, has 1 to ", max_length, " elements"),
+        "Use a tuple, or a local.array.");
   ScalarType type;
-  for (const Value& number : numbers_of(context, Tuple{parts})) type = context.rules.unify(type, number.as<Scalar>()->type);
+  for (const Value& number : numbers_of(context, Tuple{parts}))
+    type = context.rules.unify(type, number.as<Scalar>()->type);
   return make_vector(context, *vector_type(type.dtype, count, columns), parts);
 }
 
@@ -49,7 +53,8 @@ Value infer_vector(const Context& context, const Arguments& parts, size_t count,
 /// by meeting a float.
 DType result_dtype(const Context& context, const Value& left, const Value& right) {
   const auto type_of = [](const Value& operand) {
-    return as_vector(operand) ? ScalarType{dtype_of(*as_vector(operand)->named)} : operand.as<Scalar>()->type;
+    return as_vector(operand) ? ScalarType{dtype_of(*as_vector(operand)->named)}
+                              : operand.as<Scalar>()->type;
   };
   const ScalarType common = context.rules.unify(type_of(left), type_of(right));
   if (as_vector(left) && as_vector(right)) return common.dtype;
@@ -57,7 +62,8 @@ DType result_dtype(const Context& context, const Value& left, const Value& right
   return is_float(own) || !is_inexact(common.dtype) ? own : common.dtype;
 }
 
-Value apply_in(const Context& context, DType dtype, BinaryOperator op, const Value& x, const Value& y) {
+Value apply_in(const Context& context, DType dtype, BinaryOperator op, const Value& x,
+               const Value& y) {
   const auto operand = [&](const Value& given) {
     const Scalar& number = context.scalar(given, "an operand of a vector");
     refuse_overflow(context, number, {dtype});
@@ -66,14 +72,17 @@ Value apply_in(const Context& context, DType dtype, BinaryOperator op, const Val
   const Scalar first = operand(x);
   // A whole power needs no logarithm, and takes negative numbers.
   const bool keeps_exponent = op == BinaryOperator::Power && is_integer(y.as<Scalar>()->type.dtype);
-  return context.cast(*binary(context, op, first, keeps_exponent ? y : operand(y)).as<Scalar>(), {dtype});
+  return context.cast(*binary(context, op, first, keeps_exponent ? y : operand(y)).as<Scalar>(),
+                      {dtype});
 }
 
 } // namespace
 
 const Composite* vector_type(DType dtype, size_t count, size_t columns) {
-  const ElementType part = columns > 0 ? ElementType{.composite = vector_type(dtype, columns)} : ElementType{dtype};
-  Composite type{Composite::Kind::Vector, concat(name_of(dtype), "x", count, columns > 0 ? concat("x", columns) : "")};
+  const ElementType part =
+      columns > 0 ? ElementType{.composite = vector_type(dtype, columns)} : ElementType{dtype};
+  Composite type{Composite::Kind::Vector,
+                 concat(name_of(dtype), "x", count, columns > 0 ? concat("x", columns) : "")};
   for (const char name : std::string_view("xyzw").substr(0, count))
     type.fields.push_back({{name}, std::exchange(type.bytes, type.bytes + part.bytes()), part});
   return intern(type, "vector " + type.name);
@@ -84,33 +93,41 @@ const Tuple* as_vector(const Value& value) {
   return tuple && tuple->named && tuple->named->kind == Composite::Kind::Vector ? tuple : nullptr;
 }
 
-bool is_matrix(const Value& value) { return as_vector(value) && columns_of(*as_vector(value)->named) > 0; }
+bool is_matrix(const Value& value) {
+  return as_vector(value) && columns_of(*as_vector(value)->named) > 0;
+}
 
 Value make_vector(const Context& context, const Composite& type, const Arguments& parts) {
   const Arguments numbers = numbers_of(context, Tuple{parts});
   const auto width = static_cast<ptrdiff_t>(std::max<size_t>(columns_of(type), 1));
   if (numbers.size() != type.fields.size() * width)
-    context.fail(concat(type.name, " takes ", counted(type.fields.size() * width, "number", "numbers"), ", not ", numbers.size()),
+    context.fail(concat(type.name, " takes ",
+                        counted(type.fields.size() * width, "number", "numbers"), ", not ",
+                        numbers.size()),
                  "Give numbers or shorter vectors, with that many elements in all.");
   Tuple vector{{}, &type};
   const ElementType& part = type.fields[0].type;
   for (auto first = numbers.begin(); first != numbers.end(); first += width)
-    vector.elements.push_back(part.composite ? make_vector(context, *part.composite, {first, first + width})
-                                             : context.cast(*first->as<Scalar>(), {part.dtype}));
+    vector.elements.push_back(part.composite
+                                  ? make_vector(context, *part.composite, {first, first + width})
+                                  : context.cast(*first->as<Scalar>(), {part.dtype}));
   return vector;
 }
 
-Value map_vector(const Context& context, const Tuple& vector, const std::function<Value(const Value&)>& apply) {
+Value map_vector(const Context& context, const Tuple& vector,
+                 const std::function<Value(const Value&)>& apply) {
   Arguments numbers = numbers_of(context, vector);
   for (Value& number : numbers) number = apply(number);
   return make_vector(context, *vector.named, numbers);
 }
 
-std::optional<Value> elementwise(const Context& context, BinaryOperator op, const Value& left, const Value& right) {
+std::optional<Value> elementwise(const Context& context, BinaryOperator op, const Value& left,
+                                 const Value& right) {
   const Tuple* model = as_vector(left) ? as_vector(left) : as_vector(right);
   const auto fits = [&](const Value& operand) {
     const Tuple* vector = as_vector(operand);
-    return vector ? &with_dtype(*vector->named, dtype_of(*model->named)) == model->named : operand.as<Scalar>() != nullptr;
+    return vector ? &with_dtype(*vector->named, dtype_of(*model->named)) == model->named
+                  : operand.as<Scalar>() != nullptr;
   };
   if (!model || !fits(left) || !fits(right)) return std::nullopt;
   const Arguments x = numbers_of(context, left);
@@ -136,11 +153,15 @@ Value matrix_product(const Context& context, const Tuple& left, const Tuple& rig
   Arguments sums(rows * columns);
   for (size_t at = 0; at < sums.size(); ++at)
     for (size_t k = 0; k < inner; ++k) {
-      const Value term = apply_in(context, dtype, BinaryOperator::Multiply, x[at / columns * inner + k], y[k * columns + at % columns]);
+      const Value term = apply_in(context, dtype, BinaryOperator::Multiply,
+                                  x[at / columns * inner + k], y[k * columns + at % columns]);
       sums[at] = k == 0 ? term : apply_in(context, dtype, BinaryOperator::Add, sums[at], term);
     }
-  if (is_matrix(left) && is_matrix(right)) return make_vector(context, *vector_type(dtype, rows, columns), sums);
-  return is_matrix(left) || is_matrix(right) ? make_vector(context, *vector_type(dtype, sums.size()), sums) : sums[0];
+  if (is_matrix(left) && is_matrix(right))
+    return make_vector(context, *vector_type(dtype, rows, columns), sums);
+  return is_matrix(left) || is_matrix(right)
+             ? make_vector(context, *vector_type(dtype, sums.size()), sums)
+             : sums[0];
 }
 
 Value transposed(const Context& context, const Tuple& matrix) {
@@ -149,7 +170,8 @@ Value transposed(const Context& context, const Tuple& matrix) {
   Arguments numbers;
   for (size_t column = 0; column < columns; ++column)
     for (const Value& row : matrix.elements) numbers.push_back(row.as<Tuple>()->elements[column]);
-  return make_vector(context, *vector_type(dtype_of(*matrix.named), columns, matrix.elements.size()), numbers);
+  return make_vector(
+      context, *vector_type(dtype_of(*matrix.named), columns, matrix.elements.size()), numbers);
 }
 
 void add_vectors(BuiltinTable& table) {
@@ -160,11 +182,14 @@ void add_vectors(BuiltinTable& table) {
     const size_t columns = elements_of(rows[0]).size();
     for (const Value& row : rows)
       if (!row.as<Tuple>() || columns == 0 || elements_of(row).size() != columns)
-        context.fail("the rows of a matrix are vectors or tuples of one length", "Write it as in matrix((a, b), (c, d)).");
+        context.fail("the rows of a matrix are vectors or tuples of one length",
+                     "Write it as in matrix((a, b), (c, d)).");
     return infer_vector(context, rows, rows.size(), columns);
   };
-  add_intrinsic(table, "vector", {"x"}, vector, "The vector of these numbers, in their common dtype.", Builtin::Form::Variadic);
-  add_intrinsic(table, "matrix", {"row"}, matrix, "The matrix of these rows, in their common dtype.", Builtin::Form::Variadic);
+  add_intrinsic(table, "vector", {"x"}, vector,
+                "The vector of these numbers, in their common dtype.", Builtin::Form::Variadic);
+  add_intrinsic(table, "matrix", {"row"}, matrix,
+                "The matrix of these rows, in their common dtype.", Builtin::Form::Variadic);
 }
 
 } // namespace ws::builtins

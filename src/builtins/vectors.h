@@ -17,9 +17,11 @@ bool is_matrix(const Value& value);
 Value make_vector(const Context& context, const Composite& type, const Arguments& parts);
 
 /// `apply` on each element. The result has the operand's type.
-Value map_vector(const Context& context, const Tuple& vector, const std::function<Value(const Value&)>& apply);
+Value map_vector(const Context& context, const Tuple& vector,
+                 const std::function<Value(const Value&)>& apply);
 /// Nothing unless one operand is a vector or a matrix, and the other a number or one of that shape.
-std::optional<Value> elementwise(const Context& context, BinaryOperator op, const Value& left, const Value& right);
+std::optional<Value> elementwise(const Context& context, BinaryOperator op, const Value& left,
+                                 const Value& right);
 /// `left @ right`, of vectors and matrices.
 Value matrix_product(const Context& context, const Tuple& left, const Tuple& right);
 Value transposed(const Context& context, const Tuple& matrix);

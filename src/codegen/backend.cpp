@@ -1,7 +1,7 @@
 #include "codegen/backend.h"
 
-#include "codegen/llvm_faults.h"
 #include "codegen/emitter.h"
+#include "codegen/llvm_faults.h"
 #include "ir/errors.h"
 #include "support/cancellation.h"
 

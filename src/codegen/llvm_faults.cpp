@@ -74,8 +74,10 @@ void hide_first_operand(llvm::Instruction& instruction) {
 
 void switch_off_faulty_passes() {
   // With AVX-512, it turns `mask & 255` into a move between mask registers, which the register
-  // allocator takes for a plain copy. The default is changed, since lld resets all options to theirs.
-  if (llvm::cl::Option* option = llvm::cl::getRegisteredOptions().lookup("disable-x86-domain-reassignment"))
+  // allocator takes for a plain copy. The default is changed, since lld resets all options to
+  // theirs.
+  if (llvm::cl::Option* option =
+          llvm::cl::getRegisteredOptions().lookup("disable-x86-domain-reassignment"))
     static_cast<llvm::cl::opt<bool>*>(option)->setInitialValue(true);
 }
 

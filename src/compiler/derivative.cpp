@@ -2,6 +2,7 @@
 
 #include "compiler/stages.h"
 #include "ir/access.h"
+#include "optimize/forward_loads.h"
 #include "optimize/promote_locals.h"
 #include "optimize/simplify.h"
 #include "optimize/unroll_loops.h"
@@ -60,6 +61,8 @@ FunctionPtr prepared(Stages& stages, const ir::Function& kernel, const std::opti
   run("fix_block_shape", fix_block_shape(*code, *block));
   run("unroll_loops", unroll_loops(*code));
   run("promote_locals", promote_locals(*code));
+  // Each load becomes an atomic. A written argument that overlaps another is refused.
+  run("forward_loads", forward_loads(*code, true));
   return code;
 }
 

@@ -14,8 +14,6 @@ constexpr int64_t min_short_rows = 256;
 
 /// A smaller launch gains little from private copies, and keeps the order of its float atomics.
 constexpr int64_t min_private_work = 1 << 15;
-/// A guess at how often a loop repeats its atomics.
-constexpr int64_t usual_rounds = 4;
 constexpr int64_t max_private_bytes_per_thread = int64_t{15} << 20;
 constexpr int64_t max_private_bytes = int64_t{256} << 20;
 
@@ -137,7 +135,7 @@ uint16_t choose_private_arrays(const std::vector<Array>& arrays, const LaunchSha
   uint16_t chosen = 0;
   for (size_t at = 0; at < std::min<size_t>(arrays.size(), LaunchFacts::max_described); ++at) {
     const Launched array(arrays[at], words);
-    const Int128 atomics = arrays[at].is_reduced_in_loop ? usual_rounds * work : work;
+    const Int128 atomics = arrays[at].atomics_each_thread * work;
     if (!arrays[at].reduction || !array.lies_on_elements() || array.span_bytes() > room ||
         array.span_bytes() / arrays[at].element_bytes * threads > atomics)
       continue;

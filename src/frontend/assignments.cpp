@@ -74,8 +74,8 @@ void FunctionLowering::update(const Statement& statement) {
   const Expression& target = statement.targets[0];
   const bool is_name = target.kind == Expression::Kind::Name;
   const Place place = is_name ? Place{} : place_of(target);
-  const Value old = is_name ? context_.present(evaluate(target))
-                            : read_item(place.container, place.key);
+  const Value old =
+      is_name ? context_.present(evaluate(target)) : read_item(place.container, place.key);
   const Value operand = context_.present(evaluate(statement.value));
   b_.location = statement.location;
   const auto updated = [&](const Context& context, const builtins::Arguments& pair) {

@@ -1,9 +1,9 @@
 // Attributes, and the methods that are written in Python: a named tuple's own, and some of arrays'.
 
 #include "builtins/attributes.h"
+#include "builtins/vectors.h"
 #include "frontend/function_lowering.h"
 #include "frontend/nearest_name.h"
-#include "builtins/vectors.h"
 #include "support/text.h"
 
 namespace ws::frontend {
@@ -85,7 +85,8 @@ Value FunctionLowering::multiply_matrices(const std::vector<Value>& operands) {
   std::optional<Value> product = call_method("__matmul__", operands);
   if (!product) product = call_method("__rmatmul__", {operands[1], operands[0]});
   if (!product)
-    context_.fail("the operator @ is not supported in kernels, but for vectors, matrices and a class that defines it",
+    context_.fail("the operator @ is not supported in kernels, but for vectors, matrices and a "
+                  "class that defines it",
                   "Use np.dot for two 1-d arrays, or write the sum of products as a loop.");
   return *product;
 }

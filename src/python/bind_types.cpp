@@ -1,7 +1,7 @@
 #include "python/bind_types.h"
 
-#include "python/arguments.h"
 #include "builtins/vectors.h"
+#include "python/arguments.h"
 #include "support/text.h"
 #include "types/abstract_value.h"
 
@@ -137,9 +137,12 @@ void bind_composites(nb::module_& module) {
       .def_ro("name", &Composite::name)
       .def_ro("bytes", &Composite::bytes);
   module.def("composite", make_composite, nb::rv_policy::reference);
-  module.def("vector_type", [](const std::string& dtype, size_t count, size_t columns) {
-    return builtins::vector_type(known_dtype(dtype), count, columns);
-  }, nb::rv_policy::reference);
+  module.def(
+      "vector_type",
+      [](const std::string& dtype, size_t count, size_t columns) {
+        return builtins::vector_type(known_dtype(dtype), count, columns);
+      },
+      nb::rv_policy::reference);
   module.def("time_type", time_type, nb::rv_policy::reference);
 }
 

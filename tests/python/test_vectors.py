@@ -11,10 +11,15 @@ from differences import check_derivatives
 from support import define
 
 rng = np.random.default_rng(0)
-IN_NUMPY = SimpleNamespace(dot=np.dot, cross=np.cross, norm=np.linalg.norm, det=np.linalg.det, inverse=np.linalg.inv)
+IN_NUMPY = SimpleNamespace(
+    dot=np.dot, cross=np.cross, norm=np.linalg.norm, det=np.linalg.det, inverse=np.linalg.inv
+)
 CASES = [
     *(("-a + 2 * b - a / b * abs(a) + (1 - b) ** 2 % 3", shape, shape) for shape in [(3,), (2, 4)]),
-    *(("a @ b", *shapes) for shapes in [((4,), (4,)), ((2, 3), (3,)), ((2,), (2, 4)), ((2, 3), (3, 4))]),
+    *(
+        ("a @ b", *shapes)
+        for shapes in [((4,), (4,)), ((2, 3), (3,)), ((2,), (2, 4)), ((2, 3), (3, 4))]
+    ),
     ("a.T @ b * a[1, 2] + a[0][1]", (2, 3), (2, 2)),
     ("ws.cross(a, b) / ws.norm(a) * ws.dot(a, b)", (3,), (3,)),
     *(("ws.inverse(a) * ws.det(b) * ws.norm(b)", (n, n), (n, n)) for n in (2, 3, 4)),
@@ -22,13 +27,17 @@ CASES = [
 
 
 def viewed(name, shape):
-    return f"ws.as_{'vectors' if len(shape) == 1 else 'matrices'}({name}, *{shape})" if shape else name
+    return (
+        f"ws.as_{'vectors' if len(shape) == 1 else 'matrices'}({name}, *{shape})" if shape else name
+    )
 
 
 @pytest.mark.parametrize(("expression", "left", "right"), CASES)
 def test_arithmetic_and_its_derivatives(jit, expression, left, right):
     xs, ys = rng.normal(size=(5, *left)), rng.normal(size=(5, *right))
-    expected = np.array([eval(expression, {"a": a, "b": b, "ws": IN_NUMPY}) for a, b in zip(xs, ys, strict=True)])
+    expected = np.array(
+        [eval(expression, {"a": a, "b": b, "ws": IN_NUMPY}) for a, b in zip(xs, ys, strict=True)]
+    )
     source = f"""
         def kernel(xs, ys, out):
             i = ws.grid(1)
@@ -49,7 +58,9 @@ def test_types(jit):
         stored[out.size % 2] = m * 0.5
         out[0] = type(m * 0.5) is ws.float32x2x2 and type(whole * 2 + whole) is ws.int32x2
         out[1], out[2] = (whole / 2).x, (whole * 0.25).x
-        out[3] = stored[1][out.size % 2, out.ndim] + len(whole + (1, 2)) + len(whole + ws.int3(1, 2, 3))
+        out[3] = (
+            stored[1][out.size % 2, out.ndim] + len(whole + (1, 2)) + len(whole + ws.int3(1, 2, 3))
+        )
         out[4] = ws.cross(m.x, m.y)
 
     kernel[1, 1](out := np.zeros(5))
@@ -77,7 +88,11 @@ def test_views_in_derivatives_and_pickles():
     points, frames, forces = np.ones((2, 3)), ws.as_matrices(np.ones((2, 3, 3))), np.zeros((2, 3))
     frames = pickle.loads(pickle.dumps(frames))
     gradient = np.zeros((2, 3))
-    ws.vjp(pull)[1, 2](ws.as_vectors(ws.dual(points, gradient)), frames, ws.dual(ws.as_vectors(forces), ws.as_vectors(np.ones((2, 3)))))
+    ws.vjp(pull)[1, 2](
+        ws.as_vectors(ws.dual(points, gradient)),
+        frames,
+        ws.dual(ws.as_vectors(forces), ws.as_vectors(np.ones((2, 3)))),
+    )
     with ws.Tape() as tape:
         pull[1, 2](ws.as_vectors(points), frames, ws.as_vectors(forces))
     assert (gradient == -4).all()
@@ -103,7 +118,11 @@ def test_a_matrix_stays_in_registers(assemble):
     ],
 )
 def test_errors(statement, message):
-    kernel = ws.jit(define(f"def kernel():\n    m, v = ws.float32x2x2(1, 2, 3, 4), ws.float3(1, 2, 3)\n    {statement}"))
+    kernel = ws.jit(
+        define(
+            f"def kernel():\n    m, v = ws.float32x2x2(1, 2, 3, 4), ws.float3(1, 2, 3)\n    {statement}"
+        )
+    )
     with pytest.raises(ws.CompileError, match=message) as caught:
         kernel[1, 1]()
     assert caught.value.lineno == 3

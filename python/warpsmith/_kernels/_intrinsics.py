@@ -41,7 +41,10 @@ class VectorType(_Entry):
     def __init__(self, dtype: str, count: int, columns: int = 0) -> None:
         parts = f"rows of {columns} {dtype}" if columns else dtype
         name = f"{dtype}x{count}" + f"x{columns}" * bool(columns)
-        super().__init__(name, f"A named tuple of {count} {parts}, which has arithmetic, and which arrays can hold.")
+        super().__init__(
+            name,
+            f"A named tuple of {count} {parts}, which has arithmetic, and which arrays can hold.",
+        )
         self.aliases: list[str] = []
         self._shape = dtype, count, columns
 

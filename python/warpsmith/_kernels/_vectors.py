@@ -118,8 +118,20 @@ def _view_type(name: str, shape: tuple[int, ...]) -> type:
     def size(self: Any) -> Any:
         return self.array.size // (length * (shape[0] if rank == 2 else 1))
 
-    in_kernels = {"__getitem__": get, "__setitem__": put, "__len__": count, "__iter__": None, "_atomic_add": add, "_atomic_sub": subtract}
-    members = {"shape": property(extents), "size": property(size), "_in_kernels": in_kernels, "__slots__": ()}
+    in_kernels = {
+        "__getitem__": get,
+        "__setitem__": put,
+        "__len__": count,
+        "__iter__": None,
+        "_atomic_add": add,
+        "_atomic_sub": subtract,
+    }
+    members = {
+        "shape": property(extents),
+        "size": property(size),
+        "_in_kernels": in_kernels,
+        "__slots__": (),
+    }
     view = collections.namedtuple(name, "array", module=__name__)  # type: ignore[misc]
     globals()[name] = type(name, (view,), members | {"__module__": __name__})
     return globals()[name]  # type: ignore[no-any-return]
@@ -130,11 +142,18 @@ _MATRICES = tuple(tuple(_view_type(f"Matrices{r}x{c}", (r, c)) for c in _LENGTHS
 
 
 def _last_axes(array: Any, rank: int, given: tuple[int | None, ...]) -> tuple[int, ...]:
-    shape = tuple(getattr(array, "shape", None) or getattr(array, "__cuda_array_interface__", {}).get("shape", ()))
+    shape = tuple(
+        getattr(array, "shape", None)
+        or getattr(array, "__cuda_array_interface__", {}).get("shape", ())
+    )
     last = shape[-rank:]
-    if len(shape) <= rank or not all(n in _LENGTHS and wanted in (n, None) for n, wanted in zip(last, given, strict=True)):
+    if len(shape) <= rank or not all(
+        n in _LENGTHS and wanted in (n, None) for n, wanted in zip(last, given, strict=True)
+    ):
         axes = "last axis has" if rank == 1 else "last two axes each have"
-        raise ValueError(f"this needs an array of more than {rank} axes whose {axes} 1 to 4 elements, not one of shape {shape}")
+        raise ValueError(
+            f"this needs an array of more than {rank} axes whose {axes} 1 to 4 elements, not one of shape {shape}"
+        )
     return last
 
 
@@ -172,7 +191,9 @@ def _as_matrices_in_kernels(a: Any, rows: Any, columns: Any) -> Any:
 
 
 FUNCTIONS: dict[object, Callable[..., Any]] = {
-    **{function: function for function in (dot, cross, norm, det, inverse, _adjugate, _read_vector)},
+    **{
+        function: function for function in (dot, cross, norm, det, inverse, _adjugate, _read_vector)
+    },
     as_vectors: _as_vectors_in_kernels,
     as_matrices: _as_matrices_in_kernels,
 }
