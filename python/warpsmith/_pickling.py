@@ -1,7 +1,8 @@
 """Kernels pickle as their source text and the values that it captures, never as compiled code.
 
 A stored pickle names `restore` or `restore_function`, so those names and what they accept must
-last. Format 2 adds the names of constexpr parameters, and the second function.
+last. Format 2 adds the names of constexpr parameters, and the second function. Format 3 adds a
+device function's rule for its derivative.
 """
 
 import ast
@@ -21,7 +22,7 @@ from ._kernels import _signatures, _source
 from ._kernels._kernel import Kernel
 from ._kernels._signatures import Signature, Type
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class _Module:
@@ -105,6 +106,7 @@ def reduce(kernel: Kernel) -> str | tuple[Any, ...]:
             (tuple(map(_example, x.args)), (_example(x.return_type),) if x.return_type else ())
             for x in kernel._declared
         ],
+        "derivative_rule": kernel._derivative_rule,
     }
     return restore, (FORMAT_VERSION, description), state
 
@@ -176,6 +178,7 @@ def restore(version: int, description: dict[str, Any]) -> Kernel:
 
 def set_state(kernel: Kernel, state: dict[str, Any]) -> None:
     _fill(kernel.py_func, state)
+    kernel._derivative_rule = state.get("derivative_rule")
     types_of = functools.partial(map, _signatures.type_of)
     kernel._declare(
         [Signature(tuple(types_of(x)), *types_of(result)) for x, result in state["signatures"]]

@@ -38,17 +38,16 @@ template <typename T> Bits<T> identity(Reduction reduction) {
   }
 }
 
-template <typename T> Bits<T> combined(Reduction reduction, Bits<T> old, Bits<T> own) {
-  const auto [x, y] = std::pair(std::bit_cast<T>(old), std::bit_cast<T>(own));
+/// Of elements or of vectors of them. `Number` is what the bits stand for.
+template <typename Number, typename Raw> Raw combined(Reduction reduction, Raw old, Raw own) {
+  const auto [x, y] = std::pair(std::bit_cast<Number>(old), std::bit_cast<Number>(own));
   switch (reduction) {
   case Reduction::And: return old & own;
   case Reduction::Or: return old | own;
   case Reduction::Xor: return old ^ own;
   case Reduction::Max: return x < y ? own : old;
   case Reduction::Min: return y < x ? own : old;
-  default:
-    if constexpr (std::is_floating_point_v<T>) return std::bit_cast<Bits<T>>(x + y);
-    return old + own;
+  default: return std::bit_cast<Raw>(x + y);
   }
 }
 
@@ -67,38 +66,63 @@ template <typename Word> Word swap_if_equal(Word* where, Word expected, Word wan
   return expected;
 }
 
+template <typename Word> Word first_guess(Word* where) {
+  return std::atomic_ref(*where).load(std::memory_order_relaxed);
+}
+
+/// The halves may be of different times. The swap then fails, and gives both.
+Piece first_guess(Piece* where) {
+  auto* halves = reinterpret_cast<uint64_t*>(where);
+  return std::bit_cast<Piece>(std::array{first_guess(halves), first_guess(halves + 1)});
+}
+
 /// Merges as many elements as fill a Word.
 template <typename T, typename Word>
-void merge_word(Reduction reduction, const std::byte* own_bytes, std::byte* real) {
-  constexpr size_t element_bytes = sizeof(T);
-  using Elements = std::array<Bits<T>, sizeof(Word) / element_bytes>;
-  const Bits<T> unchanged = identity<T>(reduction);
-  Elements own{};
-  std::memcpy(own.data(), own_bytes, sizeof own);
-  if (std::ranges::count(own, unchanged) == std::ssize(own)) return;
-  Elements old{};
-  for (size_t at = 0; at < old.size(); ++at)
-    old[at] = std::atomic_ref(reinterpret_cast<Bits<T>*>(real)[at]).load(std::memory_order_relaxed);
+void merge_word(Reduction reduction, Bits<T> unchanged, const std::byte* own_bytes,
+                std::byte* real) {
+  // A signed sum must wrap.
+  using Wrapping = std::conditional_t<std::is_integral_v<T>, Bits<T>, T>;
+  using Raw [[gnu::vector_size(sizeof(Word))]] = Bits<T>;
+  using Ordered [[gnu::vector_size(sizeof(Word))]] = T;
+  using Summed [[gnu::vector_size(sizeof(Word))]] = Wrapping;
+  Raw own;
+  std::memcpy(&own, own_bytes, sizeof own);
+  const auto is_changed = own != unchanged;
+  if (std::bit_cast<Word>(is_changed) == 0) return;
+  Word old = first_guess(reinterpret_cast<Word*>(real));
   while (true) {
-    Elements wanted = old;
-    for (size_t at = 0; at < old.size(); ++at)
-      if (own[at] != unchanged) wanted[at] = combined<T>(reduction, old[at], own[at]);
-    const Word found = swap_if_equal(reinterpret_cast<Word*>(real), std::bit_cast<Word>(old),
-                                     std::bit_cast<Word>(wanted));
-    if (found == std::bit_cast<Word>(old)) return;
-    old = std::bit_cast<Elements>(found);
+    const auto raw = std::bit_cast<Raw>(old);
+    const Raw merged = reduction == Reduction::Add ? combined<Summed>(reduction, raw, own)
+                                                   : combined<Ordered>(reduction, raw, own);
+    const Word found = swap_if_equal(reinterpret_cast<Word*>(real), old,
+                                     std::bit_cast<Word>(is_changed ? merged : raw));
+    if (found == old) return;
+    old = found;
   }
 }
 
+/// A thread often leaves most of its copy as it was, so long runs are tested at once.
+constexpr int64_t run_bytes = 512;
+
 template <typename T>
 void merge_elements(Reduction reduction, const std::byte* own, std::byte* real, int64_t bytes) {
+  const Bits<T> unchanged = identity<T>(reduction);
+  std::array<Bits<T>, run_bytes / sizeof(T)> unchanged_run{};
+  unchanged_run.fill(unchanged);
   const auto merge_between = [&](int64_t at, int64_t end) {
     while (at < end) {
-      const bool is_piece = reinterpret_cast<uint64_t>(real + at) % sizeof(Piece) == 0 &&
-                            end - at >= int64_t{sizeof(Piece)};
-      if (is_piece) merge_word<T, Piece>(reduction, own + at, real + at);
-      else merge_word<T, Bits<T>>(reduction, own + at, real + at);
-      at += is_piece ? sizeof(Piece) : sizeof(T);
+      const auto fits = [&](int64_t size) {
+        return reinterpret_cast<uint64_t>(real + at) % size == 0 && end - at >= size;
+      };
+      if (fits(run_bytes) && std::memcmp(own + at, unchanged_run.data(), run_bytes) == 0) {
+        at += run_bytes;
+      } else if (fits(sizeof(Piece))) {
+        merge_word<T, Piece>(reduction, unchanged, own + at, real + at);
+        at += sizeof(Piece);
+      } else {
+        merge_word<T, Bits<T>>(reduction, unchanged, own + at, real + at);
+        at += sizeof(T);
+      }
     }
   };
   // Threads finish together, and would fight over each cache line if they started at one place.

@@ -59,6 +59,29 @@ def test_a_pickle_of_format_1_still_opens():
     assert_runs(pickle.loads((ROOT / "tests/data/kernel_v1.pickle").read_bytes()))
 
 
+def kernel_with_a_rule():
+    @ws.jit(device=True)
+    def rounded(x):
+        return float(round(x))
+
+    @rounded.derivative
+    def _(x):
+        return rounded(x)
+
+    @ws.jit
+    def kernel(x):
+        x[0] = rounded(x[0])
+
+    return kernel
+
+
+def test_a_derivative_rule_travels_and_format_3_still_opens():
+    fixture = (ROOT / "tests/data/rule_v3.pickle").read_bytes()
+    for stored in pickle.dumps(kernel_with_a_rule()), fixture:
+        ws.vjp(pickle.loads(stored))[1, 1](ws.dual(np.array([2.75]), gradient := np.ones(1)))
+        assert gradient == 3
+
+
 def test_a_pickle_that_names_former_private_modules_still_opens(python):
     program = """import pickle, sys
 stored = pickle.load(open(sys.argv[1], "rb"))

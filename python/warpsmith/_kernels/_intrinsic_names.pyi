@@ -494,5 +494,9 @@ class fp16:
 def unroll(iterable: Any) -> Any:
     """In a `for` statement: the body is written out for each element, of which there must
     be a constant number. Those of a range are constants."""
+def vector(x: Any) -> Any:
+    """The vector of these numbers, in their common dtype."""
+def matrix(row: Any) -> Any:
+    """The matrix of these rows, in their common dtype."""
 def stop_gradient(x: Any) -> Any:
     """`x`, a number or a tuple of them, which a derivative takes for a constant."""
