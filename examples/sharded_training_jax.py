@@ -1,4 +1,4 @@
-"""Trains a layer through a kernel under `shard_map`, on four CPU devices. No backward is written."""
+"""Trains a layer through a kernel under `shard_map`, on four CPU devices, with no backward."""
 
 import math
 

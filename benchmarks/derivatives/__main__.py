@@ -86,9 +86,7 @@ def measure(name: str, size: int, has_warp: bool) -> list[float]:
         by_hand = milliseconds(
             lambda: layer_norm_backward[case.config](x, gain, d_out, d_x, d_gain, d_bias)
         )
-        print(
-            f"For LayerNorm, `vjp` takes {backwards / by_hand:.2f} times a hand-written backward kernel.\n"
-        )
+        print(f"LayerNorm's `vjp` takes {backwards / by_hand:.2f} times a hand-written one.\n")
     if has_warp:
         with contextlib.redirect_stdout(sys.stderr):
             theirs = importlib.import_module("derivatives.in_warp").backward_of(
@@ -111,12 +109,10 @@ def main() -> None:
     columns = COLUMNS if has_warp else COLUMNS[:-2]
     print(f"| | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     for name, row in rows.items():
-        print(
-            f"| `{name}` | {' | '.join(f'{x:.3g}' if isinstance(x, float) else str(x) for x in row)} |"
-        )
-    print(
-        f"\n`vjp` takes {statistics.geometric_mean(row[1] for row in rows.values()):.2f} times the kernel (geometric mean)."
-    )
+        cells = (f"{x:.3g}" if isinstance(x, float) else str(x) for x in row)
+        print(f"| `{name}` | {' | '.join(cells)} |")
+    mean = statistics.geometric_mean(row[1] for row in rows.values())
+    print(f"\n`vjp` takes {mean:.2f} times the kernel (geometric mean).")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The same functions in NVIDIA Warp. Its CPU has no barriers, so a thread takes a row or an element."""
+"""The same functions in NVIDIA Warp. Its CPU has no barriers, so a thread takes a whole row."""
 
 import warp as wp
 
@@ -22,7 +22,7 @@ def layer_norm(x: Table, gain: Floats, bias: Floats, out: Table):
 @wp.kernel
 def softmax(x: Table, out: Table):
     row, n = wp.tid(), x.shape[1]
-    top, total = float(-1e30), float(0)
+    top, total = (-1e30), float(0)
     for j in range(n):
         top = wp.max(top, x[row, j])
     for j in range(n):
@@ -46,7 +46,7 @@ Features = wp.types.vector(32, float)
 @wp.kernel
 def attention(q: Cube, k: Cube, v: Cube, out: Cube):
     head, i = wp.tid()
-    top, total, mixed = float(-1e30), float(0), Features()
+    top, total, mixed = (-1e30), float(0), Features()
     for j in range(k.shape[1]):
         score = float(0)
         for d in range(32):

@@ -119,7 +119,8 @@ def _axes_of(given: Any, buffers: Sequence[Any], inputs: int) -> Axes:
         or len({shape[axis] for shape, axis in pairs}) != 1
     ):
         raise ValueError(
-            "independent_axes needs an axis or None for each input, and then an axis for each output, "
+            "independent_axes needs an axis or None for each input, and then an axis for each "
+            "output, "
             f"all of one length; not {given} for the shapes {[x.shape for x in buffers]}"
         )
     return tuple(
@@ -203,9 +204,9 @@ def call(
         thread to each element of the first output.
     input_output_aliases: from positions among the flattened inputs to the outputs that start as
         copies of them. XLA saves the copy if it can.
-    independent_axes: for each flattened input and then each output, an axis along which they can all
-        be cut without changing the result, or None for an input that is needed whole. One number
-        stands for all. Sharded arrays are then not gathered.
+    independent_axes: for each flattened input and then each output, an axis along which they can
+        all be cut without changing the result, or None for an input that is needed whole. One
+        number stands for all. Sharded arrays are then not gathered.
     saved_bytes: what each thread of the gradient may save in its loops.
     constants: the constexpr arguments that are not among the inputs.
 

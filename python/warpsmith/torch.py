@@ -57,7 +57,7 @@ def _as_tuple(tensors: Any) -> tuple[torch.Tensor, ...]:
 
 
 def _is_float(tensor: torch.Tensor) -> bool:
-    return tensor.is_floating_point() or tensor.is_complex()
+    return bool(tensor.is_floating_point() or tensor.is_complex())
 
 
 @dataclass(frozen=True)
@@ -201,7 +201,7 @@ class _Operator:
     def first_tensor(self, operands: Sequence[Any]) -> torch.Tensor:
         for at in self.tensors:
             if operands[at] is not None:
-                return operands[at]  # type: ignore[no-any-return]
+                return operands[at]
         raise TypeError(f"{self.name} needs at least one tensor that is not None")
 
 
@@ -221,8 +221,10 @@ def _backward_by_kernel(
             )
             if 0 < threads < size:
                 warnings.warn(
-                    f"the backward kernel of {operator.name} gets {threads} threads, to cover the first output, but a "
-                    f"gradient has {size} elements. Give backward_grid, even if that is what you mean",
+                    f"the backward kernel of {operator.name} gets {threads} threads, to cover the "
+                    "first output, but a "
+                    f"gradient has {size} elements. Give backward_grid, even if that is what you "
+                    "mean",
                     stacklevel=1,
                 )
         values = [*inputs, *rest, *gradients]
@@ -311,7 +313,8 @@ def _outside_autograd(name: str, forward: Callable[..., Any]) -> Callable[..., A
             isinstance(x, torch.Tensor) and x.requires_grad for x in operands
         ):
             raise RuntimeError(
-                f"{name} mutates a tensor, which autograd cannot follow; call it under torch.no_grad()"
+                f"{name} mutates a tensor, which autograd cannot follow; call it under "
+                "torch.no_grad()"
             )
         return forward(*operands)
 

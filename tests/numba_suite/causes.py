@@ -39,7 +39,8 @@ RULES = [
     (
         INTERNAL,
         "",
-        r"no attribute '(_type_annotation|_codelibrary|gpu_data|memory_manager|compile_device|nvvm)'",
+        r"no attribute '(_type_annotation|_codelibrary|gpu_data|memory_manager"
+        r"|compile_device|nvvm)'",
     ),
     (
         "reports a resource that we do not, or one that is optimised away",

@@ -125,7 +125,8 @@ class Writer:
     def accumulate(self, depth, together, can_break):
         self.add(
             depth,
-            f"ws.atomic.{self.random.choice(['add', 'sub'])}(sums, {self.index(3)}, {self.value()})",
+            f"ws.atomic.{self.random.choice(['add', 'sub'])}"
+            f"(sums, {self.index(3)}, {self.value()})",
         )
 
     def exchange(self, depth, together, can_break):

@@ -35,6 +35,8 @@ STATEMENTS = {
     "cmath.rect": "a[i] = abs({call})",
     "math.frexp": "a[i], a[-i] = {call}",
     "math.modf": "a[i], a[-i] = {call}",
+    "warpsmith.vector": "a[i] = (2 * ws.vector(a[i], a[0])).y",
+    "warpsmith.matrix": "a[i] = ws.matrix((a[i], a[0]), (a[1], a[2])).T[1][0]",
     "builtins.len": "a[i] = len(a)",
     "builtins.print": "if i == 0: {call}",
     "builtins.range": "for k in range(a[i]): a[k] = k",

@@ -116,7 +116,8 @@ def test_real_functions(place, expression):
     )
 
 
-COMPLEX = "sqrt exp exp2 expm1 log log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh tanh arcsinh arccosh arctanh sign conj square"
+COMPLEX = "sqrt exp exp2 expm1 log log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh"
+COMPLEX += " tanh arcsinh arccosh arctanh sign conj square"
 
 
 @pytest.mark.parametrize(

@@ -130,7 +130,8 @@ def test_independent_axes_are_not_gathered(devices):
 def test_aliased_inputs(parameters):
     kernel = ws.jit(
         define(
-            f"def kernel({parameters}):\n    ws.atomic.add(total, ws.grid(1) % 5, x[ws.grid(1)] ** 2)"
+            f"def kernel({parameters}):\n"
+            "    ws.atomic.add(total, ws.grid(1) % 5, x[ws.grid(1)] ** 2)"
         )
     )
 

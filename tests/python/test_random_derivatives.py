@@ -21,7 +21,7 @@ def test_both_modes_agree_with_differences_and_reversing_adds_no_race(seed):
     try:
         check_derivatives(kernel, config, *arguments, seed=seed)
     except AssertionError:
-        # One of thousands of comparisons may tip within the step, but hardly within a shorter one too.
+        # One of thousands of comparisons may tip within the step, but hardly within two.
         check_derivatives(kernel, config, *arguments, step=1e-8, tolerance=1e-4, seed=seed + 1)
     with ws.checking():
         ws.vjp(kernel)[config](*paired(arguments, random_like(arguments, np.random.default_rng(0))))

@@ -58,8 +58,9 @@ def test_types(jit):
         stored[out.size % 2] = m * 0.5
         out[0] = type(m * 0.5) is ws.float32x2x2 and type(whole * 2 + whole) is ws.int32x2
         out[1], out[2] = (whole / 2).x, (whole * 0.25).x
+        pair = 1, 2
         out[3] = (
-            stored[1][out.size % 2, out.ndim] + len(whole + (1, 2)) + len(whole + ws.int3(1, 2, 3))
+            stored[1][out.size % 2, out.ndim] + len(whole + pair) + len(whole + ws.int3(1, 2, 3))
         )
         out[4] = ws.cross(m.x, m.y)
 
@@ -120,7 +121,8 @@ def test_a_matrix_stays_in_registers(assemble):
 def test_errors(statement, message):
     kernel = ws.jit(
         define(
-            f"def kernel():\n    m, v = ws.float32x2x2(1, 2, 3, 4), ws.float3(1, 2, 3)\n    {statement}"
+            f"def kernel():\n    m, v = ws.float32x2x2(1, 2, 3, 4), ws.float3(1, 2, 3)\n"
+            f"    {statement}"
         )
     )
     with pytest.raises(ws.CompileError, match=message) as caught:

@@ -70,7 +70,8 @@ def _check_dual(leaf: Leaf) -> None:
         return
     if not holds_floats(leaf.array.dtype):
         raise TypeError(
-            f"the argument {leaf.name!r} is dual, so it must hold floats of 16 bits or more, not {leaf.array.dtype}"
+            f"the argument {leaf.name!r} is dual, so it must hold floats of 16 bits or more, not "
+            f"{leaf.array.dtype}"
         )
     if not is_array(leaf.shadow) and not isinstance(leaf.shadow, np.void):
         raise TypeError(

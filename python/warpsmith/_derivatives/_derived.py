@@ -78,7 +78,7 @@ def derived(
     grid: Sequence[object] = (),
     shadows_overlap: bool = False,
 ) -> Derived:
-    """In reverse mode if a block is given. There is an argument, or its type, for each parameter."""
+    """In reverse mode if a block is given. Each parameter has an argument, or its type."""
     typed = kernel._typed_for(arguments)
     axes = tuple(bool(block) and not (isinstance(n, int) and n == 1) for n in (*grid, 1, 1, 1)[:3])
     key = typed, tuple(is_dual), block and tuple(block), axes, shadows_overlap

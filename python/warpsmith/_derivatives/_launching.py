@@ -98,7 +98,8 @@ class DerivativeLaunch:
                 found += ["itself"] * (bool(line) and overlaps_itself(array))
                 if found:
                     raise LaunchError(
-                        f"{name} is written and overlaps {found[0]}, which has no derivative{line}\n"
+                        f"{name} is written and overlaps {found[0]}, which has no "
+                        f"derivative{line}\n"
                         "Pass a copy, or give the kernel one parameter that it updates in place."
                     )
 
@@ -127,7 +128,8 @@ class DerivativeLaunch:
         others = (other for owner, other in shadows.items() if owner is not leaf)
         if is_written and (overlaps_itself(shadow) or any(overlap(shadow, x) for x in others)):
             raise ValueError(
-                f"the shadow of {leaf.name!r} overlaps one, so it needs the strides of {leaf.name!r}"
+                f"the shadow of {leaf.name!r} overlaps one, so it needs the strides of "
+                f"{leaf.name!r}"
             )
         twin = _layouts.copy_of(shadow, leaf.array, self._stream)
         if is_written:
@@ -191,7 +193,8 @@ class DerivativeKernel:
     def __init__(self, kernel: Kernel, is_reverse: bool) -> None:
         if not isinstance(kernel, Kernel):
             raise TypeError(
-                f"a derivative is that of a function decorated with jit, not {type(kernel).__name__}"
+                "a derivative is that of a function decorated with jit, not "
+                f"{type(kernel).__name__}"
             )
         self.kernel, self._is_reverse = kernel, is_reverse
         self.saved_bytes = 0
@@ -234,7 +237,7 @@ def jvp(kernel: Kernel) -> DerivativeKernel:
 
 
 def vjp(kernel: Kernel) -> DerivativeKernel:
-    """The kernel's gradient. It takes the arguments as they were before a launch, and leaves them so.
+    """The kernel's gradient. It takes the arguments as before a launch, and leaves them so.
 
     On entry, each shadow is the gradient with respect to its array's contents after the launch. On
     return, it is that with respect to the contents before.

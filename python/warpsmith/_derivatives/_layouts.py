@@ -26,7 +26,7 @@ def span_of(array: AnyArray) -> range:
 
 def overlap(first: AnyArray, second: AnyArray) -> bool:
     try:
-        return np.shares_memory(memory_of(first), memory_of(second), _MAX_OVERLAP_WORK)  # type: ignore[call-overload, no-any-return]
+        return np.shares_memory(memory_of(first), memory_of(second), _MAX_OVERLAP_WORK)  # type: ignore[arg-type]
     except np.exceptions.TooHardError:
         return True
 
@@ -48,7 +48,7 @@ def have_same_layout(first: AnyArray, second: AnyArray) -> bool:
 def holds_floats(dtype: np.dtype[Any]) -> bool:
     if dtype.names:
         return any(holds_floats(dtype[name].base) for name in dtype.names)
-    return dtype.kind in "fc" and not dtype.name.startswith("float8") or dtype.name == "bfloat16"
+    return (dtype.kind in "fc" and not dtype.name.startswith("float8")) or dtype.name == "bfloat16"
 
 
 def fill(target: AnyArray, source: Any, stream: object = 0) -> None:

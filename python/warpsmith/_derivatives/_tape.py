@@ -69,7 +69,7 @@ class Tape:
             distance[blocks, 256](x, target, loss)
         (gradient,) = tape.gradient(loss, [stiffness])
 
-    It keeps a copy of each array that a launch uses, and another after each launch that writes to it.
+    It keeps a copy of each array that is used, and another after each launch that writes to it.
     """
 
     __module__ = "warpsmith"
@@ -106,7 +106,8 @@ class Tape:
             for known, copy in self._overlapping([array]):
                 if _bytes_of(known) != _bytes_of(copy):
                     raise RuntimeError(
-                        f"the argument {name!r} of {kernel.__name__} has been changed since the Tape last saw it. "
+                        f"the argument {name!r} of {kernel.__name__} has been changed since the "
+                        "Tape last saw it. "
                         "A Tape follows only launches: change it with a kernel, or use a new array"
                     )
             if _key_of(array) not in self._known:
@@ -137,7 +138,8 @@ class Tape:
         array = as_array(given) if is_array(given) else None
         if array is None or not _layouts.holds_floats(array.dtype):
             raise TypeError(
-                f"{role} must be an array of floats, not {getattr(given, 'dtype', type(given).__name__)}"
+                f"{role} must be an array of floats, not "
+                f"{getattr(given, 'dtype', type(given).__name__)}"
             )
         if array.size and not self._overlapping([array]):
             raise ValueError(f"{role} was not used by any launch on this Tape")

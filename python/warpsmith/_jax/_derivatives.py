@@ -49,7 +49,7 @@ def _zeros(model: Any) -> jax.Array:
 
 
 class _DerivativeLaunch:
-    """It takes the kernel's arrays and then their shadows, all as operands, and updates them in place.
+    """It takes the kernel's arrays and then their shadows as operands, and updates them in place.
 
     Arrays are named by the buffers of the kernel's own launch.
     """
@@ -99,7 +99,8 @@ class _DerivativeLaunch:
             written = found.leaves[self._leaves.index(self.homes[at])].first_write
             if self.homes[at] != at and found.leaves[at].is_accessed:
                 raise LaunchError(
-                    f"input {at} of {launch} is used beside the output that it is aliased to, and such an overlap "
+                    f"input {at} of {launch} is used beside the output that it is aliased to, and "
+                    "such an overlap "
                     f"has no derivative{written}\nGive the kernel one parameter for both."
                 )
         return found

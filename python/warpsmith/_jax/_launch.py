@@ -145,7 +145,7 @@ def batch_size(arrays: Sequence[Any], axes: Sequence[int | None]) -> Any:
 def for_each_element(
     function: Callable[..., Any], arrays: Sequence[Any], axes: Sequence[int | None]
 ) -> Any:
-    """For a kernel whose blocks wait for one another, which a longer grid might keep from running."""
+    """For blocks that wait for one another, which a longer grid might keep from running."""
 
     def once(own: dict[int, jax.Array]) -> Any:
         return function(*(own.get(at, x) for at, x in enumerate(arrays)))

@@ -70,6 +70,6 @@ def partitioned(
 
         return mesh, on_a_shard, shardings[count:], shardings[:count]
 
-    whole = custom_partitioning(lambda *arrays: tuple(call(results, *arrays)))  # type: ignore[no-untyped-call]
-    whole.def_partition(partition, sharding_rule=_rule([*operands, *results], axes, count))  # type: ignore[no-untyped-call]
-    return whole
+    whole = custom_partitioning(lambda *arrays: tuple(call(results, *arrays)))
+    whole.def_partition(partition, sharding_rule=_rule([*operands, *results], axes, count))
+    return whole  # type: ignore[no-any-return]

@@ -173,10 +173,11 @@ class Kernel(_core.Kernel, Inspectable):
             self._typed[name] = typed
 
     def derivative(self, rule: Callable[..., Any]) -> "Kernel":
-        """Decorates the function that gives this device function's derivative, in place of its steps.
+        """Decorates the function that is to give this device function's derivative.
 
-        The rule takes the same arguments. It returns the derivative with respect to each: one number,
-        or a tuple of them, with None for a constant. For a tuple of results, it gives that for each.
+        The rule takes the same arguments. It returns the derivative with respect to each: one
+        number, or a tuple of them, with None for a constant. For a tuple of results, it gives that
+        for each.
 
             @softplus.derivative
             def _(x):

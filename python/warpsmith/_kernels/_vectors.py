@@ -22,7 +22,7 @@ def dot(a: Any, b: Any) -> Any:
 
 
 def cross(a: Any, b: Any) -> Any:
-    """In a kernel, the cross product of two vectors of 3, as in `ws.cross(arm, force)`; of 2, a number."""
+    """In a kernel, the cross product, as in `ws.cross(arm, force)`. Of vectors of 2, a number."""
     if len(a) == 2:
         (ax, ay), (bx, by) = a, b
         return ax * by - ay * bx
@@ -152,7 +152,8 @@ def _last_axes(array: Any, rank: int, given: tuple[int | None, ...]) -> tuple[in
     ):
         axes = "last axis has" if rank == 1 else "last two axes each have"
         raise ValueError(
-            f"this needs an array of more than {rank} axes whose {axes} 1 to 4 elements, not one of shape {shape}"
+            f"this needs an array of more than {rank} axes whose {axes} 1 to 4 elements, not one "
+            f"of shape {shape}"
         )
     return last
 
