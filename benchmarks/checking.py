@@ -12,6 +12,7 @@ import timeit
 
 import numpy as np
 
+import protocols
 from workloads import implementations
 from workloads.cases import CASES, Case
 
@@ -55,6 +56,22 @@ def time_ours(name: str, case: Case) -> tuple[float, float, int]:
         return checked, seconds(run), checker.shadow_bytes
 
 
+def time_protocols() -> None:
+    import warpsmith as ws
+
+    def seconds(kernel, blocks: int) -> float:
+        arguments = protocols.arguments(blocks)
+        with ws.checking():
+            start = time.perf_counter()
+            kernel[blocks, protocols.BLOCK](*arguments)
+            return time.perf_counter() - start
+
+    print("\n| Protocol | µs a thread, of 19,200 | Time at ten times the threads |\n|---|--:|--:|")
+    for kernel in protocols.KERNELS:
+        small, large = (min(seconds(kernel, n) for _ in range(7)) for n in (30, 300))
+        print(f"| `{kernel.__name__}` | {large / 19_200 * 1e6:.2f} | {large / small:.1f} |")
+
+
 def main() -> None:
     theirs = json.loads(
         subprocess.check_output(["oclgrind", "--data-races", sys.executable, __file__, "--peer"])
@@ -82,6 +99,7 @@ def main() -> None:
         )
     gain, cost = map(statistics.geometric_mean, (gains, costs))
     print(f"| Geometric mean | | | **{gain:.0f}** | {cost:.0f} | | | |")
+    time_protocols()
 
 
 if __name__ == "__main__":

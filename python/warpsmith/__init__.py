@@ -6,7 +6,13 @@ from typing import TYPE_CHECKING
 
 from . import _callbacks, _former_modules, _pickling, cuda  # noqa: F401
 from ._as_numba import install_as_numba_cuda
-from ._checking._findings import CheckError, CheckWarning, Finding
+from ._checking._findings import (
+    CheckError,
+    CheckWarning,
+    Finding,
+    NegativeIndexWarning,
+    UnwrittenWarning,
+)
 from ._checking._profile import LineProfile, Profile
 from ._checking._watching import Checker, checking, profiling
 from ._config import config, enable_x64
@@ -60,6 +66,7 @@ __all__ = [
     "Kernel",
     "LaunchError",
     "LineProfile",
+    "NegativeIndexWarning",
     "Profile",
     "ShapedArray",
     "Tape",
@@ -70,6 +77,7 @@ __all__ = [
     "TypedFloat",
     "TypedInt",
     "TypedNdArray",
+    "UnwrittenWarning",
     "as_matrices",
     "as_vectors",
     "autotune",

@@ -1,6 +1,7 @@
 """Gives the binding all that it needs of this package. Import it before compiling anything."""
 
 from . import _core, _errors
+from ._debugging import _debuggers, _session
 from ._kernels import _adapting, _calls, _composites, _intrinsics, _libdevice
 from ._runtime import _device_array, _interop, _streams
 
@@ -15,6 +16,8 @@ _core.register_callbacks(
     overload_for=_calls.overload_for,
     number_behind=_composites.number_behind,
     find_libdevice=_libdevice.find,
+    is_debugger_attached=_debuggers.is_attached,
+    new_session=_session.Session,
     compile_error=_errors.compile_error,
     device_error=_errors.DeviceError,
     launch_error=_errors.refused_launch,

@@ -55,13 +55,7 @@ def _example(type: Type) -> Any:
 
 def _captured(function: FunctionType, definition: Any, frozen: Mapping[str, Any]) -> dict[str, Any]:
     code = function.__code__
-    visible = dict(function.__globals__)
-    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-        try:
-            visible[name] = cell.cell_contents
-        except ValueError:  # It is not assigned yet.
-            visible.pop(name, None)
-    visible |= frozen
+    visible = _source.names_around(function) | dict(frozen)
     used = {
         node.id
         for statement in definition.body

@@ -23,9 +23,10 @@ enum class EventKind : uint8_t {
   BarrierArrive, ///< `detail` is the same for the same barrier.
   BarrierDepart, ///< `detail` is whether it was the grid's.
   WarpArrive,    ///< The mask. `detail` is the same for calls that can meet, and 0 for `syncwarp`.
-  WarpDepart,
-  AbsentValue, ///< A value from an absent lane is used. It gives an AbsentValue.
-  Line,        ///< A stretch of one line's code, with `detail` float64 operations.
+  WarpDepart,    ///< `detail` is that of its arrival.
+  NegativeIndex, ///< An index that is no constant counts from the end. It gives the index.
+  AbsentValue,   ///< A value from an absent lane is used. It gives an AbsentValue.
+  Line,          ///< A stretch of one line's code, with `detail` float64 operations.
 };
 
 inline constexpr int max_event_sites = 1 << 16;

@@ -21,6 +21,7 @@ struct Context {
       choose = {};
   /// Gives the memory of a shared array, which is the same each time that its line is lowered.
   std::function<std::shared_ptr<const ir::Allocation>(const ir::Allocation&)> static_memory = {};
+  std::function<void()> note_breakpoint = {};
 
   /// Throws a CompileError that points at the builder's location.
   [[noreturn]] void fail(const std::string& problem, const std::string& remedy) const;

@@ -1,4 +1,4 @@
-// `print`, and the text of exceptions.
+// `print`, `breakpoint`, and the text of exceptions.
 
 #include "builtins/messages.h"
 
@@ -80,6 +80,14 @@ void add_messages(BuiltinTable& table) {
                    "Prints numbers, strings and tuples on one line, once the launch has ended.",
                    print,
                    Builtin::Form::Variadic});
+  table.push_back({"builtins",
+                   "breakpoint",
+                   {},
+                   "On the CPU, enters Python's debugger in this thread.",
+                   [](const Context& context, const Arguments& /*arguments*/) -> Value {
+                     context.note_breakpoint();
+                     return None{};
+                   }});
 }
 
 } // namespace ws::builtins

@@ -22,11 +22,15 @@ inline constexpr const char* cpu_entry_symbol = "warpsmith_entry";
 struct CpuOptions {
   std::string level = {}; ///< One of `cpu_levels`; or empty, for this machine.
   std::string entry = cpu_entry_symbol;
+  bool line_info = false;
 
   /// Whether it fuses multiply-adds in hardware.
   bool has_fma() const;
   VectorUnit vector_unit() const;
 };
+
+/// Whether kernels are to be loaded so that `perf` can name them.
+bool is_profiled();
 
 /// What this machine has, and so what code for it may use, separated by commas.
 std::string cpu_features();

@@ -124,6 +124,7 @@ public:
   }
 
   llvm::TargetMachine& machine() const override { return machine_; }
+  bool wants_line_info() const override { return options_.line_info; }
 
   /// The code is vectorised already, so most of -O2 would only cost time.
   std::string pipeline(const llvm::Module& /*module*/, bool optimize) const override {

@@ -16,7 +16,7 @@ public:
   /// Gives the address of a function that is neither SLEEF's nor the C library's, or null.
   using FindFunction = void* (*)(std::string_view name);
 
-  LoadedCode(const std::string& object, FindFunction find_function);
+  LoadedCode(const std::string& object, const std::string& entry, FindFunction find_function);
   LoadedCode(const LoadedCode&) = delete;
   LoadedCode& operator=(const LoadedCode&) = delete;
   ~LoadedCode();
@@ -24,7 +24,11 @@ public:
   CpuEntry entry() const { return entry_; }
 
 private:
-  llvm::orc::JITDylib* library_;
+  /// As a file that stays on disk, where a profiler finds its symbols and lines.
+  void load_as_file(const std::string& object, const std::string& entry,
+                    FindFunction find_function);
+
+  llvm::orc::JITDylib* library_ = nullptr;
   CpuEntry entry_ = nullptr;
 };
 

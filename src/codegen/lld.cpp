@@ -36,7 +36,8 @@ llvm::PassPluginLibraryInfo getPollyPluginInfo() {
 
 namespace ws::codegen {
 
-std::string link_objects(const std::vector<std::string>& objects, Linked kind) {
+std::string link_objects(const std::vector<std::string>& objects, Linked kind,
+                         const std::vector<std::string>& options) {
   llvm::SmallString<128> directory;
   if (const std::error_code error = llvm::sys::fs::createUniqueDirectory("warpsmith", directory))
     throw ToolchainError("cannot make a temporary directory for the linker: " + error.message());
@@ -50,6 +51,7 @@ std::string link_objects(const std::vector<std::string>& objects, Linked kind) {
   std::vector<const char*> command{"ld.lld", "--threads=1", "-o", output.c_str()};
   if (kind == Linked::Shared) command.insert(command.end(), {"-shared", "--no-undefined"});
   else command.push_back("--relocatable");
+  for (const std::string& option : options) command.push_back(option.c_str());
   for (const std::string& input : inputs) command.push_back(input.c_str());
 
   const std::scoped_lock lock(llvm_options_lock());

@@ -10,6 +10,7 @@ namespace ws::codegen {
 enum class Linked : uint8_t { Shared, Relocatable };
 
 /// Links ELF objects, in this process.
-std::string link_objects(const std::vector<std::string>& objects, Linked kind);
+std::string link_objects(const std::vector<std::string>& objects, Linked kind,
+                         const std::vector<std::string>& options = {});
 
 } // namespace ws::codegen

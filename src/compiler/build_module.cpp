@@ -1,6 +1,7 @@
 #include "compiler/build_module.h"
 
 #include "codegen/jit.h"
+#include "cpu/watch/mark_spins.h"
 #include "runtime/bessel.h"
 
 namespace ws::compiler {
@@ -25,7 +26,11 @@ KernelModule cpu_module(const TypedCode& kernel, const CpuProgram& program) {
 KernelModule build_watched_module(const TypedCode& kernel, Options options, const Dim3& block,
                                   cpu::Instrumentation& instrumentation) {
   options.boundscheck = true;
-  return cpu_module(kernel, lower_for_cpu(kernel, options, {block}, &instrumentation));
+  std::optional<TypedCode> polling;
+  if (ir::FunctionPtr marked = instrumentation.checks ? cpu::mark_spins(*kernel.function) : nullptr)
+    polling.emplace(std::move(marked));
+  const TypedCode& watched = polling ? *polling : kernel;
+  return cpu_module(watched, lower_for_cpu(watched, options, {block}, &instrumentation));
 }
 
 KernelModule build_module(const TypedCode& kernel, const Options& options, const Launches& launches,
@@ -51,7 +56,9 @@ std::unique_ptr<loader::LoadedKernel> load(KernelModule module, runtime::Device&
                                            loader::CpuCode code) {
   if (module.architecture == "cpu" && !device.is_gpu()) {
     codegen::require_cpu_features(module.cpu_features);
-    auto linked = std::make_shared<codegen::LoadedCode>(module.code, runtime::find_bessel_function);
+    auto linked = std::make_shared<codegen::LoadedCode>(
+        module.code, module.entry.empty() ? codegen::cpu_entry_symbol : module.entry,
+        runtime::find_bessel_function);
     code.entry = linked->entry();
     code.owner = linked;
   }

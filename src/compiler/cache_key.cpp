@@ -110,6 +110,7 @@ std::string cache_key(const Function& kernel, const Options& options, const Laun
   all.numbers(bounds.max_threads, bounds.min_blocks, bounds.max_cluster_blocks);
   all.text(cpu.level);
   all.text(cpu.entry);
+  all.numbers(codegen::is_profiled());
   all.numbers(boundscheck, fuse, fastmath, optimize, debug, line_info, max_registers, max_lanes,
               launches.fit, launches.facts.bits());
   if (launches.fit == BlockFit::Exact)

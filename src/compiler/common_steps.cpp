@@ -1,5 +1,6 @@
 #include "compiler/common_steps.h"
 
+#include "ir/errors.h"
 #include "optimize/assume_launch_facts.h"
 #include "optimize/forward_loads.h"
 #include "optimize/promote_locals.h"
@@ -27,8 +28,26 @@ using ir::Opcode;
 using ir::Stage;
 namespace trait = ir::trait;
 
+namespace {
+
+void refuse_breakpoints(const ir::Function& kernel, bool is_for_cpu) {
+  walk(kernel.root(), [&](const ir::Op& op) {
+    if (op.opcode != Opcode::Step) return;
+    if (is_for_cpu)
+      throw CompileError(op.location, "breakpoint() works only in a plain launch",
+                         "Launch the kernel as kernel[grid, block](...), and not through JAX, a "
+                         "Tape, autotune or an export.");
+    throw CompileError(op.location, "breakpoint() cannot stop a GPU",
+                       "Run on the CPU: set WARPSMITH_DEVICE=cpu, or make the arrays and launch "
+                       "within `with ws.device(\"cpu\"):`.");
+  });
+}
+
+} // namespace
+
 FunctionPtr prepare(Stages& stages, const ir::Function& kernel, bool fuse, HalfSupport halves,
                     const std::string& architecture, Instrumentation* instrumentation) {
+  refuse_breakpoints(kernel, architecture == "cpu");
   FunctionPtr code = fuse ? stages.after("fuse_multiply_add", fuse_multiply_add(kernel))
                           : stages.after("simplify", simplify(kernel));
   if (const FunctionPtr plainer = drop_cache_hints(*code, architecture != "cpu"))

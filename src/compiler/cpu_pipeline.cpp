@@ -212,8 +212,12 @@ CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const 
     stages.tune("hoist_slow_ops", code, simplify(*hoisted));
   scheduled.entry =
       stages.after("allow_interruption", allow_interruption(*code, facts.has(trait::polls)));
-  return {layout.of_one_block(), std::move(scheduled), std::move(reports),
-          options.optimize,      options.cpu,          stages.tunings()};
+  codegen::CpuOptions target = options.cpu;
+  target.line_info = options.line_info;
+  if (codegen::is_profiled() && target.entry == codegen::cpu_entry_symbol)
+    target.entry = "kernel." + kernel.function->name();
+  return {layout.of_one_block(), std::move(scheduled), std::move(reports), options.optimize, target,
+          stages.tunings()};
 }
 
 std::string generate_for_cpu(const CpuProgram& program, codegen::Output output) {

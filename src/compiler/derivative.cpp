@@ -55,6 +55,7 @@ FunctionPtr prepared(Stages& stages, const ir::Function& kernel, const std::opti
   const auto run = [&](std::string_view pass, const FunctionPtr& result) {
     if (result) code = stages.after(pass, simplify(*result));
   };
+  if (contains(code->root(), Opcode::Step)) code = drop_ops(*code, Opcode::Step);
   if (!block) return code;
   run("drop_ops", drop_ops(*code, Opcode::Print));
   run("drop_cache_hints", drop_cache_hints(*code, false));

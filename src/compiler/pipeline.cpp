@@ -3,6 +3,7 @@
 #include "compiler/pipeline.h"
 
 #include "compiler/stages.h"
+#include "cpu/watch/lower_steps.h"
 #include "optimize/simplify.h"
 #include "passes/inline_calls.h"
 #include "passes/local_atomics.h"
@@ -30,9 +31,11 @@ TypedCode type_kernel(const frontend::SourceFunction& kernel, const frontend::Re
     code = stages.after("settle_local_layout", simplify(*settled));
   check_memory_limits(*code, max_local_bytes);
   refuse_local_atomics(*code);
+  if (request.steps) code = stages.after("lower_steps", cpu::lower_steps(*code));
   Signature passed = request.is_function ? Signature{} : request.signature;
   passed.insert(passed.end(), request.hidden->begin(), request.hidden->end());
   TypedCode typed(std::move(code), passed, module.result);
+  typed.has_breakpoint = contains(typed.function->root(), ir::Opcode::Step);
   typed.hidden_arguments = request.hidden->size();
   return typed;
 }

@@ -36,6 +36,7 @@ struct TypedCode {
   analysis::ArgumentUse arguments;
   std::string result;          ///< See ir::Module.
   size_t hidden_arguments = 0; ///< The captured device arrays, which follow the others.
+  bool has_breakpoint = false; ///< It then runs only as typed again for a debugger.
 };
 
 TypedCode type_kernel(const frontend::SourceFunction& kernel, const frontend::Request& request);

@@ -57,9 +57,10 @@ const LoadedKernel& Specialization::variant(runtime::Device& device, const Dim3&
 
 const WatchedKernel& Specialization::watched_variant(runtime::Device& device, const Dim3& block,
                                                      const cpu::Instrumentation& wanted) {
-  const uint32_t flags = (wanted.checks ? 1 : 0) | (wanted.profiles ? 2 : 0);
+  const uint32_t flags =
+      (wanted.checks ? 1 : 0) | (wanted.profiles ? 2 : 0) | (wanted.notes_negative_indices ? 4 : 0);
   return watched_.get({&device, block, BlockFit::Exact, flags}, [&] {
-    auto watched = std::make_unique<WatchedKernel>(WatchedKernel{{wanted.checks, wanted.profiles}});
+    auto watched = std::make_unique<WatchedKernel>(WatchedKernel{wanted});
     watched->code =
         load(build_watched_module(code, options, block, watched->instrumentation), device);
     return watched;

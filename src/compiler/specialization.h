@@ -29,7 +29,7 @@ public:
                                            const LaunchFacts& facts) const;
   const loader::LoadedKernel& variant(runtime::Device& device, const Dim3& block,
                                       const LaunchFacts& facts, const std::string& libdevice_path);
-  /// For the CPU. Only `checks` and `profiles` of `wanted` are read.
+  /// For the CPU. `wanted` has only its flags set.
   const WatchedKernel& watched_variant(runtime::Device& device, const Dim3& block,
                                        const cpu::Instrumentation& wanted);
 

@@ -21,6 +21,7 @@ Value FunctionLowering::define_closure(const Expression& definition) {
     function->names = source_.names;
     function->dialect = source_.dialect;
     function->fastmath = source_.fastmath;
+    function->is_from_library = source_.is_from_library;
     function->is_nested = true;
     for (const std::string& name : free_names(*definition.function))
       if (slots_.contains(name) && name != definition.function->name)

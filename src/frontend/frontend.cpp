@@ -68,6 +68,7 @@ ir::Module lower_kernel(const SourceFunction& kernel, const Request& request) {
   for (const Declaration& declaration : kernel.declarations)
     precision.wide_weak_floats |= has_strong_float64(declaration.parameters);
   Program program(precision, kernel.fastmath, request.is_for_derivative);
+  program.steps = request.steps;
   ir::Builder builder(*module.kernel, ir::Builder::Order::Any);
   builder.location = kernel.tree->location;
   const Context context{builder, program.rules_for(kernel)};

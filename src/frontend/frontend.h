@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frontend/steps.h"
 #include "frontend/syntax.h"
 #include "types/argument_type.h"
 #include "types/typing_rules.h"
@@ -23,6 +24,7 @@ struct SourceFunction : builtins::HostObject {
   /// Gives the derivative with respect to each parameter. It is set only if that is wanted.
   builtins::Host derivative_rule;
   bool fastmath = false;
+  bool is_from_library = false; ///< It is ours, so a debugger does not enter it.
   bool is_nested = false;
   std::vector<std::string> closed_over; ///< The variables around a nested one that it reads.
 
@@ -39,6 +41,8 @@ struct Request {
   bool is_for_derivative = false;
   /// The types of the HiddenArguments, which grows as names are looked up.
   std::shared_ptr<const Signature> hidden = std::make_shared<Signature>();
+  /// If set, the kernel is typed for a debugger, and its sites are added here.
+  std::vector<StepSite>* steps = nullptr;
 };
 
 /// Types the kernel for these arguments and turns it into IR: one thread's view, with one

@@ -120,6 +120,9 @@ private:
   Value take_nonlocals(const SourceFunction& callee, const builtins::Closure& closure,
                        Value returned);
 
+  // steps.cpp
+  void note_step(StepKind kind);
+
   // derivative_rules.cpp
   /// `result`, with the slopes that the callee's rule gives for these arguments.
   Value apply_derivative_rule(const SourceFunction& callee, const std::vector<Value>& arguments,

@@ -61,6 +61,7 @@ void FunctionLowering::lower_unrolled(const Statement& loop, const Iteration& it
         context_.fail(concat("with its loops unrolled, the function exceeds ", ir::max_kernel_ops,
                              " operations"),
                       "Loop over a plain range, and not over a tuple or with unroll().");
+      note_step(StepKind::Line);
       leave_unless(at < count ? iteration.has_element_at(at) : context_.python_bool(false), loop,
                    on_break);
       if (!reachable_) break;
@@ -138,6 +139,7 @@ bool FunctionLowering::try_loop(const Statement& loop, const Iteration* range,
 void FunctionLowering::lower_iteration(const Statement& loop, const Iteration* range,
                                        Join& on_break) {
   const ir::Values& state = b_.region().parameters;
+  note_step(StepKind::Line);
   leave_unless(range ? range->has_element(state) : evaluate_condition(loop.value), loop, on_break);
   if (!reachable_) return;
   b_.location = loop.location;

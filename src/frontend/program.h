@@ -41,6 +41,8 @@ public:
   std::map<std::pair<const syntax::Function*, Dialect>, std::shared_ptr<SourceFunction>>
       nested_functions;
 
+  std::vector<StepSite>* steps = nullptr; ///< See Request.
+
   /// The functions whose rules for their derivatives are being lowered.
   std::set<const syntax::Function*> rules_in_progress;
 

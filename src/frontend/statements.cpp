@@ -30,6 +30,7 @@ FunctionLowering::FunctionLowering(Program& program, const SourceFunction& sourc
     return call(callee, [&] { return arguments; }, {});
   };
   context_.call_method = std::bind_front(&FunctionLowering::call_method, this);
+  context_.note_breakpoint = [this] { note_step(StepKind::Breakpoint); };
   context_.choose = [this](ir::Value* position, int64_t count, const auto& arm) {
     return choose(position, 0, count, arm);
   };
@@ -57,8 +58,11 @@ Value FunctionLowering::run(const std::vector<Value>& arguments, const Declarati
     instance_name_ += type_name(arguments[slot], source_.tree->takes_constant(slot)) + ",";
   }
   if (source_.is_nested) receive_closure(*arguments.back().as<builtins::Closure>());
+  b_.location = source_.tree->location;
+  note_step(StepKind::Enter);
   attempt([&] { lower(source_.tree->body); });
   b_.location = source_.tree->location;
+  if (reachable_) note_step(StepKind::Return);
   if (reachable_) leave(returns_, with_nonlocals({}));
   if (returns_.path_count() == 0 && paths_given_up_ > 0) throw UnknownResult();
   return usable(context_, returns_.finish().value_or(State{}).value);
@@ -73,6 +77,8 @@ void FunctionLowering::lower(const Statement& statement) {
   using Kind = Statement::Kind;
   b_.location = statement.location;
   const Program::Nesting nesting(program_, context_);
+  // A loop takes its step in each round.
+  if (statement.kind != Kind::While && statement.kind != Kind::For) note_step(StepKind::Line);
   switch (statement.kind) {
   case Kind::Evaluate: evaluate(statement.value); break;
   case Kind::Assign: {
@@ -118,6 +124,7 @@ void FunctionLowering::lower_return(const Statement& statement) {
                   "Store the result in an array argument.");
   if (declaration_ && declaration_->result)
     value = declared_result(context_, context_.present(value), *declaration_->result);
+  note_step(StepKind::Return);
   leave(returns_, bind_closures(with_nonlocals(std::move(value))));
 }
 

@@ -92,7 +92,13 @@ std::optional<runtime::Fault> LoadedKernel::launch_and_read_reports(const Launch
   stream.copy(memory, &blank, sizeof blank, Direction::ToDevice);
   std::vector<uint64_t> parameters(words.begin(), words.end());
   parameters.push_back(reinterpret_cast<uint64_t>(memory));
-  std::optional<runtime::Fault> fault = start(shape, parameters, stream);
+  std::optional<runtime::Fault> fault;
+  bool is_interrupted = false;
+  try {
+    fault = start(shape, parameters, stream);
+  } catch (const Interrupted&) {
+    is_interrupted = true;
+  }
 
   ReportHeader header{};
   stream.copy(&header, memory, sizeof header, Direction::ToHost);
@@ -104,6 +110,7 @@ std::optional<runtime::Fault> LoadedKernel::launch_and_read_reports(const Launch
   if (header.lost_lines > 0)
     printed += concat("[", header.lost_lines, " more lines were lost: a launch can print ",
                       capacity, " lines and numbers in all]\n");
+  if (is_interrupted) throw Interrupted();
   if (header.has_fault != 0) fault = {header.fault, header.block};
   return fault;
 }

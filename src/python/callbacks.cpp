@@ -19,6 +19,8 @@ void register_callbacks(const nb::kwargs& given) {
                 .overload_for = keep("overload_for"),
                 .number_behind = keep("number_behind"),
                 .find_libdevice = keep("find_libdevice"),
+                .is_debugger_attached = keep("is_debugger_attached"),
+                .new_session = keep("new_session"),
                 .compile_error = keep("compile_error"),
                 .device_error = keep("device_error"),
                 .launch_error = keep("launch_error"),

@@ -21,6 +21,8 @@ struct Callbacks {
   nb::handle overload_for;
   nb::handle number_behind;
   nb::handle find_libdevice;
+  nb::handle is_debugger_attached;
+  nb::handle new_session;
 
   nb::handle compile_error;
   nb::handle device_error;

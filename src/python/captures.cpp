@@ -177,6 +177,9 @@ std::shared_ptr<const frontend::SourceFunction> Captures::function(nb::handle ke
   result->declarations = definition.declarations;
   if (const nb::object rule = kernel.attr("_derivative_rule"); is_for_derivative && !rule.is_none())
     result->derivative_rule = host_object(rule);
+  result->is_from_library =
+      text_of(kernel.attr("py_func").attr("__module__")).starts_with("warpsmith.");
+  functions.append(kernel.attr("py_func"));
   result->fastmath = definition.options.fastmath;
   result->names = free_names_of(*this, kernel.attr("py_func"));
   return result;

@@ -26,6 +26,7 @@ public:
 
   /// Device functions then bring their rules along.
   bool is_for_derivative = false;
+  nb::list functions; ///< The Python function behind each kernel that was imported.
   /// The device arrays that were imported, and their types.
   nb::list device_arrays;
   const std::shared_ptr<Signature> device_array_types = std::make_shared<Signature>();

@@ -5,6 +5,7 @@
 #include "python/compiling.h"
 #include "python/library_streams.h"
 #include "python/placement.h"
+#include "python/stepping.h"
 #include "python/watching.h"
 #include "support/text.h"
 
@@ -176,7 +177,11 @@ void Kernel::launch(nb::handle self, const LaunchConfig& config, const nb::tuple
   runtime::Stream stream = stream_for(packed, config.stream);
   Specialization& typed = specialization_for(self, packed);
   if (typed.code.hidden_arguments > 0) stream = stream_for(packed, config.stream);
-  launch(typed, config, packed, stream);
+  if (stream.device().is_gpu() || !can_be_watched || !needs_stepping(typed))
+    return launch(typed, config, packed, stream);
+  options.bounds.check(config.shape.block);
+  tell_autograd_of_writes(typed, packed);
+  run_stepped(self, typed, arguments, named, config.shape, packed, stream);
 }
 
 void Kernel::launch(Specialization& typed, const LaunchConfig& config, PackedArguments& packed,

@@ -6,6 +6,7 @@
 #include "python/captures.h"
 #include "python/exceptions.h"
 #include "python/gil.h"
+#include "python/stepping.h"
 #include "python/watching.h"
 #include "xla/handler.h"
 #include "xla/interruption.h"
@@ -57,6 +58,7 @@ NB_MODULE(_core, module) { // NOLINT
   bind_types(module);
   bind_kernels(module);
   bind_watching(module);
+  bind_stepping(module);
   bind_builtins(module);
   ws::xla_ffi::stop_at_interrupts_if(raises_keyboard_interrupt);
   module.def("xla_handler",

@@ -108,9 +108,23 @@ bool is_resident(const ArrayArgument& array) {
   return gpu ? gpu->is_ordinary_memory(array.bytes.first) : !mapping_of(array);
 }
 
+void print_lines(const std::string& printed) {
+  if (!printed.empty())
+    nb::module_::import_("builtins")
+        .attr("print")(nb::str(printed.data(), printed.size()), nb::arg("end") = "");
+}
+
+void note_use_on_cpu(const PackedArguments& arguments, const Stream& stream) {
+  for (const ArrayArgument& array : arguments.arrays()) {
+    if (!array.buffer) continue;
+    array.buffer->use_on(stream);
+    if (array.writable) array.buffer->note_written(array.bytes.first, array.bytes.size());
+  }
+}
+
 void launch_and_print(const loader::LoadedKernel& kernel, LaunchShape shape,
                       std::span<uint64_t> words, const Stream& stream, runtime::Staging& staging) {
-  shape.is_interrupted = is_interrupted;
+  if (!shape.is_interrupted) shape.is_interrupted = is_interrupted;
   std::string printed;
   std::exception_ptr failure;
   try {
@@ -121,11 +135,9 @@ void launch_and_print(const loader::LoadedKernel& kernel, LaunchShape shape,
   } catch (const loader::KernelFault&) {
     failure = std::current_exception();
   } catch (const Interrupted&) {
-    throw nb::python_error();
+    failure = PyErr_Occurred() ? std::make_exception_ptr(nb::python_error()) : std::current_exception();
   }
-  if (!printed.empty())
-    nb::module_::import_("builtins")
-        .attr("print")(nb::str(printed.data(), printed.size()), nb::arg("end") = "");
+  print_lines(printed);
   if (failure) std::rethrow_exception(failure);
 }
 
@@ -157,11 +169,7 @@ void run(const loader::LoadedKernel& kernel, const LaunchShape& shape, PackedArg
          const Stream& stream, bool is_stream_given) {
   runtime::Staging staging;
   if (!stream.device().is_gpu()) {
-    for (const ArrayArgument& array : arguments.arrays()) {
-      if (!array.buffer) continue;
-      array.buffer->use_on(stream);
-      if (array.writable) array.buffer->note_written(array.bytes.first, array.bytes.size());
-    }
+    note_use_on_cpu(arguments, stream);
     return launch_and_print(kernel, shape, arguments.words(), stream, staging);
   }
 

@@ -32,6 +32,12 @@ void run(const loader::LoadedKernel& kernel, const LaunchShape& shape, PackedArg
 /// Runs Python's signal handlers. If one raises, its exception stays set.
 bool is_interrupted();
 
+/// To `sys.stdout`.
+void print_lines(const std::string& printed);
+
+/// Call this before an unchecked launch on the CPU.
+void note_use_on_cpu(const PackedArguments& arguments, const runtime::Stream& stream);
+
 /// Launches with exactly these words, and prints what the kernel does.
 void launch_and_print(const loader::LoadedKernel& kernel, LaunchShape shape,
                       std::span<uint64_t> words, const runtime::Stream& stream,

@@ -10,7 +10,7 @@ namespace ws::python {
 nb::handle current_watch();
 
 /// Runs the kernel on the CPU, and hands what was seen to `watch`, which may raise.
-void run_watched(compiler::Specialization& specialization, LaunchShape shape,
+void run_watched(compiler::Specialization& typed, const LaunchShape& shape,
                  PackedArguments& arguments, const runtime::Stream& stream, nb::handle watch);
 
 void bind_watching(nb::module_& module);

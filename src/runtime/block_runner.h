@@ -34,6 +34,7 @@ public:
 
   /// Null if there was not enough.
   void* get() const { return memory_.first.get(); }
+  std::shared_ptr<void> give_away() { return std::exchange(memory_, {}).first; }
 
 private:
   /// Keeping memory saves the next launch its page faults, but each thread keeps its own.
@@ -130,6 +131,11 @@ public:
     if (is_interrupted_) end_ = 0;
   }
 
+  void keep(Scratch& scratch) {
+    const std::scoped_lock lock(mutex_);
+    shape.kept_memory->push_back(scratch.give_away());
+  }
+
   std::optional<Fault> outcome() const {
     if (is_interrupted_) throw Interrupted();
     if (fault_) return *fault_;
@@ -191,7 +197,10 @@ public:
   }
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
-  ~Runner() { finish(); }
+  ~Runner() {
+    finish();
+    if (launch_.shape.kept_memory) launch_.keep(scratch_);
+  }
 
   /// Makes all that this thread did visible.
   void finish() {

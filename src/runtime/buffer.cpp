@@ -82,6 +82,8 @@ void Buffer::note_readiness() {
 }
 
 void Buffer::order_after_last_stream(const Stream& stream) {
+  // Only the checker needs this on the CPU.
+  if (!device().is_gpu()) return stream.follow(last_stream_);
   if (!is_in_capture()) return note_readiness();
   if (stream.is_default() || !stream.is_capturing())
     throw LaunchError("an array is in a graph that is being captured, but this work is on a stream "
@@ -100,8 +102,7 @@ WrittenBytes* Buffer::written_bytes() {
   if (!written_)
     (written_ = std::make_unique<WrittenBytes>())
         ->reset(reinterpret_cast<uintptr_t>(memory_), bytes_);
-  for (const auto& [first, bytes] : std::exchange(written_ranges_, {}))
-    written_->add_range(first, bytes);
+  for (const auto& [first, bytes] : std::exchange(written_ranges_, {})) written_->add(first, bytes);
   return written_.get();
 }
 
@@ -117,7 +118,6 @@ void Buffer::map() {
 bool Buffer::use_on(const Stream& stream, bool is_stream_given) {
   if (ownership_ == Ownership::Released)
     throw std::invalid_argument("this array was mapped only within its `with` block");
-  if (!device().is_gpu()) return last_stream_ = stream, false;
   if ((!is_stream_given || was_stream_implied_) && !stream.is_same_queue(last_stream_))
     order_after_last_stream(stream);
   if (ready_ && !stream.is_same_queue({device(), reinterpret_cast<uintptr_t>(ready_stream_)})) {
@@ -125,12 +125,13 @@ bool Buffer::use_on(const Stream& stream, bool is_stream_given) {
     if (ready_->has_happened()) ready_.reset();
     else ready_->hold_up(stream);
   }
-  if (std::shared_ptr<Capture> capture = Capture::of(stream)) capture_ = std::move(capture);
+  if (std::shared_ptr<Capture> capture = device().is_gpu() ? Capture::of(stream) : nullptr)
+    capture_ = std::move(capture);
   was_stream_implied_ = (!is_stream_given && !stream.is_default()) ||
                         (was_stream_implied_ && stream.is_same_queue(last_stream_));
   last_stream_ = stream;
-  return !stream.is_same_queue(home_) || ownership_ != Ownership::Allocated ||
-         kind_ != MemoryKind::Device;
+  return device().is_gpu() && (!stream.is_same_queue(home_) || ownership_ != Ownership::Allocated ||
+                               kind_ != MemoryKind::Device);
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only on running out of memory

@@ -5,6 +5,8 @@
 
 namespace ws::runtime {
 
+class PendingAccesses;
+
 /// Memory that a device can use, and the order of the work on it. Callers take turns with one.
 class Buffer {
 public:
@@ -42,6 +44,8 @@ public:
   }
   /// Null once it is not followed.
   WrittenBytes* written_bytes();
+  /// For the checker too. Null until checked work on some other than the default stream uses it.
+  std::shared_ptr<PendingAccesses> pending_accesses;
 
   /// The mapped or managed buffer of a GPU that holds these host bytes, or null.
   static Buffer* containing(const void* first, size_t bytes);

@@ -1,6 +1,7 @@
 #include "runtime/cpu_device.h"
 
 #include "runtime/cpu_launch.h"
+#include "runtime/watch/stream_order.h"
 #include "support/text.h"
 
 #include <atomic>
@@ -53,24 +54,34 @@ public:
   void* device_address(void* host) override { return host; }
 
   void copy(void* to, const void* from, size_t bytes, Direction /*direction*/,
-            Handle /*stream*/) override {
+            Handle stream) override {
+    order_.note_work(stream);
     std::memmove(to, from, bytes);
   }
 
   /// Its address is all that tells a stream from another.
   Handle create_stream() override { return new char; }
-  void destroy_stream(Handle stream) noexcept override { delete static_cast<char*>(stream); }
-  bool is_idle(Handle /*stream*/) override { return true; }
+  void destroy_stream(Handle stream) noexcept override {
+    order_.forget(stream);
+    delete static_cast<char*>(stream);
+  }
+  bool is_idle(Handle stream) override { return order_.finish_stream(stream), true; }
   bool is_capturing(Handle /*stream*/) override { return false; }
-  void synchronize_stream(Handle /*stream*/) override {}
-  void synchronize() override {}
+  void synchronize_stream(Handle stream) override { order_.finish_stream(stream); }
+  void synchronize() override { order_.finish_stream(nullptr); }
 
   Handle create_event(bool /*has_timing*/) override { return new Moment; }
-  void destroy_event(Handle event) noexcept override { delete &moment(event); }
-  void record(Handle event, Handle /*stream*/) override { moment(event) = Clock::now(); }
-  void wait(Handle /*event*/, Handle /*stream*/) override {}
-  bool has_happened(Handle /*event*/) override { return true; }
-  void synchronize_event(Handle /*event*/) override {}
+  void destroy_event(Handle event) noexcept override {
+    order_.forget(event);
+    delete &moment(event);
+  }
+  void record(Handle event, Handle stream) override {
+    order_.record(event, stream);
+    moment(event) = Clock::now();
+  }
+  void wait(Handle event, Handle stream) override { order_.wait(event, stream); }
+  bool has_happened(Handle event) override { return order_.finish_event(event), true; }
+  void synchronize_event(Handle event) override { order_.finish_event(event); }
 
   double milliseconds_between(Handle start, Handle end) override {
     return std::chrono::duration<double, std::milli>(moment(end).load() - moment(start).load())
@@ -78,13 +89,15 @@ public:
   }
 
   std::optional<Fault> launch(Handle function, const LaunchShape& shape, std::span<uint64_t> words,
-                              Handle /*stream*/) override {
+                              Handle stream) override {
+    order_.note_work(stream);
     return runtime::launch(*static_cast<const CpuFunction*>(function), shape, words.data(),
                            ThreadPool::shared());
   }
 
   std::optional<Fault> launch_together(Handle function, const LaunchShape& shape,
-                                       std::vector<uint64_t> words, Handle /*stream*/) override {
+                                       std::vector<uint64_t> words, Handle stream) override {
+    order_.note_work(stream);
     return runtime::launch_together(*static_cast<const CpuFunction*>(function), shape,
                                     std::move(words));
   }
@@ -96,6 +109,8 @@ public:
 
 private:
   static Moment& moment(Handle event) { return *static_cast<Moment*>(event); }
+
+  StreamOrder& order_ = StreamOrder::of_cpu();
 };
 
 } // namespace

@@ -63,6 +63,7 @@ Device& default_device() {
       throw std::invalid_argument(concat("WARPSMITH_DEVICE must name a device: ", error.what()));
     }
   }
+  if (is_simulator_wanted()) return cpu_device();
   bool has_gpus = false;
   for (const DeviceKind kind : {DeviceKind::Cuda, DeviceKind::Hip}) {
     // The parent ran on this GPU, so running on the CPU instead would be a surprise.
@@ -77,6 +78,14 @@ Device& default_device() {
 }
 
 } // namespace
+
+bool is_simulator_wanted() {
+  static const bool is_wanted = [] {
+    const char* given = std::getenv("NUMBA_ENABLE_CUDASIM");
+    return given && std::strtol(given, nullptr, 10) != 0;
+  }();
+  return is_wanted;
+}
 
 const Platform& platform(DeviceKind kind) {
   static const auto* const cpu = new Platform{{&cpu_device()}, "", ""};

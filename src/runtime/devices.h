@@ -34,4 +34,7 @@ Device& current_device();
 /// Null goes back to the default. Returns the previous selection.
 Device* select_device(Device* device);
 
+/// Whether NUMBA_ENABLE_CUDASIM asks for the CPU, with every kernel open to a debugger.
+bool is_simulator_wanted();
+
 } // namespace ws::runtime

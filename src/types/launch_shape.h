@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 namespace ws {
 
@@ -54,6 +56,8 @@ struct LaunchShape {
   bool runs_blocks_in_turn = false; ///< On the CPU, for a launch that is watched.
   /// On the CPU, the launching thread asks this a few times a second. True throws Interrupted.
   bool (*is_interrupted)() = nullptr;
+  /// If set, it is given the memory of shared and local arrays, which then outlives the launch.
+  std::vector<std::shared_ptr<void>>* kept_memory = nullptr;
 };
 
 class LaunchError : public std::runtime_error {

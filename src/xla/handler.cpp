@@ -10,6 +10,7 @@
 #include <warpsmith/packing.h>
 #include <xla/ffi/api/ffi.h>
 
+#include <atomic>
 #include <cstdio>
 #include <map>
 #include <mutex>
@@ -22,6 +23,8 @@ using loader::LoadedKernel;
 using runtime::DeviceKind;
 
 using Variants = loader::VariantCache<LoadedKernel>;
+
+std::atomic<bool (*)(const Intercepted&)> current_interceptor;
 
 /// They stay for good, since XLA does not say when it has dropped an executable.
 Variants& variants_of(std::string_view digest) {
@@ -79,11 +82,21 @@ struct Call {
     if (!stream.device().is_gpu()) watch_for_interrupts();
 
     std::vector<uint64_t> words;
-    for (size_t at = 0; at < count; ++at)
-      add_words(words, required(inputs.get<ffi::AnyBuffer>(at)));
+    std::vector<Intercepted::Array> arrays;
+    const auto interceptor = current_interceptor.load();
+    const auto add = [&](const ffi::AnyBuffer& buffer, bool is_output) {
+      const auto first = reinterpret_cast<uintptr_t>(buffer.untyped_data());
+      if (interceptor)
+        arrays.push_back(
+            {words.size(), first, buffer.size_bytes(), ffi::ByteWidth(buffer.element_type()),
+             is_output && std::ranges::count(arrays, first, &Intercepted::Array::first) == 0});
+      add_words(words, buffer);
+    };
+    for (size_t at = 0; at < count; ++at) add(required(inputs.get<ffi::AnyBuffer>(at)), false);
     for (const int64_t at : passed_outputs)
-      if (at >= 0) add_words(words, *required(outputs.get<ffi::AnyBuffer>(at)));
-    kernel.launch(shape, words, stream, printed);
+      if (at >= 0) add(*required(outputs.get<ffi::AnyBuffer>(at)), true);
+    if (!interceptor || !interceptor({digest, shape, words, arrays, stream}))
+      kernel.launch(shape, words, stream, printed);
   }
 
   template <typename FindStream> ffi::Error run(const FindStream& find_stream) const {
@@ -136,6 +149,8 @@ template <DeviceKind kind> XLA_FFI_Error* on_gpu(XLA_FFI_CallFrame* frame) {
 }
 
 } // namespace
+
+void intercept_with(bool (*interceptor)(const Intercepted&)) { current_interceptor = interceptor; }
 
 void* handler(DeviceKind kind) {
   const std::array handlers{on_cpu, on_gpu<DeviceKind::Cuda>, on_gpu<DeviceKind::Hip>};

@@ -17,6 +17,7 @@ _VERBS = {
     "barrier": "waits",
     "warp call": "calls",
     "use": "uses it",
+    "index": "indexes",
     "elsewhere": "is here instead",
 }
 
@@ -38,15 +39,17 @@ def frame_of(file: str, line: int, function: str, first_line: int, lines: Sequen
 
 @dataclass(frozen=True)
 class Party:
-    """One of the threads in a finding, and what it did."""
+    """One of the threads in a finding, and what it did; or else a whole launch or copy."""
 
     action: str
     array: str
-    thread: Position
-    block: Position
-    warp: int
+    thread: Position | None
+    block: Position | None
+    warp: int | None
     calls: tuple[Frame, ...]
     """From the kernel in to the line itself."""
+    stream: int | None = None
+    """The handle of its stream, in a race between streams. It then has no thread."""
 
     @property
     def line(self) -> int:
@@ -58,7 +61,14 @@ class Party:
             f'\n    File "{x.file}", line {x.line}, in {x.function}\n      {x.source}'
             for x in self.calls
         )
-        return f"  Thread {self.thread} of block {self.block} {deed}:{''.join(frames)}"
+        thread = f"Thread {self.thread} of block {self.block}"
+        who = f"Work on the stream {self.stream:#x}" if self.stream else thread
+        return f"  {who} {deed}:{''.join(frames)}"
+
+
+def party_of(deed: Any, thread: Any, block: Any, warp: Any, stream: int | None = None) -> Party:
+    action, array, chain = deed
+    return Party(action, array, thread, block, warp, tuple(frame_of(*x) for x in chain), stream)
 
 
 @dataclass(frozen=True)
@@ -137,11 +147,24 @@ def _of_memory(raw: dict[str, Any], parties: tuple[Party, ...]) -> Finding:
     )
 
 
-def _finding(raw: dict[str, Any]) -> Finding:
-    parties = tuple(
-        Party(action, array, thread, block, warp, tuple(frame_of(*frame) for frame in chain))
-        for action, array, thread, block, warp, chain in raw["parties"]
+def _of_streams(parties: tuple[Party, ...], offset: int | None) -> Finding:
+    place = "an array" if offset is None else f"byte {offset} of an allocation"
+    return Finding(
+        "race",
+        f"two streams access {place}, in no fixed order",
+        parties,
+        "Record an event on the first, and have the second wait for it; or use one stream.",
+        count=1,
+        array=parties[-1].array,
+        memory="global",
+        byte_offset=offset,
     )
+
+
+def _finding(raw: dict[str, Any]) -> Finding:
+    parties = tuple(party_of(*x) for x in raw["parties"])
+    if raw["problem"] == "streams":
+        return _of_streams(parties, raw["byte_offset"])
     if raw["space"]:
         return _of_memory(raw, parties)
     mask = f"{raw['mask']:#010x}"
@@ -217,6 +240,18 @@ class CheckError(RuntimeError):
 
 
 class CheckWarning(UserWarning):
-    """Threads race to store one and the same value."""
+    """Threads race to store one and the same value, or a launch could not be checked."""
+
+    __module__ = "warpsmith"
+
+
+class UnwrittenWarning(CheckWarning):
+    """Elements that nothing has written are copied to the host, or handed back to JAX."""
+
+    __module__ = "warpsmith"
+
+
+class NegativeIndexWarning(CheckWarning):
+    """A computed index is negative, and so counts from the end. It is given only on request."""
 
     __module__ = "warpsmith"

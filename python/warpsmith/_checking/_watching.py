@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
@@ -10,8 +11,9 @@ from typing import Any
 
 from .. import _config, _core
 from .._runtime import _devices
-from . import _findings
-from ._findings import CheckError, CheckWarning, Finding
+from .._runtime._copying import OnDevice
+from . import _copies, _findings
+from ._findings import CheckError, CheckWarning, Finding, NegativeIndexWarning, UnwrittenWarning
 from ._profile import Profile
 
 _DEFAULT_MEMORY_LIMIT = 8 << 30
@@ -25,6 +27,14 @@ def _memory_limit(given: int | None) -> int:
             f"the checker's memory limit must be a whole number of bytes, not {limit!r}"
         )
     return min(int(limit), 2**62)
+
+
+def _negative_indices(given: bool | None) -> bool:
+    return _config.from_environment("check_negative_indices", False) if given is None else given
+
+
+def _warn(message: str, category: type[CheckWarning]) -> None:
+    warnings.warn(message, category, stacklevel=_copies.users_frame()[1])
 
 
 @dataclass
@@ -44,6 +54,7 @@ class Watch:
     checker: Checker | None = None
     profile: Profile | None = None
     memory_limit: int = 0
+    negative_indices: bool = False
 
     def receive(
         self, found: Sequence[dict[str, Any]], tallies: Sequence[Any], shadow_bytes: int
@@ -52,7 +63,14 @@ class Watch:
             self.profile._add(tallies)
         if self.checker is None:
             return
-        findings = _findings.collapse(found)
+        wraps = [x for x in found if x["problem"] == "negative index"]
+        for wrap in wraps:
+            _warn(
+                f"the index {wrap['index'][0]} counts from the end of its axis\n"
+                f"{_findings.party_of(*wrap['parties'][0])}",
+                NegativeIndexWarning,
+            )
+        findings = _findings.collapse([x for x in found if x not in wraps])
         # One that covers the process would only grow.
         if self is not _state.process:
             self.checker.findings += findings
@@ -60,7 +78,28 @@ class Watch:
         if not all(finding.is_warning for finding in findings):
             raise CheckError(findings)
         for finding in findings:
-            warnings.warn(str(finding), CheckWarning, stacklevel=2)
+            _warn(str(finding), CheckWarning)
+
+    def pass_over(self, launch: str) -> None:
+        _warn(f"{launch} is not {'checked' if self.checker else 'profiled'}", CheckWarning)
+
+    def note_unwritten_output(self, kernel: str, position: int) -> None:
+        _warn(
+            f"{kernel} leaves elements of an output unwritten, starting at flat index {position}. "
+            "Is its grid too small?",
+            UnwrittenWarning,
+        )
+
+    def note_copy(self, stream: _core.Stream, end: OnDevice, writes: bool) -> None:
+        if self.checker and stream.handle:
+            self.receive(_copies.stream_races(stream, end, writes), (), 0)
+
+    def note_download(self, source: OnDevice) -> None:
+        if self.checker and (elements := _copies.unwritten_elements(source)):
+            _warn(
+                f"this copies what nothing has written: {elements}. Is a grid too small?",
+                UnwrittenWarning,
+            )
 
 
 class _State(threading.local):
@@ -71,28 +110,58 @@ class _State(threading.local):
 _state = _State()
 
 
+# The watches of all threads' open blocks. The newest has the kernels that JAX runs.
+_open: dict[object, Watch] = {}
+
+
+def _hand_to_xla() -> None:
+    _core.watch_xla([_State.process if _State.process.checker else None, *_open.values()][-1])
+
+
+def _wait_for_jax() -> None:
+    """Its calls return before their kernels have run."""
+    if "warpsmith.jax" in sys.modules:
+        for array in sys.modules["jax"].live_arrays():
+            # Whoever reads the array gets the error.
+            with contextlib.suppress(RuntimeError):
+                array.block_until_ready()
+
+
 @contextlib.contextmanager
 def _watching(**changes: Any) -> Iterator[None]:
-    outer = _state.own
-    _state.own = replace(outer or _state.process, **changes)
+    outer, key = _state.own, object()
+    _wait_for_jax()
+    _state.own = _open[key] = replace(outer or _state.process, **changes)
     _core.watch_thread(_state.own)
+    _hand_to_xla()
     try:
         with _devices.device("cpu"):
             yield
+        _wait_for_jax()
     finally:
         _core.watch_thread(outer)
+        del _open[key]
+        _hand_to_xla()
         _state.own = outer
 
 
 @contextlib.contextmanager
-def checking(memory_limit: int | None = None) -> Iterator[Checker]:
+def checking(
+    memory_limit: int | None = None, *, negative_indices: bool | None = None
+) -> Iterator[Checker]:
     """Check this thread's launches for races and other faults, which raise `CheckError`.
 
-    Within the block, the CPU is the current device. A launch whose checking could take more than
-    `memory_limit` bytes raises MemoryError before it starts.
+    Within the block, the CPU is the current device. Kernels that JAX runs there are checked too.
+
+    memory_limit: a launch whose checking could take more bytes raises MemoryError before it starts.
+    negative_indices: warn where a computed index, as in `x[i - 1]`, counts from the end.
+
+        with ws.checking():
+            kernel[4, 256](x)
     """
-    checker = Checker()
-    with _watching(checker=checker, memory_limit=_memory_limit(memory_limit)):
+    checker, limit = Checker(), _memory_limit(memory_limit)
+    wraps = _negative_indices(negative_indices)
+    with _watching(checker=checker, memory_limit=limit, negative_indices=wraps):
         yield checker
 
 
@@ -112,8 +181,9 @@ def check_everything() -> None:
     os.environ["WARPSMITH_CHECK"] = "1"
     os.environ["WARPSMITH_DEVICE"] = os.environ.get("WARPSMITH_DEVICE") or "cpu"
     if _State.process.checker is None:
-        _State.process = Watch(Checker(), None, _memory_limit(None))
+        _State.process = Watch(Checker(), None, _memory_limit(None), _negative_indices(None))
         _core.watch_process(_State.process)
+        _hand_to_xla()
 
 
 if _config.from_environment("check", False):

@@ -78,14 +78,18 @@ class Launch:
             self, results=results, independent_axes=axes, batches=(*self.batches, batch)
         )
 
-    def module(self, kind: str, architecture: str, operands: Sequence[Any]) -> bytes:
+    def module(self, kind: str, architecture: str, operands: Sequence[Any]) -> tuple[bytes, str]:
+        """The compiled code, and its digest."""
         typed, count = self.typed(kind), len(operands)
         taken = [*range(count), *(count + at for at in self.passed_outputs)]
         ranks = list(map(len, self.own_shapes([x.shape for x in (*operands, *self.results)])))
         for batch in self.batches:
             typed = _core.batched(typed, [(ranks[at], batch[at]) for at in taken])
             ranks = [rank + is_batched for rank, is_batched in zip(ranks, batch, strict=True)]
-        return typed.compile(architecture, self.block).module()
+        code = typed.compile(architecture, self.block).module()
+        digest = hashlib.sha256(code).hexdigest()
+        _core.note_xla_kernel(digest, typed)
+        return code, digest
 
     def custom_call(self, results: Sequence[Any], *arrays: jax.Array, **attributes: Any) -> Any:
         shapes = [x.shape for x in (*arrays, *results)]
@@ -120,12 +124,10 @@ def _lower(name: str, context: Any, *operands: Any, launch: Launch) -> Any:
     platform = _core.platform(PLATFORMS[name])
     if not platform.devices:
         raise DeviceError(f"a kernel cannot run on {name}: {platform.problem}")
-    code = launch.module(
+    code, digest = launch.module(
         PLATFORMS[name].name, platform.devices[0].properties.architecture, context.avals_in
     )
-    call = functools.partial(
-        launch.custom_call, module=code, digest=hashlib.sha256(code).hexdigest()
-    )
+    call = functools.partial(launch.custom_call, module=code, digest=digest)
     whole = partitioned(call, context.avals_in, launch.results, launch.independent_axes)
     return jax.interpreters.mlir.lower_fun(whole)(context, *operands)
 

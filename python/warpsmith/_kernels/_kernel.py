@@ -97,6 +97,7 @@ class Kernel(_core.Kernel, Inspectable):
         self._frozen: dict[tuple[int, str], tuple[object, object]] = {}
         self._constants: list[object] = []
         self._derivatives: dict[tuple[object, ...], Any] = {}
+        self._stepped: dict[_core.Specialization, object] = {}
         self._captured: dict[_core.Specialization, Captured] = {}
         registers = operator.index(options.get("max_registers") or 0)
         if not 0 <= registers <= 255:

@@ -7,7 +7,7 @@ import tokenize
 import zipimport
 from dataclasses import dataclass
 from types import CodeType, FunctionType
-from typing import cast
+from typing import Any, cast
 
 from .._errors import compile_error
 from . import _compiled_sources, _stale_sources
@@ -128,3 +128,14 @@ def parse(function: FunctionType) -> ParsedFunction:
         f"the source of {code.co_name} cannot be read",
         "Define it in a file or a notebook, or call install_as_numba_cuda() before exec().",
     )
+
+
+def names_around(function: FunctionType) -> dict[str, Any]:
+    """Its globals, and the variables that it closes over."""
+    names = dict(function.__globals__)
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        try:
+            names[name] = cell.cell_contents
+        except ValueError:  # It is not assigned yet.
+            names.pop(name, None)
+    return names

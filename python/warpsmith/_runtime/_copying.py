@@ -100,6 +100,10 @@ def _transfer(
     stream._copy(addresses[0], addresses[1], size, way)
     if must_keep:
         stream._keep_until_done((to, source))
+    if (watch := _core.current_watch()) and size and stream.device.kind == "cpu":
+        for end in (source, to):
+            if not isinstance(end, np.ndarray):
+                watch.note_copy(stream, end, end is to)
 
 
 def finish(stream: Stream) -> None:

@@ -269,6 +269,8 @@ class DeviceArray:
         if not isinstance(ary, np.ndarray) or not ary.flags.writeable:
             raise TypeError("copy_to_host needs a writable NumPy array")
         self._check_copy(ary)
+        if watch := _core.current_watch():
+            watch.note_download(self)
         queue, waits = self._stream_for(stream)
         _copying.download(ary, self, queue)
         if waits:
@@ -303,6 +305,8 @@ class DeviceArray:
     def __cuda_array_interface__(self) -> dict[str, Any]:
         if self.device.kind != "cuda" and not (self.device.kind == "cpu" and cpu_has_interface()):
             raise AttributeError(f"an array on {self.device} has no __cuda_array_interface__")
+        # The consumer may write to it.
+        self._buffer.note_written(*_memory.byte_range(self._memory))
         interface = dict(self._memory.__array_interface__)
         if self.size == 0:
             interface["data"] = (0, False)

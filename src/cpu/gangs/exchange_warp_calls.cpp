@@ -71,9 +71,13 @@ private:
 
   void rewrite_call(const Op& op) {
     if (layout_.lanes == 1) return bind_all(op.results, exchange(op));
-    Value* elsewhere = b.bit_xor(layout_.occupied_lanes(b, layout_.gang(b), layout_.threads(b)),
-                                 b.emit(Opcode::ActiveMask, DType::UInt32));
-    Value* all_present = b.eq(b.bit_and(lookup(op.operands[0]), elsewhere), 0);
+    Value* mask = lookup(op.operands[0]);
+    Value* present = b.emit(Opcode::ActiveMask, DType::UInt32);
+    // A lane that is here with another mask is making another call.
+    if (!mask->is_constant()) present = b.emit(Opcode::Match, DType::UInt32, {present, mask});
+    Value* elsewhere =
+        b.bit_xor(layout_.occupied_lanes(b, layout_.gang(b), layout_.threads(b)), present);
+    Value* all_present = b.eq(b.bit_and(mask, elsewhere), 0);
     const auto in_registers = [&] { return copy(op), lookup_all(op.results); };
     bind_all(op.results,
              b.branch(all_present, in_registers, [&] { return exchange(op); }, Hint::Likely));

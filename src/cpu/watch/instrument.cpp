@@ -72,7 +72,7 @@ private:
     copy(op);
     absent_.after(op, site);
     if (is_barrier) event(op, {EventKind::BarrierDepart, op.has(trait::waits_for_grid) ? 1 : 0});
-    if (is_warp_call(op)) event(op, {EventKind::WarpDepart});
+    if (is_warp_call(op)) event(op, {EventKind::WarpDepart, meeting_kind(op)});
   }
 
   static int meeting_kind(const Op& call) {
@@ -136,6 +136,12 @@ private:
     site.detail = kind == EventKind::Atomic && uses_[op.result()->id] > 0 ? 1 : 0;
     site.rank = static_cast<int>(access.axes.size());
     site.copies_padding = kind == EventKind::Load && op.imm<LoadKind>() == LoadKind::Bytes;
+
+    for (const Axis& axis : access.axes)
+      if (result_.notes_negative_indices && !axis.index->is_constant() && axis.index->range.low < 0)
+        b.when(
+            b.lt(axis.index, 0), [&] { event(op, {EventKind::NegativeIndex}, {axis.index}); },
+            Hint::Unlikely);
 
     const auto [address, in_bounds] = passes::locate(b, access);
     Values values{b.select(in_bounds, address, b.constant(Type::pointer(), 0))};

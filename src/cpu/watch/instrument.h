@@ -8,6 +8,7 @@ namespace ws::cpu {
 struct Instrumentation {
   bool checks = false;
   bool profiles = false;
+  bool notes_negative_indices = false;
 
   EventPlan plan = {};
   /// For each site: where it is, and the array that it names.

@@ -23,6 +23,7 @@ struct Finding {
     Race,
     SameValueStores,
     UninitializedRead,
+    NegativeIndex,
   };
 
   Kind kind;
@@ -35,6 +36,8 @@ struct Finding {
   std::vector<int64_t> index = {};
   int64_t byte_offset = 0;
   int64_t count = 1;
+
+  bool is_fault() const { return kind != Kind::SameValueStores && kind != Kind::NegativeIndex; }
 };
 
 /// Keeps the first of each kind for each pair of sites, and counts the rest.

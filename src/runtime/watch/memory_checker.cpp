@@ -2,8 +2,13 @@
 
 #include "runtime/watch/lanes.h"
 
+#include <utility>
+
 namespace ws::runtime {
 namespace {
+
+/// Past this, the log would no longer stay in the cache.
+constexpr size_t max_logged_reads = 4096;
 
 Stamp::Kind kind_of(EventKind kind) {
   if (kind == EventKind::Atomic) return Stamp::Atomic;
@@ -22,26 +27,76 @@ public:
                .is_rewrite = 0,
                .others = 0} {}
 
-  void run(Regions& regions, Regions::Block& block) {
-    Region* region = nullptr;
-    for (uint32_t lanes = lanes_to_check(); lanes != 0; lanes &= lanes - 1) {
-      const int lane = std::countr_zero(lanes);
-      const uintptr_t address = event_.value(0, lane);
-      if (!region || !region->contains(address)) {
-        region = regions.find(block, event_, address);
-        if (region && site_.roots.size() == 1 && !region->shadow && !region->written) return;
-      }
-      if (!region) continue;
-      if (region->written) check_written(*region, lane, address);
-      if (site_.kind == EventKind::Atomic && ordering_.has_fences())
-        ordering_.atomic(event_.thread(lane), address, region->is_shared(), site_.detail != 0);
-      if (region->shadow) check_races(*region, lane, address);
+  /// Calls `visit(lane, count)` for each stretch of lanes whose elements lie side by side.
+  template <typename Visit> void for_each_run(const Visit& visit) const {
+    const uint64_t* addresses = event_.values;
+    const auto bytes = static_cast<uint64_t>(site_.bytes);
+    if (event_.lanes == UINT32_MAX && site_.kind <= EventKind::Atomic) {
+      uint64_t gaps = 0;
+      for (int lane = 1; lane < warp_size; ++lane)
+        gaps |= addresses[lane] - addresses[lane - 1] - bytes;
+      if (gaps == 0) return visit(0, warp_size);
+    }
+    for (uint64_t lanes = lanes_to_check(); lanes != 0;) {
+      const int first = std::countr_zero(lanes);
+      int end = first + 1;
+      while ((lanes >> end & 1) != 0 && addresses[end] == addresses[end - 1] + bytes) ++end;
+      visit(first, end - first);
+      lanes &= UINT64_MAX << end;
+    }
+  }
+
+  bool is_within(const Region& region, int first, int count) const {
+    return region.contains(event_.value(0, first)) &&
+           region.contains(event_.value(0, first + count - 1));
+  }
+
+  /// All but the check for races.
+  void note_bytes(const Region& region, int first, int count) {
+    const uintptr_t address = event_.value(0, first);
+    const size_t bytes = static_cast<size_t>(count) * site_.bytes;
+    if (site_.kind > EventKind::Atomic) return;
+    if (region.footprint) region.footprint->add(event_.site, {address, address + bytes});
+    if (!region.written) return;
+    if (site_.kind == EventKind::Store) return region.written->add(address, bytes);
+    if (site_.copies_padding || region.written->has(address, bytes)) return;
+    constexpr auto kind = Finding::Kind::UninitializedRead;
+    for (int lane = first; lane < first + count; ++lane)
+      if (!region.written->has(event_.value(0, lane), site_.bytes))
+        findings_.add(kind, event_.site, 0,
+                      [&] { return located({kind, own_party(lane)}, region, lane); });
+  }
+
+  void check_races(Region& region, int first, int count) {
+    if (!region.shadow) return;
+    if (stamp_.kind != Stamp::Read) region.last_changed = stamp_.time;
+    Shadow& shadow = *region.shadow;
+    // Whatever is older is past for every thread that can come here.
+    const uint64_t earliest =
+        region.is_shared() ? ordering_.block_settled() : ordering_.grid_settled();
+    const size_t offset = region.offset_of(event_.value(0, first));
+    const size_t cell = shadow.cell_of(offset);
+    const bool has_a_cell_each =
+        site_.bytes == region.granule && cell == shadow.cell_of(offset + site_.bytes - 1);
+    const bool is_handoff = site_.kind == EventKind::Atomic && ordering_.has_fences();
+    Stamp stamp = stamp_;
+    for (int at = 0; at < count; ++at) {
+      const int lane = first + at;
+      stamp.thread = event_.thread(lane);
+      if (is_handoff)
+        ordering_.atomic(event_.thread(lane), event_.value(0, lane), region.is_shared(),
+                         sees_others());
+      if (has_a_cell_each && shadow.first(cell + at).time < earliest)
+        shadow.first(cell + at) = stamp;
+      else if (!has_a_cell_each || !stamp_quickly(region, cell + at, stamp))
+        stamp_fully(region, lane, stamp, earliest);
     }
   }
 
 private:
   /// Of lanes that read one address and know the same, the first and the last speak for the rest.
   uint32_t lanes_to_check() const {
+    if (std::has_single_bit(event_.lanes)) return event_.lanes;
     if (site_.kind == EventKind::ClaimStorage) return event_.lanes & -event_.lanes;
     if (stamp_.kind != Stamp::Read || !ordering_.is_uniform(event_.warp)) return event_.lanes;
     uint32_t like_next = 0;
@@ -52,22 +107,34 @@ private:
     return event_.lanes & ~(like_next & like_next << 1);
   }
 
-  void check_written(const Region& region, int lane, uintptr_t address) {
-    if (site_.kind == EventKind::Store) return region.written->add(address, site_.bytes);
-    if (site_.kind > EventKind::Atomic || site_.copies_padding ||
-        region.written->has(address, site_.bytes))
-      return;
-    constexpr auto kind = Finding::Kind::UninitializedRead;
-    findings_.add(kind, event_.site, 0,
-                  [&] { return located({kind, own_party(lane)}, region, lane); });
+  bool sees_others() const { return site_.kind == EventKind::Atomic && site_.detail != 0; }
+
+  /// Does what Shadow::update would, in the commonest cases.
+  bool stamp_quickly(const Region& region, size_t cell, Stamp access) {
+    Stamp& first = region.shadow->first(cell);
+    Stamp& second = region.shadow->second(cell);
+    if (first.thread == access.thread && first.time >= ordering_.turn_started()) {
+      if (first.others != 0 || (first.kind == Stamp::Write && access.kind == Stamp::Write))
+        return false;
+      if (access.kind == Stamp::Write || access.kind == first.kind) return first = access, true;
+      return first.kind == Stamp::Write && first.time == access.time;
+    }
+    // The first stamp is not past, and no two can be further apart than it and this one.
+    if (access.kind == Stamp::Write || access.kind != first.kind || first.others > 1 ||
+        (first.others == 1 && second.kind != access.kind) || ordering_.has_fences() ||
+        sees_others())
+      return false;
+    if (region.is_shared() ? first.thread / warp_size == access.thread / warp_size
+                           : first.time >= ordering_.block_started())
+      return false;
+    first.others = 1;
+    second = access;
+    return true;
   }
 
-  void check_races(const Region& region, int lane, uintptr_t address) {
+  void stamp_fully(const Region& region, int lane, Stamp stamp, uint64_t earliest) {
     Shadow& shadow = *region.shadow;
-    Stamp stamp = stamp_;
-    stamp.thread = event_.thread(lane);
-    // Shared memory belonged to another block before this one started.
-    const uint64_t earliest = region.is_shared() ? ordering_.block_started() : 1;
+    const uintptr_t address = event_.value(0, lane);
     const size_t offset = region.offset_of(address);
     for (size_t cell = shadow.cell_of(offset), last = shadow.cell_of(offset + site_.bytes - 1);
          cell <= last; ++cell) {
@@ -76,14 +143,11 @@ private:
         first = stamp;
         continue;
       }
-      if (stamp.kind == Stamp::Read && region.is_shared() &&
-          shadow.is_widely_read(cell, ordering_.block_synced()))
-        continue;
       if (site_.kind == EventKind::Store && first.kind == Stamp::Write &&
           first.thread == stamp.thread && first.time == stamp.time)
         stamp.is_rewrite = first.is_rewrite != 0 || !stores(lane, as_pointer(address)) ? 1 : 0;
       Shadow::Stamps races; // NOLINT(*-member-init): only what `update` returns is read
-      for (const Stamp other : shadow.update(cell, stamp, ordering_, races))
+      for (const Stamp other : shadow.update(cell, stamp, sees_others(), ordering_, races))
         if (site_.kind != EventKind::LeaveStorage) report_race(other, region, lane);
     }
   }
@@ -141,9 +205,54 @@ private:
 
 } // namespace
 
-void check_access(const WarpEvent& event, const EventSite& site, Regions& regions,
-                  Regions::Block& block, Ordering& ordering, Findings& findings) {
-  AccessChecker(event, site, ordering, findings).run(regions, block);
+void MemoryChecker::check(const WarpEvent& event, const EventSite& site, Regions::Block& block) {
+  Region* region = site.roots.size() == 1
+                       ? regions_.of_root(block, event.warp, site.roots[0])
+                       : regions_.find(block, event, event.value(0, std::countr_zero(event.lanes)));
+  const bool is_read = site.kind == EventKind::Load;
+  const bool is_known = region && site.roots.size() == 1;
+  const bool needs_bytes =
+      !is_known || region->footprint || (region->written && !region->written->has_all());
+  if (is_known && !needs_bytes && !region->shadow) return;
+  const bool is_logged = is_known && is_read && region->is_shared() &&
+                         region->last_changed < ordering_.block_settled();
+  if (is_logged) log(*region, event);
+  if (is_logged && !needs_bytes) return;
+  if (!is_read && (!is_known || region->is_shared() || site.kind == EventKind::Atomic)) catch_up();
+
+  AccessChecker checker(event, site, ordering_, findings_);
+  const auto check_run = [&](int first, int count) {
+    if (needs_bytes) checker.note_bytes(*region, first, count);
+    if (!is_logged) checker.check_races(*region, first, count);
+  };
+  checker.for_each_run([&](int first, int count) {
+    if (region && checker.is_within(*region, first, count)) return check_run(first, count);
+    for (int lane = first; lane < first + count; ++lane)
+      if (region = regions_.find(block, event, event.value(0, lane)); region) check_run(lane, 1);
+  });
+}
+
+void MemoryChecker::log(Region& region, const WarpEvent& event) {
+  if (logged_ == max_logged_reads || log_time_ != ordering_.now()) catch_up();
+  log_time_ = ordering_.now();
+  if (logged_ == log_.size()) log_.emplace_back();
+  LoggedRead& read = log_[logged_++];
+  read.region = &region;
+  read.event = event;
+  std::copy_n(event.values, warp_size, read.addresses.begin());
+}
+
+void MemoryChecker::replay_log() {
+  const size_t count = std::exchange(logged_, 0);
+  if (log_time_ < ordering_.block_settled()) return;
+  for (LoggedRead& read : std::span(log_).first(count)) {
+    read.event.values = read.addresses.data();
+    AccessChecker checker(read.event, plan_.sites[read.event.site], ordering_, findings_);
+    checker.for_each_run([&](int first, int lanes) {
+      if (checker.is_within(*read.region, first, lanes))
+        checker.check_races(*read.region, first, lanes);
+    });
+  }
 }
 
 } // namespace ws::runtime

@@ -5,8 +5,39 @@
 
 namespace ws::runtime {
 
-/// Checks one warp's access for races and uninitialised reads.
-void check_access(const WarpEvent& event, const EventSite& site, Regions& regions,
-                  Regions::Block& block, Ordering& ordering, Findings& findings);
+/// Checks warps' accesses for races and uninitialised reads.
+///
+/// Most reads of shared memory come between two barriers with no write. So they are only logged,
+/// and are put into the shadow if a write does come.
+class MemoryChecker {
+public:
+  MemoryChecker(const EventPlan& plan, Regions& regions, Ordering& ordering, Findings& findings)
+      : plan_(plan), regions_(regions), ordering_(ordering), findings_(findings) {}
+
+  void check(const WarpEvent& event, const EventSite& site, Regions::Block& block);
+  /// Call this before threads learn of one another other than by a barrier, and before a block
+  /// that has not ended gives way to another.
+  void catch_up() {
+    if (logged_ > 0) replay_log();
+  }
+
+private:
+  struct LoggedRead {
+    Region* region;
+    WarpEvent event;
+    std::array<uint64_t, warp_size> addresses;
+  };
+
+  void log(Region& region, const WarpEvent& event);
+  void replay_log();
+
+  const EventPlan& plan_;
+  Regions& regions_;
+  Ordering& ordering_;
+  Findings& findings_;
+  std::vector<LoggedRead> log_;
+  size_t logged_ = 0;
+  uint64_t log_time_ = 0;
+};
 
 } // namespace ws::runtime

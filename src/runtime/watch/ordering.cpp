@@ -6,11 +6,6 @@
 #include <utility>
 
 namespace ws::runtime {
-namespace {
-
-constexpr size_t steps_in_a_glance = 16;
-
-} // namespace
 
 void Ordering::enter(Block& block, int64_t number) {
   turn_started_ = ++now_;
@@ -29,18 +24,41 @@ int64_t Ordering::block_at(uint64_t time) const {
       ->second;
 }
 
-void Ordering::merge(Knowledge& into, const Knowledge& from) {
-  into = {handoffs_.join(into.acquired, from.acquired),
-          handoffs_.join(into.for_device, from.for_device),
-          handoffs_.join(into.for_block, from.for_block)};
+Ordering::Node Ordering::gather(const Warp& warp, uint32_t lanes, Published Knowledge::* scope) {
+  Node all = 0;
+  while (lanes != 0) {
+    const Published first = warp.lanes[std::countr_zero(lanes)].*scope;
+    const uint32_t alike =
+        lanes_where(lanes, [&](int lane) { return warp.lanes[lane].*scope == first; });
+    all = handoffs_.join(all, first.is_shared ? handoffs_.narrowed(first.node, alike) : first.node);
+    lanes &= ~alike;
+  }
+  return all;
+}
+
+Ordering::Knowledge Ordering::pooled(const Warp& warp, uint32_t lanes, const Knowledge& others) {
+  Knowledge all{others.acquired};
+  Node last = 0;
+  for_each_lane(lanes, [&](int lane) {
+    if (std::exchange(last, warp.lanes[lane].acquired) != warp.lanes[lane].acquired)
+      all.acquired = handoffs_.join(all.acquired, last);
+  });
+  all.for_device.node =
+      handoffs_.join(others.for_device.node, gather(warp, lanes, &Knowledge::for_device));
+  const auto differs = [](const Knowledge& x) { return x.for_block != x.for_device; };
+  all.for_block = all.for_device;
+  if (differs(others) ||
+      lanes_where(lanes, [&](int lane) { return differs(warp.lanes[lane]); }) != 0)
+    all.for_block.node =
+        handoffs_.join(others.for_block.node, gather(warp, lanes, &Knowledge::for_block));
+  return all;
 }
 
 void Ordering::sync_warp(int number, uint32_t lanes, bool is_whole) {
   Warp& warp = block_->warps[number];
   ++now_;
   if (warp.has_knowledge) {
-    Knowledge all;
-    for_each_lane(lanes, [&](int lane) { merge(all, warp.lanes[lane]); });
+    const Knowledge all = pooled(warp, lanes, {});
     for_each_lane(lanes, [&](int lane) { warp.lanes[lane] = all; });
   }
   if (is_whole) {
@@ -48,7 +66,7 @@ void Ordering::sync_warp(int number, uint32_t lanes, bool is_whole) {
     return warp.seen.clear();
   }
   warp.seen.resize(warp_size);
-  std::array<uint64_t, warp_size> all{};
+  std::array<uint32_t, warp_size> all{};
   for_each_lane(lanes, [&](int lane) {
     std::ranges::transform(all, warp.seen[lane], all.begin(), std::ranges::max);
   });
@@ -66,60 +84,97 @@ void Ordering::sync_block(bool spans_grid) {
   for (Warp& warp : block_->warps) {
     warp.seen.clear();
     if (!warp.has_knowledge) continue;
-    for (const Knowledge& lane : warp.lanes) merge(block_->knowledge, lane);
+    block_->knowledge = pooled(warp, UINT32_MAX, block_->knowledge);
     warp = {};
   }
+}
+
+Ordering::Node Ordering::node_of_fence(int number, uint32_t lanes) {
+  const Warp& warp = block_->warps[number];
+  const int first = std::countr_zero(lanes);
+  Node earlier = handoffs_.join(block_->knowledge.acquired, warp.lanes[first].acquired);
+  // After a sync of only some lanes, a fence also covers what those did before it.
+  for (uint32_t others = warp.seen.empty() ? 0 : UINT32_MAX; others != 0;) {
+    const uint32_t time = warp.seen[first][std::countr_zero(others)];
+    const uint32_t alike =
+        lanes_where(others, [&](int other) { return warp.seen[first][other] == time; });
+    if (time > 0) earlier = handoffs_.add({block_->number, number, alike, time}, now_, earlier);
+    others &= ~alike;
+  }
+  return handoffs_.add({block_->number, number, lanes, now_, warp.synced, block_->synced}, now_,
+                       earlier);
 }
 
 void Ordering::fence(int number, uint32_t lanes, bool spans_device) {
   Warp& warp = block_->warps[number];
   has_fences_ = warp.has_knowledge = true;
   ++now_;
-  Handoffs::Node acquired = block_->knowledge.acquired;
-  for_each_lane(lanes,
-                [&](int lane) { acquired = handoffs_.join(acquired, warp.lanes[lane].acquired); });
-  // After a sync of only some lanes, a fence also covers what those did before it.
-  for (int other = 0; other < warp_size && !warp.seen.empty(); ++other) {
-    uint64_t time = 0;
-    for_each_lane(lanes, [&](int lane) { time = std::max(time, warp.seen[lane][other]); });
-    if (time > 0 && !has_lane(lanes, other))
-      acquired = handoffs_.add({block_->number, number, 1U << other, time}, now_, acquired);
+  while (lanes != 0) {
+    const int first = std::countr_zero(lanes);
+    const uint32_t alike = lanes_where(lanes, [&](int lane) {
+      return warp.lanes[lane].acquired == warp.lanes[first].acquired &&
+             (warp.seen.empty() || warp.seen[lane] == warp.seen[first]);
+    });
+    const Published published{node_of_fence(number, alike), !std::has_single_bit(alike)};
+    for_each_lane(alike, [&](int lane) {
+      Knowledge& own = warp.lanes[lane];
+      own.for_block = published;
+      if (spans_device) own.for_device = published;
+      own.released_to = 0;
+    });
+    lanes &= ~alike;
   }
-  const Handoffs::Node node = handoffs_.add(
-      {block_->number, number, lanes, now_, warp.synced, block_->synced}, now_, acquired);
-  for_each_lane(lanes, [&](int lane) {
-    warp.lanes[lane].for_block = node;
-    if (spans_device) warp.lanes[lane].for_device = node;
-  });
+}
+
+void Ordering::acquire(Knowledge& own, uintptr_t address, bool is_shared) {
+  const auto node_in = [&](const std::unordered_map<uintptr_t, Released>& all) {
+    const auto found = all.find(address);
+    return found == all.end() ? 0 : found->second.node;
+  };
+  const Node taken = handoffs_.join(is_shared ? 0 : node_in(released_), node_in(block_->released));
+  if (taken == 0 || taken == own.last_taken) return;
+  // What an address holds only grows, so this covers what was taken from it before.
+  if (std::exchange(own.polled, address) != address) own.before_polling = own.acquired;
+  own.acquired = handoffs_.join(own.before_polling, own.last_taken = taken);
+}
+
+void Ordering::release(Released& released, Node own, Node common) {
+  if (const Node offered = handoffs_.join(own, common);
+      std::exchange(released.last, offered) != offered)
+    released.node = handoffs_.join(released.node, offered);
 }
 
 void Ordering::atomic(int thread, uintptr_t address, bool is_shared, bool is_result_used) {
   Warp& warp = block_->warps[thread / warp_size];
   Knowledge& own = warp.lanes[thread % warp_size];
   const Knowledge& common = block_->knowledge;
-  const std::pair offered(own.for_block, common.for_block);
-  if (offered == decltype(offered){} && (!is_result_used || !released_.contains(address))) return;
-  Released& released = released_[address];
-  if (released.block != block_->number)
-    released = {is_shared ? 0 : released.for_device, 0, block_->number};
   if (is_result_used) {
-    own.acquired =
-        handoffs_.join(own.acquired, handoffs_.join(released.for_device, released.for_block));
-    warp.has_knowledge = true;
+    acquire(own, address, is_shared);
+    warp.has_knowledge |= own.acquired != 0;
   }
-  if (std::exchange(released.last, offered) == offered) return;
-  released.for_device =
-      handoffs_.join(released.for_device, handoffs_.join(own.for_device, common.for_device));
-  released.for_block =
-      handoffs_.join(released.for_block, handoffs_.join(own.for_block, common.for_block));
+  if ((own.for_block.node | common.for_block.node) == 0 || own.released_to == address) return;
+  warp.has_knowledge = true;
+  if (own.for_block.is_shared || own.for_device.is_shared) {
+    const Knowledge alone = pooled(warp, 1U << thread % warp_size, {});
+    own.for_device = alone.for_device;
+    own.for_block = alone.for_block;
+  }
+  own.released_to = address;
+  if (!is_shared) release(released_[address], own.for_device.node, common.for_device.node);
+  if (is_shared || own.for_block != own.for_device || common.for_block != common.for_device)
+    release(block_->released[address], own.for_block.node, common.for_block.node);
 }
 
 bool Ordering::knows_by_handoff(int thread, int other, uint64_t time, bool is_exact) {
-  const int64_t block = block_at(time);
-  const size_t steps = is_exact ? SIZE_MAX : steps_in_a_glance;
-  return handoffs_.covers(block_->knowledge.acquired, block, other, time, false, steps) ||
-         handoffs_.covers(block_->warps[thread / warp_size].lanes[thread % warp_size].acquired,
-                          block, other, time, true, steps);
+  const std::array roots{block_->warps[thread / warp_size].lanes[thread % warp_size].acquired,
+                         block_->knowledge.acquired};
+  if ((roots[0] | roots[1]) == 0) return false;
+  const Handoffs::Access access{block_at(time), other, time};
+  const auto is_near = [&](Node root) {
+    return handoffs_.covers_at_a_glance(root, access) == true;
+  };
+  const auto covers = [&](Node root) { return handoffs_.covers(root, access); };
+  return std::ranges::any_of(roots, is_near) || (is_exact && std::ranges::any_of(roots, covers));
 }
 
 size_t Ordering::bytes() const {

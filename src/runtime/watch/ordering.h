@@ -3,7 +3,8 @@
 #include "runtime/watch/handoffs.h"
 #include "types/launch_shape.h"
 
-#include <memory>
+#include <algorithm>
+#include <unordered_map>
 
 namespace ws::runtime {
 
@@ -11,31 +12,58 @@ namespace ws::runtime {
 /// synchronisation and change of block, so a time also says which block was running.
 class Ordering {
 public:
-  /// What threads have learnt through atomics, and what their fences have made ready to hand on.
+  using Node = Handoffs::Node;
+
+  /// What a fence has made ready to hand on.
+  struct Published {
+    Node node = 0;
+    /// Other lanes took the fence at once, and share the node. It is narrowed before it is used.
+    bool is_shared = false;
+
+    bool operator==(const Published&) const = default;
+  };
+
   struct Knowledge {
-    Handoffs::Node acquired = 0;
-    Handoffs::Node for_device = 0;
-    Handoffs::Node for_block = 0;
+    Node acquired = 0; ///< Through atomics.
+    Published for_device = {};
+    Published for_block = {};
+    /// These keep a thread that spins on one address from adding nodes in each round.
+    uintptr_t polled = 0;
+    Node before_polling = 0;
+    Node last_taken = 0;
+    uintptr_t released_to = 0;
+  };
+
+  /// What has been released to the atomics on one address.
+  struct Released {
+    Node node = 0;
+    Node last = 0; ///< What the latest atomic added.
   };
 
   struct Warp {
-    uint64_t synced = 0; ///< When all its lanes last were.
+    uint32_t synced = 0; ///< When all its lanes last were.
     /// Empty until only some are: for each lane, up to when it has seen each other's accesses.
-    std::vector<std::array<uint64_t, warp_size>> seen = {};
+    std::vector<std::array<uint32_t, warp_size>> seen = {};
     std::array<Knowledge, warp_size> lanes = {};
     bool has_knowledge = false;
   };
 
   struct Block {
     int64_t number = -1;
-    uint64_t started = 0;
-    uint64_t synced = 0;
+    uint32_t started = 0;
+    uint32_t synced = 0;
     int64_t grid_syncs = 0;
     Knowledge knowledge = {};
     std::vector<Warp> warps = {};
+    /// For its own threads alone: in shared memory, or after a fence for the block.
+    std::unordered_map<uintptr_t, Released> released = {};
   };
 
-  explicit Ordering(int64_t threads) : warp_count_((threads + warp_size - 1) / warp_size) {}
+  /// Each event moves the clock by far less than the room that this leaves.
+  static constexpr uint32_t max_time = UINT32_MAX - 1024;
+
+  Ordering(int64_t blocks, int64_t threads)
+      : warp_count_((threads + warp_size - 1) / warp_size), handoffs_(blocks) {}
 
   /// Makes `block` the running one. If its number is another, it starts anew.
   void enter(Block& block, int64_t number);
@@ -45,8 +73,11 @@ public:
   void atomic(int thread, uintptr_t address, bool is_shared, bool is_result_used);
 
   uint64_t now() const { return now_; }
+  /// What the block did before this time is past for all its threads.
+  uint64_t block_settled() const { return std::max(block_->started, block_->synced); }
+  uint64_t grid_settled() const { return grid_synced_; }
+  uint64_t turn_started() const { return turn_started_; }
   uint64_t block_started() const { return block_->started; }
-  uint64_t block_synced() const { return block_->synced; }
   int64_t block_at(uint64_t time) const;
   bool is_in_own_block(uint64_t time) const {
     return time >= turn_started_ || (time >= block_->started && block_at(time) == block_->number);
@@ -75,21 +106,19 @@ public:
   size_t bytes() const;
 
 private:
-  /// What has been released to the atomics on one address.
-  struct Released {
-    Handoffs::Node for_device = 0;
-    Handoffs::Node for_block = 0;
-    int64_t block = -1;
-    std::pair<Handoffs::Node, Handoffs::Node> last = {}; ///< What the latest atomic added.
-  };
-
   bool knows_by_handoff(int thread, int other, uint64_t time, bool is_exact);
-  void merge(Knowledge& into, const Knowledge& from);
+  /// All that these lanes have published.
+  Node gather(const Warp& warp, uint32_t lanes, Published Knowledge::* scope);
+  /// All that these lanes know, and `others`.
+  Knowledge pooled(const Warp& warp, uint32_t lanes, const Knowledge& others);
+  Node node_of_fence(int warp, uint32_t lanes);
+  void acquire(Knowledge& own, uintptr_t address, bool is_shared);
+  void release(Released& released, Node own, Node common);
 
   int64_t warp_count_;
-  uint64_t now_ = 0;
-  uint64_t turn_started_ = 0;
-  uint64_t grid_synced_ = 0;
+  uint32_t now_ = 0;
+  uint32_t turn_started_ = 0;
+  uint32_t grid_synced_ = 1;
   int64_t grid_syncs_ = 0;
   Block* block_ = nullptr;
   std::vector<std::pair<uint64_t, int64_t>> turns_; ///< When each block took over.

@@ -22,8 +22,10 @@ Regions::Regions(const EventPlan& plan, const LaunchShape& shape, std::vector<Wa
     });
     if (root == plan.roots.end() || array.first == array.end) continue;
     if (arguments_.empty() || !arguments_.back().contains(array.first))
-      arguments_.push_back(
-          {.first = array.first, .allocation = array.allocation, .written = array.written});
+      arguments_.push_back({.first = array.first,
+                            .allocation = array.allocation,
+                            .written = array.written,
+                            .footprint = array.footprint});
     Region& region = *(by_root_[root - plan.roots.begin()] = &arguments_.back());
     region.bytes = std::max(region.bytes, array.end - region.first);
     region.is_written |= root->is_written;
@@ -90,10 +92,7 @@ void Regions::declare(Block& block, const WarpEvent& event) {
 
 Region* Regions::find(Block& block, const WarpEvent& event, uintptr_t address) {
   for (const int number : plan_.sites[event.site].roots) {
-    const Space space = plan_.roots[number].space;
-    Region* region = space == Space::Argument ? by_root_[number]
-                     : space == Space::Local  ? &block.by_warp[event.warp][number]
-                                              : &block.by_root[number];
+    Region* region = of_root(block, event.warp, number);
     if (region && region->contains(address)) return region;
   }
   return nullptr;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "abi/events.h"
+#include "runtime/watch/footprint.h"
 #include "runtime/watch/shadow.h"
 #include "runtime/written_bytes.h"
 
@@ -15,6 +16,7 @@ struct WatchedArray {
   uintptr_t end;
   uintptr_t allocation;            ///< Where a GPU's copy would be aligned.
   WrittenBytes* written = nullptr; ///< Of device memory that is not yet all written.
+  Footprint* footprint = nullptr;  ///< Set if it is wanted.
 };
 
 /// A shared array, a warp's copies of a local one, or arguments that overlap.
@@ -28,6 +30,8 @@ struct Region {
   WrittenBytes* written = nullptr;
   WrittenBytes own_written = {};
   std::unique_ptr<Shadow> shadow = {}; ///< Only where there can be a race.
+  Footprint* footprint = nullptr;
+  uint64_t last_changed = 0; ///< The time of its last store or atomic.
 
   bool contains(uintptr_t address) const { return address - first < bytes; }
   bool is_shared() const {
@@ -57,6 +61,12 @@ public:
   void declare(Block& block, const WarpEvent& event);
   /// Null if the address is in none of the site's roots.
   Region* find(Block& block, const WarpEvent& event, uintptr_t address);
+  /// Null for an empty argument.
+  Region* of_root(Block& block, int warp, int root) {
+    const MemoryRoot::Space space = plan_.roots[root].space;
+    if (space == MemoryRoot::Space::Argument) return by_root_[root];
+    return space == MemoryRoot::Space::Local ? &block.by_warp[warp][root] : &block.by_root[root];
+  }
 
 private:
   size_t bytes_of(const MemoryRoot& root) const;

@@ -37,8 +37,8 @@ size_t Shadow::resident_bytes() const {
          std::ranges::count_if(pages, [](unsigned char page) { return (page & 1) != 0; });
 }
 
-std::span<const Stamp> Shadow::update(size_t cell, Stamp access, Ordering& ordering,
-                                      Stamps& races) {
+std::span<const Stamp> Shadow::update(size_t cell, Stamp access, bool sees_others,
+                                      Ordering& ordering, Stamps& races) {
   std::array<Stamp, max_stamps + 1> kept; // NOLINT(*-member-init): the first `count` are set
   std::array<size_t, 2> peers{};
   size_t count = 0;
@@ -48,6 +48,7 @@ std::span<const Stamp> Shadow::update(size_t cell, Stamp access, Ordering& order
   for (size_t at = 0, last = planes_[cell].others; at <= last; ++at) {
     const Stamp old = planes_[at * cells_ + cell];
     const bool conflicts = access.kind == Stamp::Write || access.kind != old.kind;
+    if (sees_others && !conflicts) continue;
     // Otherwise the answer only frees a stamp, which is not worth a search of every hand-off.
     const bool is_past =
         ordering.knows(access.thread, static_cast<int>(old.thread), old.time, conflicts);

@@ -18,8 +18,6 @@ struct Stamp {
   uint64_t others : 2;     ///< In a cell's first stamp: how many more it has.
 };
 
-inline constexpr uint64_t max_stamp_time = (uint64_t{1} << 33) - 1;
-
 /// The latest accesses to each granule of some memory. A cell keeps at most two stamps of a kind:
 /// the oldest that is not known to be past, and the one that is farthest from it among lanes, warps
 /// and blocks. Whoever then conflicts with any access of that kind is almost sure to with one of
@@ -44,20 +42,12 @@ public:
 
   size_t cell_of(size_t offset) const { return offset >> shift_; }
   Stamp& first(size_t cell) { return planes_[cell]; }
+  Stamp& second(size_t cell) { return planes_[cells_ + cell]; }
 
-  /// Whether it was written before `time`, and read since by two warps. For shared memory, and the
-  /// time of the last barrier, one more read then changes nothing.
-  bool is_widely_read(size_t cell, uint64_t time) const {
-    const Stamp write = planes_[cell];
-    if (write.others != 2 || write.kind != Stamp::Write || write.time >= time) return false;
-    const Stamp a = planes_[cells_ + cell];
-    const Stamp b = planes_[2 * cells_ + cell];
-    return a.kind == Stamp::Read && b.kind == Stamp::Read && a.time >= time && b.time >= time &&
-           a.thread / warp_size != b.thread / warp_size;
-  }
-
-  /// Records `access` in a cell that is not empty, and returns the stamps that it races with.
-  std::span<const Stamp> update(size_t cell, Stamp access, Ordering& ordering, Stamps& races);
+  /// Records `access` in a cell that is not empty, and returns the stamps that it races with. An
+  /// atomic that `sees_others` has its result used, and so comes after the cell's earlier atomics.
+  std::span<const Stamp> update(size_t cell, Stamp access, bool sees_others, Ordering& ordering,
+                                Stamps& races);
 
 private:
   int shift_;

@@ -52,13 +52,11 @@ void WaitChecker::arrive_at_warp_call(const WarpEvent& event) {
 
 uint32_t WaitChecker::group_of(const Warp& warp, int lane) const {
   const Call& own = warp.calls[lane];
-  uint32_t group = 0;
-  for_each_lane(warp.at_call, [&](int other) {
+  return lanes_where(warp.at_call, [&](int other) {
     const Call& call = warp.calls[other];
-    if (call.mask == own.mask && plan_.sites[call.site].detail == plan_.sites[own.site].detail)
-      group |= 1U << other;
+    return call.mask == own.mask &&
+           (call.site == own.site || plan_.sites[call.site].detail == plan_.sites[own.site].detail);
   });
-  return group;
 }
 
 void WaitChecker::leave_warp_call(const WarpEvent& event) {

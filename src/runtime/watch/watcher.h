@@ -1,8 +1,10 @@
 #pragma once
 
+#include "runtime/watch/memory_checker.h"
 #include "runtime/watch/profiler.h"
 #include "runtime/watch/wait_checker.h"
 
+#include <atomic>
 #include <map>
 
 namespace ws::runtime {
@@ -20,6 +22,9 @@ public:
   Watcher(const EventPlan& plan, const LaunchShape& shape, std::vector<WatchedArray> arrays,
           WatchOptions options);
 
+  /// Whether the launch had better be stopped: it has a fault, and has long been only waiting. Any
+  /// thread may ask.
+  bool is_stuck() const { return is_stuck_; }
   /// Call this once the launch has ended. Throws whatever stopped the watching.
   void finish();
 
@@ -47,10 +52,13 @@ private:
   size_t shadow_bytes_ = 0;
   Ordering ordering_;
   Findings findings_;
+  MemoryChecker memory_{plan_, regions_, ordering_, findings_};
   std::vector<Tally> tallies_;
   std::map<int64_t, Block> blocks_; ///< Just one, unless they take turns.
   Block* block_ = nullptr;
   int64_t polls_ = 0;
+  int64_t events_since_store_ = 0;
+  std::atomic<bool> is_stuck_ = false;
   std::exception_ptr failure_;
 };
 
