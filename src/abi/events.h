@@ -67,6 +67,8 @@ struct EventPlan {
   std::vector<EventSite> sites;
   std::vector<MemoryRoot> roots;
   bool is_cooperative = false;
+  /// A thread may learn of just some others: there is a fence, or a syncwarp of some lanes.
+  bool orders_finely = false;
 };
 
 /// One warp's active lanes at one site. `values` has a row of 32 for each thing that it gives.

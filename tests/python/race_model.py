@@ -17,7 +17,6 @@ class Thread:
 
 @dataclass
 class Access:
-    thread: tuple
     kind: str
     # It is past for whoever has seen one of these: a thread, and a time of that thread.
     moments: list
@@ -29,16 +28,15 @@ class Model:
         self.released = defaultdict(Counter)
         self.accesses = defaultdict(list)
         self.waiting = defaultdict(list)
-        self.races = []
-        """The place of each, and its earlier access."""
+        self.races = set()
 
     def access(self, name, kind, place):
         clock = self.threads[name].clock
         for earlier in self.accesses[place]:
             conflicts = kind == "write" or kind != earlier.kind
             if conflicts and not any(clock[who] >= time for who, time in earlier.moments):
-                self.races.append((place, earlier))
-        self.accesses[place].append(Access(name, kind, [(name, clock[name])]))
+                self.races.add(place)
+        self.accesses[place].append(Access(kind, [(name, clock[name])]))
 
     def atomic(self, name, place, is_result_used):
         own, block = self.threads[name], name[0]

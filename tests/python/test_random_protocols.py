@@ -34,13 +34,7 @@ def replayed(program, trace):
     return model
 
 
-def is_crowded(model, place, access):
-    """The checker remembers only two accesses of a kind."""
-    alike = {x.thread for x in model.accesses[place] if x.kind == access.kind}
-    return access.kind != "write" and len(alike) > 2
-
-
-def test_there_is_no_false_alarm_and_no_miss_of_an_unlisted_kind():
+def test_there_is_no_false_alarm_and_no_miss():
     kernel, counts = interpreter(), Counter()
     for seed in seeds(300):
         program = Program(seed)
@@ -53,11 +47,9 @@ def test_there_is_no_false_alarm_and_no_miss_of_an_unlisted_kind():
                 kernel[BLOCKS, BLOCK](*program.arguments())
             model = replayed(program, trace.getvalue())
             found = {finding.array for finding in checker.findings}
-            racy = {place[0] for place, _ in model.races}
-            assert found <= racy and (mutations or not racy), (seed, mutations)
-            missed = [race for race in model.races if race[0][0] not in found]
-            assert all(is_crowded(model, *race) for race in missed), (seed, mutations)
-            counts.update(runs=1, racy=bool(racy), missed=bool(missed))
+            racy = {place[0] for place in model.races}
+            assert found == racy and (mutations or not racy), (seed, mutations)
+            counts.update(runs=1, racy=bool(racy))
             program.mutate()
     print(dict(counts))
-    assert counts["racy"] > counts["runs"] / 5 and counts["missed"] < counts["racy"] / 20
+    assert counts["racy"] > counts["runs"] / 5

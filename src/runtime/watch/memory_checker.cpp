@@ -7,8 +7,8 @@
 namespace ws::runtime {
 namespace {
 
-/// Past this, the log would no longer stay in the cache.
-constexpr size_t max_logged_reads = 4096;
+/// That is 10 MB.
+constexpr size_t max_logged = 1 << 15;
 
 Stamp::Kind kind_of(EventKind kind) {
   if (kind == EventKind::Atomic) return Stamp::Atomic;
@@ -17,15 +17,15 @@ Stamp::Kind kind_of(EventKind kind) {
 
 class AccessChecker {
 public:
-  AccessChecker(const WarpEvent& event, const EventSite& site, Ordering& ordering,
+  AccessChecker(const WarpEvent& event, const EventPlan& plan, Ordering& ordering,
                 Findings& findings)
-      : event_(event), site_(site), ordering_(ordering), findings_(findings),
+      : event_(event), plan_(plan), site_(plan.sites[event.site]), ordering_(ordering), findings_(findings),
         stamp_{.time = ordering.now(),
                .thread = 0,
                .site = static_cast<uint64_t>(event.site),
-               .kind = kind_of(site.kind),
+               .kind = kind_of(site_.kind),
                .is_rewrite = 0,
-               .others = 0} {}
+               .others = 0, .has_spilled = 0} {}
 
   /// Calls `visit(lane, count)` for each stretch of lanes whose elements lie side by side.
   template <typename Visit> void for_each_run(const Visit& visit) const {
@@ -69,7 +69,6 @@ public:
 
   void check_races(Region& region, int first, int count) {
     if (!region.shadow) return;
-    if (stamp_.kind != Stamp::Read) region.last_changed = stamp_.time;
     Shadow& shadow = *region.shadow;
     // Whatever is older is past for every thread that can come here.
     const uint64_t earliest =
@@ -79,26 +78,34 @@ public:
     const bool has_a_cell_each =
         site_.bytes == region.granule && cell == shadow.cell_of(offset + site_.bytes - 1);
     const bool is_handoff = site_.kind == EventKind::Atomic && ordering_.has_fences();
-    Stamp stamp = stamp_;
-    for (int at = 0; at < count; ++at) {
+    const Stamp leading = stamp_.after(event_.thread(first));
+    Stamp* cells = &shadow.first(cell);
+    int at = 0;
+    if (has_a_cell_each && !is_handoff) {
+      for (; at < count && cells[at].time < earliest; ++at) cells[at] = leading.after(at);
+      // A thread updates an element that it alone has just read.
+      Stamp own_read = leading;
+      own_read.kind = Stamp::Read;
+      for (; at < count && stamp_.kind == Stamp::Write && cells[at].is_like(own_read.after(at)); ++at)
+        cells[at] = leading.after(at);
+    }
+    for (; at < count; ++at) {
       const int lane = first + at;
-      stamp.thread = event_.thread(lane);
       if (is_handoff)
         ordering_.atomic(event_.thread(lane), event_.value(0, lane), region.is_shared(),
                          sees_others());
-      if (has_a_cell_each && shadow.first(cell + at).time < earliest)
-        shadow.first(cell + at) = stamp;
-      else if (!has_a_cell_each || !stamp_quickly(region, cell + at, stamp))
-        stamp_fully(region, lane, stamp, earliest);
+      if (has_a_cell_each && cells[at].time < earliest) cells[at] = leading.after(at);
+      else if (!has_a_cell_each || !stamp_quickly(region, cell + at, leading.after(at)))
+        stamp_fully(region, lane, leading.after(at), earliest);
     }
   }
 
 private:
-  /// Of lanes that read one address and know the same, the first and the last speak for the rest.
+  /// Of lanes that read one address and always know the same, the first and the last speak for the rest.
   uint32_t lanes_to_check() const {
     if (std::has_single_bit(event_.lanes)) return event_.lanes;
     if (site_.kind == EventKind::ClaimStorage) return event_.lanes & -event_.lanes;
-    if (stamp_.kind != Stamp::Read || !ordering_.is_uniform(event_.warp)) return event_.lanes;
+    if (stamp_.kind != Stamp::Read || plan_.orders_finely) return event_.lanes;
     uint32_t like_next = 0;
     for (int lane = 0; lane + 1 < warp_size; ++lane)
       like_next |= static_cast<uint32_t>(event_.value(0, lane) == event_.value(0, lane + 1))
@@ -114,14 +121,14 @@ private:
     Stamp& first = region.shadow->first(cell);
     Stamp& second = region.shadow->second(cell);
     if (first.thread == access.thread && first.time >= ordering_.turn_started()) {
-      if (first.others != 0 || (first.kind == Stamp::Write && access.kind == Stamp::Write))
+      if (first.others != 0 || first.has_spilled != 0 || (first.kind == Stamp::Write && access.kind == Stamp::Write))
         return false;
       if (access.kind == Stamp::Write || access.kind == first.kind) return first = access, true;
       return first.kind == Stamp::Write && first.time == access.time;
     }
     // The first stamp is not past, and no two can be further apart than it and this one.
     if (access.kind == Stamp::Write || access.kind != first.kind || first.others > 1 ||
-        (first.others == 1 && second.kind != access.kind) || ordering_.has_fences() ||
+        (first.others == 1 && second.kind != access.kind) || plan_.orders_finely ||
         sees_others())
       return false;
     if (region.is_shared() ? first.thread / warp_size == access.thread / warp_size
@@ -197,6 +204,7 @@ private:
   }
 
   const WarpEvent& event_;
+  const EventPlan& plan_;
   const EventSite& site_;
   Ordering& ordering_;
   Findings& findings_;
@@ -214,13 +222,20 @@ void MemoryChecker::check(const WarpEvent& event, const EventSite& site, Regions
   const bool needs_bytes =
       !is_known || region->footprint || (region->written && !region->written->has_all());
   if (is_known && !needs_bytes && !region->shadow) return;
-  const bool is_logged = is_known && is_read && region->is_shared() &&
-                         region->last_changed < ordering_.block_settled();
+  const bool may_be_logged = is_known && region->is_shared() &&
+                             (is_read || (site.kind == EventKind::Atomic && !plan_.orders_finely));
+  if (may_be_logged && region->last_used < ordering_.block_settled()) region->only_kind = site.kind;
+  const bool is_logged = may_be_logged && region->only_kind == site.kind;
   if (is_logged) log(*region, event);
+  else if (!is_known || region->is_shared() || (site.kind == EventKind::Atomic && plan_.orders_finely)) catch_up();
+  for (const int root : site.roots)
+    if (Region* touched = regions_.of_root(block, event.warp, root)) {
+      touched->last_used = ordering_.now();
+      if (!is_logged) touched->only_kind.reset();
+    }
   if (is_logged && !needs_bytes) return;
-  if (!is_read && (!is_known || region->is_shared() || site.kind == EventKind::Atomic)) catch_up();
 
-  AccessChecker checker(event, site, ordering_, findings_);
+  AccessChecker checker(event, plan_, ordering_, findings_);
   const auto check_run = [&](int first, int count) {
     if (needs_bytes) checker.note_bytes(*region, first, count);
     if (!is_logged) checker.check_races(*region, first, count);
@@ -233,24 +248,24 @@ void MemoryChecker::check(const WarpEvent& event, const EventSite& site, Regions
 }
 
 void MemoryChecker::log(Region& region, const WarpEvent& event) {
-  if (logged_ == max_logged_reads || log_time_ != ordering_.now()) catch_up();
+  if (logged_ == max_logged || log_time_ != ordering_.now()) catch_up();
   log_time_ = ordering_.now();
   if (logged_ == log_.size()) log_.emplace_back();
-  LoggedRead& read = log_[logged_++];
-  read.region = &region;
-  read.event = event;
-  std::copy_n(event.values, warp_size, read.addresses.begin());
+  LoggedAccess& entry = log_[logged_++];
+  entry.region = &region;
+  entry.event = event;
+  std::copy_n(event.values, warp_size, entry.addresses.begin());
 }
 
 void MemoryChecker::replay_log() {
   const size_t count = std::exchange(logged_, 0);
   if (log_time_ < ordering_.block_settled()) return;
-  for (LoggedRead& read : std::span(log_).first(count)) {
-    read.event.values = read.addresses.data();
-    AccessChecker checker(read.event, plan_.sites[read.event.site], ordering_, findings_);
+  for (LoggedAccess& entry : std::span(log_).first(count)) {
+    entry.event.values = entry.addresses.data();
+    AccessChecker checker(entry.event, plan_, ordering_, findings_);
     checker.for_each_run([&](int first, int lanes) {
-      if (checker.is_within(*read.region, first, lanes))
-        checker.check_races(*read.region, first, lanes);
+      if (checker.is_within(*entry.region, first, lanes))
+        checker.check_races(*entry.region, first, lanes);
     });
   }
 }

@@ -7,8 +7,8 @@ namespace ws::runtime {
 
 /// Checks warps' accesses for races and uninitialised reads.
 ///
-/// Most reads of shared memory come between two barriers with no write. So they are only logged,
-/// and are put into the shadow if a write does come.
+/// Between two barriers, a shared array is often only read, or only takes atomics. Such accesses are
+/// just logged, and are put into the shadow if one of another kind does come.
 class MemoryChecker {
 public:
   MemoryChecker(const EventPlan& plan, Regions& regions, Ordering& ordering, Findings& findings)
@@ -22,7 +22,7 @@ public:
   }
 
 private:
-  struct LoggedRead {
+  struct LoggedAccess {
     Region* region;
     WarpEvent event;
     std::array<uint64_t, warp_size> addresses;
@@ -35,7 +35,7 @@ private:
   Regions& regions_;
   Ordering& ordering_;
   Findings& findings_;
-  std::vector<LoggedRead> log_;
+  std::vector<LoggedAccess> log_;
   size_t logged_ = 0;
   uint64_t log_time_ = 0;
 };

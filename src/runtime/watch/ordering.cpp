@@ -3,6 +3,7 @@
 #include "runtime/watch/lanes.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace ws::runtime {
@@ -38,8 +39,14 @@ Ordering::Node Ordering::gather(const Warp& warp, uint32_t lanes, Published Know
 
 Ordering::Knowledge Ordering::pooled(const Warp& warp, uint32_t lanes, const Knowledge& others) {
   Knowledge all{others.acquired};
+  all.source = others.source;
+  all.releases_seen = others.releases_seen;
   Node last = 0;
   for_each_lane(lanes, [&](int lane) {
+    if (warp.lanes[lane].polled != 0) {
+      all.source = warp.lanes[lane].source;
+      all.releases_seen = warp.lanes[lane].releases_seen;
+    }
     if (std::exchange(last, warp.lanes[lane].acquired) != warp.lanes[lane].acquired)
       all.acquired = handoffs_.join(all.acquired, last);
   });
@@ -127,21 +134,27 @@ void Ordering::fence(int number, uint32_t lanes, bool spans_device) {
 }
 
 void Ordering::acquire(Knowledge& own, uintptr_t address, bool is_shared) {
-  const auto node_in = [&](const std::unordered_map<uintptr_t, Released>& all) {
+  const auto find_in = [&](const std::unordered_map<uintptr_t, Released>& all) {
     const auto found = all.find(address);
-    return found == all.end() ? 0 : found->second.node;
+    return found == all.end() ? nullptr : &found->second;
   };
-  const Node taken = handoffs_.join(is_shared ? 0 : node_in(released_), node_in(block_->released));
+  const Released* far = is_shared ? nullptr : find_in(released_);
+  const Released* near = find_in(block_->released);
+  const Node taken = handoffs_.join(far ? far->node : 0, near ? near->node : 0);
   if (taken == 0 || taken == own.last_taken) return;
+  own.source = far ? far : near;
+  own.releases_seen = own.source->history.size();
   // What an address holds only grows, so this covers what was taken from it before.
   if (std::exchange(own.polled, address) != address) own.before_polling = own.acquired;
   own.acquired = handoffs_.join(own.before_polling, own.last_taken = taken);
 }
 
 void Ordering::release(Released& released, Node own, Node common) {
-  if (const Node offered = handoffs_.join(own, common);
-      std::exchange(released.last, offered) != offered)
-    released.node = handoffs_.join(released.node, offered);
+  const Node offered = handoffs_.join(own, common);
+  if (offered == 0 || (!released.history.empty() && released.history.back().second == offered)) return;
+  released.node = handoffs_.join(released.node, offered);
+  released.history.emplace_back(now_, offered);
+  ++releases_;
 }
 
 void Ordering::atomic(int thread, uintptr_t address, bool is_shared, bool is_result_used) {
@@ -165,22 +178,36 @@ void Ordering::atomic(int thread, uintptr_t address, bool is_shared, bool is_res
     release(block_->released[address], own.for_block.node, common.for_block.node);
 }
 
+/// What was done under a lock is covered by one of the next releases of that lock, however long ago.
+/// With many locks, vector clocks would each take time in proportion to their number.
+bool Ordering::knows_by_next_release(const Knowledge& own, const Handoffs::Access& access) const {
+  constexpr ptrdiff_t releases_to_try = 8;
+  if (!own.source) return false;
+  const auto seen = std::span(own.source->history).first(own.releases_seen);
+  const auto next =
+      std::ranges::upper_bound(seen, access.time, {}, &std::pair<uint32_t, Node>::first);
+  return std::any_of(next, next + std::min(releases_to_try, seen.end() - next), [&](const auto& release) {
+    return handoffs_.covers_at_a_glance(release.second, access) == true;
+  });
+}
+
 bool Ordering::knows_by_handoff(int thread, int other, uint64_t time, bool is_exact) {
-  const std::array roots{block_->warps[thread / warp_size].lanes[thread % warp_size].acquired,
-                         block_->knowledge.acquired};
-  if ((roots[0] | roots[1]) == 0) return false;
+  const std::array<const Knowledge*, 2> all{
+      &block_->warps[thread / warp_size].lanes[thread % warp_size], &block_->knowledge};
+  if ((all[0]->acquired | all[1]->acquired) == 0) return false;
   const Handoffs::Access access{block_at(time), other, time};
-  const auto is_near = [&](Node root) {
-    return handoffs_.covers_at_a_glance(root, access) == true;
+  const auto is_near = [&](const Knowledge* own) {
+    return handoffs_.covers_at_a_glance(own->acquired, access) == true ||
+           knows_by_next_release(*own, access);
   };
-  const auto covers = [&](Node root) { return handoffs_.covers(root, access); };
-  return std::ranges::any_of(roots, is_near) || (is_exact && std::ranges::any_of(roots, covers));
+  const auto covers = [&](const Knowledge* own) { return handoffs_.covers(own->acquired, access); };
+  return std::ranges::any_of(all, is_near) || (is_exact && std::ranges::any_of(all, covers));
 }
 
 size_t Ordering::bytes() const {
-  constexpr size_t bytes_for_an_address = 64;
+  constexpr size_t bytes_for_an_address = 96;
   return turns_.capacity() * sizeof turns_[0] + handoffs_.bytes() +
-         released_.size() * bytes_for_an_address;
+         released_.size() * bytes_for_an_address + releases_ * sizeof(uint64_t);
 }
 
 } // namespace ws::runtime

@@ -23,6 +23,12 @@ public:
     bool operator==(const Published&) const = default;
   };
 
+  /// What has been released to the atomics on one address.
+  struct Released {
+    Node node = 0;
+    std::vector<std::pair<uint32_t, Node>> history = {}; ///< When each part was added.
+  };
+
   struct Knowledge {
     Node acquired = 0; ///< Through atomics.
     Published for_device = {};
@@ -32,12 +38,9 @@ public:
     Node before_polling = 0;
     Node last_taken = 0;
     uintptr_t released_to = 0;
-  };
-
-  /// What has been released to the atomics on one address.
-  struct Released {
-    Node node = 0;
-    Node last = 0; ///< What the latest atomic added.
+    /// Where it last acquired from, and how many releases that had had.
+    const Released* source = nullptr;
+    size_t releases_seen = 0;
   };
 
   struct Warp {
@@ -82,10 +85,6 @@ public:
   bool is_in_own_block(uint64_t time) const {
     return time >= turn_started_ || (time >= block_->started && block_at(time) == block_->number);
   }
-  /// Whether all lanes of the warp know the same of other threads.
-  bool is_uniform(int warp) const {
-    return block_->warps[warp].seen.empty() && !block_->warps[warp].has_knowledge;
-  }
   bool has_fences() const { return has_fences_; }
 
   /// Whether what thread `other` did at `time` happens before what `thread` does now.
@@ -112,6 +111,7 @@ private:
   /// All that these lanes know, and `others`.
   Knowledge pooled(const Warp& warp, uint32_t lanes, const Knowledge& others);
   Node node_of_fence(int warp, uint32_t lanes);
+  bool knows_by_next_release(const Knowledge& own, const Handoffs::Access& access) const;
   void acquire(Knowledge& own, uintptr_t address, bool is_shared);
   void release(Released& released, Node own, Node common);
 
@@ -124,6 +124,7 @@ private:
   std::vector<std::pair<uint64_t, int64_t>> turns_; ///< When each block took over.
   bool has_fences_ = false;
   Handoffs handoffs_;
+  size_t releases_ = 0;
   std::unordered_map<uintptr_t, Released> released_;
 };
 

@@ -10,6 +10,8 @@ namespace {
 
 /// Room for the part of a granule before a region.
 constexpr size_t slack = 8;
+/// A launch with fewer for each thread is likely to touch all of an array.
+constexpr double usual_bytes_of_a_thread = 64;
 
 } // namespace
 
@@ -52,9 +54,12 @@ size_t Regions::shadow_bytes(int64_t blocks) const {
 
 void Regions::add_shadows() {
   has_shadows_ = true;
-  for (Region& region : arguments_)
-    if (region.is_written)
-      region.shadow = std::make_unique<Shadow>(region.bytes + slack, region.granule);
+  const double threads = static_cast<double>(volume(shape_.grid)) * static_cast<double>(volume(shape_.block));
+  for (Region& region : arguments_) {
+    if (!region.is_written) continue;
+    region.shadow = std::make_unique<Shadow>(region.bytes + slack, region.granule, plan_.orders_finely);
+    if (static_cast<double>(region.bytes) <= threads * usual_bytes_of_a_thread) region.shadow->expect_full_use();
+  }
 }
 
 size_t Regions::resident_bytes(const Block& block) const {
@@ -78,6 +83,7 @@ void Regions::declare(Block& block, const WarpEvent& event) {
 
   Region& region = all[number];
   region.space = root.space;
+  region.granule = root.granule;
   region.first = region.allocation = event.value(0, 0);
   region.bytes = bytes_of(root);
   // Lanes' local arrays are interleaved, or else follow each other.
@@ -87,7 +93,7 @@ void Regions::declare(Block& block, const WarpEvent& event) {
   region.own_written.reset(region.first, region.bytes);
   region.written = &region.own_written;
   if (!is_local && !region.shadow)
-    region.shadow = std::make_unique<Shadow>(region.bytes + slack, root.granule);
+    region.shadow = std::make_unique<Shadow>(region.bytes + slack, root.granule, plan_.orders_finely);
 }
 
 Region* Regions::find(Block& block, const WarpEvent& event, uintptr_t address) {

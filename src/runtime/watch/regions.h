@@ -6,6 +6,8 @@
 #include "runtime/written_bytes.h"
 
 #include <deque>
+#include <memory>
+#include <optional>
 
 namespace ws::runtime {
 
@@ -31,7 +33,8 @@ struct Region {
   WrittenBytes own_written = {};
   std::unique_ptr<Shadow> shadow = {}; ///< Only where there can be a race.
   Footprint* footprint = nullptr;
-  uint64_t last_changed = 0; ///< The time of its last store or atomic.
+  uint64_t last_used = 0;
+  std::optional<EventKind> only_kind = {}; ///< Of all accesses since the last barrier, if alike.
 
   bool contains(uintptr_t address) const { return address - first < bytes; }
   bool is_shared() const {

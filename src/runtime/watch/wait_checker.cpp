@@ -5,6 +5,7 @@
 #include "runtime/watch/lanes.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace ws::runtime {
 
@@ -39,6 +40,15 @@ void WaitChecker::leave_barrier(const WarpEvent& event) {
 void WaitChecker::arrive_at_warp_call(const WarpEvent& event) {
   note_life(event);
   Warp& warp = warps_[event.warp];
+  uint64_t in_every_mask = UINT32_MAX;
+  uint64_t in_any_mask = 0;
+  for (int lane = 0; lane < warp_size; ++lane) {
+    in_every_mask &= event.value(0, lane);
+    in_any_mask |= event.value(0, lane);
+  }
+  warp.is_at_call_together = event.lanes == warp.occupied && (warp.occupied & ~in_every_mask) == 0 &&
+                             in_every_mask == static_cast<uint32_t>(in_any_mask);
+  if (warp.is_at_call_together) return;
   warp.at_call |= event.lanes;
   for_each_lane(event.lanes, [&](int lane) {
     const auto mask = static_cast<uint32_t>(event.value(0, lane));
@@ -61,6 +71,8 @@ uint32_t WaitChecker::group_of(const Warp& warp, int lane) const {
 
 void WaitChecker::leave_warp_call(const WarpEvent& event) {
   Warp& warp = warps_[event.warp];
+  if (std::exchange(warp.is_at_call_together, false) && plan_.sites[event.site].detail == 0)
+    ordering_.sync_warp(event.warp, warp.occupied, true);
   while ((warp.at_call & event.lanes) != 0) {
     const int caller = std::countr_zero(warp.at_call & event.lanes);
     const Call call = warp.calls[caller];
