@@ -1,7 +1,7 @@
 """Kernels whose threads hand data to one another through atomics, fences and barriers.
 
-Each takes int32 arrays: `words` of zeros for its flags and locks, `data` of zeros, and `keys`, which
-has a random number below `data.size // 4` for each thread. All have one element for each thread.
+Each takes int32 arrays: `words` of zeros for its flags and locks, `data` of zeros, and `keys`, of
+random numbers below `data.size // 4`. All have one element for each thread.
 A line that ends in a comment orders something: the kernel races if it is changed to what the
 comment says.
 """
@@ -94,7 +94,7 @@ def look_back_scan(words, data, keys):
 
 @ws.jit
 def work_queue(words, data, keys):
-    """Each thread pushes an item, and pops one. `words` has the two ends, and a flag for each slot."""
+    """A thread pushes an item, and pops one. `words` has the two ends, and each slot's flag."""
     slots = data.size - 2
     if ws.grid(1) < slots:
         slot = ws.atomic.add(words, 0, 1)  # slot = words[0]; words[0] += 1

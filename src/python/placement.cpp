@@ -135,7 +135,8 @@ void launch_and_print(const loader::LoadedKernel& kernel, LaunchShape shape,
   } catch (const loader::KernelFault&) {
     failure = std::current_exception();
   } catch (const Interrupted&) {
-    failure = PyErr_Occurred() ? std::make_exception_ptr(nb::python_error()) : std::current_exception();
+    failure =
+        PyErr_Occurred() ? std::make_exception_ptr(nb::python_error()) : std::current_exception();
   }
   print_lines(printed);
   if (failure) std::rethrow_exception(failure);

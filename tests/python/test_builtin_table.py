@@ -9,6 +9,7 @@ import warpsmith as ws
 from support import COMPLEXES, FLOATS, HALVES, INTEGERS, define
 
 ENTRIES = {f"{entry.module}.{entry.name}": entry for entry in ws._core.builtin_table()}
+del ENTRIES["builtins.breakpoint"]  # Only a launch on the CPU takes it.
 GPUS = ["sm_75", "sm_90", "sm_120", "gfx90a", "gfx942", "gfx1100"]
 
 # What to pass for a parameter of each name. Any other gets an element of the array `a`.

@@ -103,7 +103,8 @@ def test_streams_may_share_an_array_if_they_share_no_element_or_only_read_or_add
         fill[1, 32, stream](a, part, 2)
         copy[1, 64, stream](source, outs[part])
         count[1, 64, stream](total)
-    assert not checker.findings and total[0] == 128
+    assert not checker.findings
+    assert total[0] == 128
 
 
 def test_memory_that_is_allocated_again_starts_afresh(checker):
@@ -129,7 +130,8 @@ def test_copying_out_what_nothing_wrote_warns(checker):
         ws.UnwrittenWarning, match=r"4 of the 100 elements, starting at \[6, 9\]"
     ) as caught:
         out.T.copy_to_host()
-    assert caught[0].filename == __file__ and not checker.findings
+    assert caught[0].filename == __file__
+    assert not checker.findings
 
 
 def test_padding_counts_as_written():
@@ -155,7 +157,8 @@ def test_a_computed_negative_index_warns_on_request():
         pytest.warns(ws.NegativeIndexWarning, match=pattern) as caught,
     ):
         kernel[1, 4](np.ones(4), np.ones(4))
-    assert len(caught) == 1 and not checker.findings
+    assert len(caught) == 1
+    assert not checker.findings
 
 
 def on_the_cpu(size):

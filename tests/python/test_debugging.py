@@ -87,9 +87,8 @@ def test_next_stays_in_its_thread_across_a_barrier(session):
     ]
     shown = session(commands, pause="if cuda.grid(1) == 1: breakpoint()")
     assert stops_in(shown) == [f"kernel {x}" for x in (16, 17, 18, 19, 18, 19, 18, 20)]
-    assert (
-        "([0.0, 2.0, 4.0, 6.0], 1)" in shown and "array([7., 5., 2., 3.], dtype=float32)" in shown
-    )
+    assert "([0.0, 2.0, 4.0, 6.0], 1)" in shown
+    assert "array([7., 5., 2., 3.], dtype=float32)" in shown
     assert shown.endswith(f"done 3\n{RESULT}\n")
 
 
@@ -98,7 +97,8 @@ def test_step_enters_a_device_function_and_where_shows_the_launch(session):
     shown = session(commands, pause="if cuda.grid(1) == 6: breakpoint()")
     assert "(np.float32(6.0), np.float64(12.0))" in shown
     assert re.search(r"\(24\)<module>\(\)\n.*\n  \S+\(16\)kernel\(\)\n.*\n> \S+\(8\)twice", shown)
-    assert stops_in(shown)[-2:] == ["twice 8", "kernel 17"] and shown.endswith(f"{RESULT}\n")
+    assert stops_in(shown)[-2:] == ["twice 8", "kernel 17"]
+    assert shown.endswith(f"{RESULT}\n")
 
 
 def test_continue_goes_to_the_next_thread_and_arrays_can_be_changed(session):
@@ -126,7 +126,8 @@ def test_breakpoints_on_lines(session, monkeypatch, wanted_by):
     ]
     shown = session(commands, "-m", "pdb", options="debug=True" * (wanted_by == "debug"))
     assert stops_in(shown) == ([] if wanted_by == "nothing" else ["twice 8", "kernel 20"])
-    assert RESULT in shown and ("(Pdb) 10.0" in shown) == (wanted_by != "nothing")
+    assert RESULT in shown
+    assert ("(Pdb) 10.0" in shown) == (wanted_by != "nothing")
 
 
 def test_the_manuals_transcript(session):
@@ -189,10 +190,15 @@ def test_variables_are_numpys_and_views_outlive_the_launch(stops):
     del kernel
     gc.collect()
     (line, first), (_, second) = stops
-    assert line == 9 and (first["maybe"], second["maybe"]) == (-1, None)
-    assert first["tile"].tolist() == [[-3, -3]] * 2 and second["own"].tolist() == [1, 1, 1]
-    assert first["view"].tolist() == [4, 2, 0] and np.shares_memory(first["view"], a)
-    assert first["record"] == records[1] and first["v"].y == 2 and first["text"] == "é"
+    assert line == 9
+    assert (first["maybe"], second["maybe"]) == (-1, None)
+    assert first["tile"].tolist() == [[-3, -3]] * 2
+    assert second["own"].tolist() == [1, 1, 1]
+    assert first["view"].tolist() == [4, 2, 0]
+    assert np.shares_memory(first["view"], a)
+    assert first["record"] == records[1]
+    assert first["v"].y == 2
+    assert first["text"] == "é"
     numbers = [first["z"], first["half"], *first["pair"], first["when"]]
     expected = [
         np.complex128(1 + 2j),
@@ -294,7 +300,8 @@ def test_what_was_printed_survives_an_interrupt(session):
         kernel[1, 1](np.zeros(1, np.int32))
     """
     shown = session([], "-u", source=textwrap.dedent(source))
-    assert shown.startswith("so far 1\nso far 0\n") and shown.endswith("KeyboardInterrupt\n")
+    assert shown.startswith("so far 1\nso far 0\n")
+    assert shown.endswith("KeyboardInterrupt\n")
 
 
 @pytest.mark.skipif(not shutil.which("nm"), reason="binutils is missing")

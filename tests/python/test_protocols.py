@@ -35,9 +35,8 @@ def test_it_is_clean_and_right(kernel):
         kernel[BLOCKS, BLOCK](words, data, keys)
     assert not checker.findings
     if kernel is protocols.work_queue:
-        assert (
-            sorted(abs(data[:-2])) == sorted(keys[:-2] + 1) and (data < 0).sum() == data.size - 18
-        )
+        assert sorted(abs(data[:-2])) == sorted(keys[:-2] + 1)
+        assert (data < 0).sum() == data.size - 18
     else:
         assert (data == EXPECTED[kernel.__name__](keys)).all()
 

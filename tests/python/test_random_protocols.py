@@ -48,7 +48,8 @@ def test_there_is_no_false_alarm_and_no_miss():
             model = replayed(program, trace.getvalue())
             found = {finding.array for finding in checker.findings}
             racy = {place[0] for place in model.races}
-            assert found == racy and (mutations or not racy), (seed, mutations)
+            assert found == racy, (seed, mutations)
+            assert mutations or not racy, seed
             counts.update(runs=1, racy=bool(racy))
             program.mutate()
     print(dict(counts))

@@ -30,14 +30,12 @@ def _tuple_class(name: str, fields: tuple[str, ...]) -> Any:
 
 
 def _dtype(description: Any, otherwise: Any) -> np.dtype[Any]:
-    """NumPy knows some narrow floats only once `ml_dtypes` is imported."""
-    is_known = (
-        not isinstance(description, str)
-        or "[" in description
-        or description in np.sctypeDict
-        or description[0] in "MmSU"
-    )
-    return np.dtype(description if is_known else otherwise)
+    """NumPy knows the narrow floats only once `ml_dtypes` is imported."""
+    try:
+        found: np.dtype[Any] = np.dtype(description)
+    except TypeError:
+        found = np.dtype(otherwise)
+    return found
 
 
 def value_of(shown: tuple[Any, ...], words: Iterator[int], owner: object) -> Any:

@@ -280,7 +280,7 @@ class Decorator:
     fastmath: float32 division and math functions use their fast, less accurate forms.
     opt: LLVM optimises the code.
     debug: a GPU too checks indices and reports exceptions, and its launches wait.
-    lineinfo: GPU code says which line each instruction is from, for profilers.
+    lineinfo: the code says which line each instruction is from, for profilers.
     max_registers: the most that a thread may use on NVIDIA.
     launch_bounds: the most threads in a block; or a tuple of that, the least blocks that should fit
     on a multiprocessor, and the most in a cluster.

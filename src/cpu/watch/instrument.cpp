@@ -62,8 +62,8 @@ private:
     }
     const bool is_barrier = op.has(trait::waits_for_block);
     int site = 0;
-    result_.plan.orders_finely |= op.opcode == Opcode::Fence ||
-                                  (op.opcode == Opcode::SyncWarp && !op.operands[0]->is(UINT32_MAX));
+    result_.plan.orders_finely |= op.opcode == Opcode::Fence || (op.opcode == Opcode::SyncWarp &&
+                                                                 !op.operands[0]->is(UINT32_MAX));
     if (op.opcode == Opcode::Fence)
       event(op, {EventKind::Fence, op.imm<FenceScope>() != FenceScope::Block ? 1 : 0});
     if (is_barrier)

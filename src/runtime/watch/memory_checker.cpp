@@ -19,13 +19,14 @@ class AccessChecker {
 public:
   AccessChecker(const WarpEvent& event, const EventPlan& plan, Ordering& ordering,
                 Findings& findings)
-      : event_(event), plan_(plan), site_(plan.sites[event.site]), ordering_(ordering), findings_(findings),
-        stamp_{.time = ordering.now(),
-               .thread = 0,
-               .site = static_cast<uint64_t>(event.site),
-               .kind = kind_of(site_.kind),
-               .is_rewrite = 0,
-               .others = 0, .has_spilled = 0} {}
+      : event_(event), plan_(plan), site_(plan.sites[event.site]), ordering_(ordering),
+        findings_(findings), stamp_{.time = ordering.now(),
+                                    .thread = 0,
+                                    .site = static_cast<uint64_t>(event.site),
+                                    .kind = kind_of(site_.kind),
+                                    .is_rewrite = 0,
+                                    .others = 0,
+                                    .has_spilled = 0} {}
 
   /// Calls `visit(lane, count)` for each stretch of lanes whose elements lie side by side.
   template <typename Visit> void for_each_run(const Visit& visit) const {
@@ -86,7 +87,8 @@ public:
       // A thread updates an element that it alone has just read.
       Stamp own_read = leading;
       own_read.kind = Stamp::Read;
-      for (; at < count && stamp_.kind == Stamp::Write && cells[at].is_like(own_read.after(at)); ++at)
+      for (; at < count && stamp_.kind == Stamp::Write && cells[at].is_like(own_read.after(at));
+           ++at)
         cells[at] = leading.after(at);
     }
     for (; at < count; ++at) {
@@ -101,7 +103,8 @@ public:
   }
 
 private:
-  /// Of lanes that read one address and always know the same, the first and the last speak for the rest.
+  /// Of lanes that read one address and always know the same, the first and the last speak for the
+  /// rest.
   uint32_t lanes_to_check() const {
     if (std::has_single_bit(event_.lanes)) return event_.lanes;
     if (site_.kind == EventKind::ClaimStorage) return event_.lanes & -event_.lanes;
@@ -121,15 +124,15 @@ private:
     Stamp& first = region.shadow->first(cell);
     Stamp& second = region.shadow->second(cell);
     if (first.thread == access.thread && first.time >= ordering_.turn_started()) {
-      if (first.others != 0 || first.has_spilled != 0 || (first.kind == Stamp::Write && access.kind == Stamp::Write))
+      if (first.others != 0 || first.has_spilled != 0 ||
+          (first.kind == Stamp::Write && access.kind == Stamp::Write))
         return false;
       if (access.kind == Stamp::Write || access.kind == first.kind) return first = access, true;
       return first.kind == Stamp::Write && first.time == access.time;
     }
     // The first stamp is not past, and no two can be further apart than it and this one.
     if (access.kind == Stamp::Write || access.kind != first.kind || first.others > 1 ||
-        (first.others == 1 && second.kind != access.kind) || plan_.orders_finely ||
-        sees_others())
+        (first.others == 1 && second.kind != access.kind) || plan_.orders_finely || sees_others())
       return false;
     if (region.is_shared() ? first.thread / warp_size == access.thread / warp_size
                            : first.time >= ordering_.block_started())
@@ -227,7 +230,9 @@ void MemoryChecker::check(const WarpEvent& event, const EventSite& site, Regions
   if (may_be_logged && region->last_used < ordering_.block_settled()) region->only_kind = site.kind;
   const bool is_logged = may_be_logged && region->only_kind == site.kind;
   if (is_logged) log(*region, event);
-  else if (!is_known || region->is_shared() || (site.kind == EventKind::Atomic && plan_.orders_finely)) catch_up();
+  else if (!is_known || region->is_shared() ||
+           (site.kind == EventKind::Atomic && plan_.orders_finely))
+    catch_up();
   for (const int root : site.roots)
     if (Region* touched = regions_.of_root(block, event.warp, root)) {
       touched->last_used = ordering_.now();

@@ -7,8 +7,8 @@ namespace ws::runtime {
 
 /// Checks warps' accesses for races and uninitialised reads.
 ///
-/// Between two barriers, a shared array is often only read, or only takes atomics. Such accesses are
-/// just logged, and are put into the shadow if one of another kind does come.
+/// Between two barriers, a shared array is often only read, or only takes atomics. Such accesses
+/// are just logged, and are put into the shadow if one of another kind does come.
 class MemoryChecker {
 public:
   MemoryChecker(const EventPlan& plan, Regions& regions, Ordering& ordering, Findings& findings)

@@ -151,7 +151,8 @@ void Ordering::acquire(Knowledge& own, uintptr_t address, bool is_shared) {
 
 void Ordering::release(Released& released, Node own, Node common) {
   const Node offered = handoffs_.join(own, common);
-  if (offered == 0 || (!released.history.empty() && released.history.back().second == offered)) return;
+  if (offered == 0 || (!released.history.empty() && released.history.back().second == offered))
+    return;
   released.node = handoffs_.join(released.node, offered);
   released.history.emplace_back(now_, offered);
   ++releases_;
@@ -178,17 +179,18 @@ void Ordering::atomic(int thread, uintptr_t address, bool is_shared, bool is_res
     release(block_->released[address], own.for_block.node, common.for_block.node);
 }
 
-/// What was done under a lock is covered by one of the next releases of that lock, however long ago.
-/// With many locks, vector clocks would each take time in proportion to their number.
+/// What was done under a lock is covered by one of the next releases of that lock, however long
+/// ago. With many locks, vector clocks would each take time in proportion to their number.
 bool Ordering::knows_by_next_release(const Knowledge& own, const Handoffs::Access& access) const {
   constexpr ptrdiff_t releases_to_try = 8;
   if (!own.source) return false;
   const auto seen = std::span(own.source->history).first(own.releases_seen);
   const auto next =
       std::ranges::upper_bound(seen, access.time, {}, &std::pair<uint32_t, Node>::first);
-  return std::any_of(next, next + std::min(releases_to_try, seen.end() - next), [&](const auto& release) {
-    return handoffs_.covers_at_a_glance(release.second, access) == true;
-  });
+  return std::any_of(next, next + std::min(releases_to_try, seen.end() - next),
+                     [&](const auto& release) {
+                       return handoffs_.covers_at_a_glance(release.second, access) == true;
+                     });
 }
 
 bool Ordering::knows_by_handoff(int thread, int other, uint64_t time, bool is_exact) {

@@ -54,11 +54,14 @@ size_t Regions::shadow_bytes(int64_t blocks) const {
 
 void Regions::add_shadows() {
   has_shadows_ = true;
-  const double threads = static_cast<double>(volume(shape_.grid)) * static_cast<double>(volume(shape_.block));
+  const double threads =
+      static_cast<double>(volume(shape_.grid)) * static_cast<double>(volume(shape_.block));
   for (Region& region : arguments_) {
     if (!region.is_written) continue;
-    region.shadow = std::make_unique<Shadow>(region.bytes + slack, region.granule, plan_.orders_finely);
-    if (static_cast<double>(region.bytes) <= threads * usual_bytes_of_a_thread) region.shadow->expect_full_use();
+    region.shadow =
+        std::make_unique<Shadow>(region.bytes + slack, region.granule, plan_.orders_finely);
+    if (static_cast<double>(region.bytes) <= threads * usual_bytes_of_a_thread)
+      region.shadow->expect_full_use();
   }
 }
 
@@ -93,7 +96,8 @@ void Regions::declare(Block& block, const WarpEvent& event) {
   region.own_written.reset(region.first, region.bytes);
   region.written = &region.own_written;
   if (!is_local && !region.shadow)
-    region.shadow = std::make_unique<Shadow>(region.bytes + slack, root.granule, plan_.orders_finely);
+    region.shadow =
+        std::make_unique<Shadow>(region.bytes + slack, root.granule, plan_.orders_finely);
 }
 
 Region* Regions::find(Block& block, const WarpEvent& event, uintptr_t address) {

@@ -21,7 +21,8 @@ int distance(Stamp a, Stamp b, const Ordering& ordering) {
 } // namespace
 
 Shadow::Shadow(size_t bytes, int granule, bool spills)
-    : spills(spills), shift_(std::countr_zero(static_cast<unsigned>(granule))), cells_(bytes / granule + 2),
+    : spills(spills), shift_(std::countr_zero(static_cast<unsigned>(granule))),
+      cells_(bytes / granule + 2),
       planes_(static_cast<Stamp*>(mmap(nullptr, bytes_for(bytes, granule), PROT_READ | PROT_WRITE,
                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))) {
   if (planes_ == MAP_FAILED) throw std::bad_alloc();
@@ -44,7 +45,8 @@ size_t Shadow::resident_bytes() const {
 }
 
 std::vector<Stamp>* Shadow::spill_list(size_t cell) {
-  if (!spills || (spilled_.size() == max_spilling_cells && !spilled_.contains(cell))) return nullptr;
+  if (!spills || (spilled_.size() == max_spilling_cells && !spilled_.contains(cell)))
+    return nullptr;
   std::vector<Stamp>& list = spilled_[cell];
   // The cell has been started afresh since the list was used.
   if (planes_[cell].has_spilled == 0) list.clear();

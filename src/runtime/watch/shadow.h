@@ -15,8 +15,8 @@ struct Stamp {
   uint64_t thread : 10;
   uint64_t site : 16;
   uint64_t kind : 2;
-  uint64_t is_rewrite : 1; ///< The thread had just stored another value there.
-  uint64_t others : 2;     ///< In a cell's first stamp: how many more it has.
+  uint64_t is_rewrite : 1;  ///< The thread had just stored another value there.
+  uint64_t others : 2;      ///< In a cell's first stamp: how many more it has.
   uint64_t has_spilled : 1; ///< Likewise: whether it has a list of further ones.
 
   /// Whether they differ at most in their sites.
@@ -54,7 +54,8 @@ public:
     return (bytes / granule + 2) * max_stamps * sizeof(Stamp);
   }
   size_t resident_bytes() const;
-  /// Maps the first plane at once. Each page would otherwise fault twice: when read, and when written.
+  /// Maps the first plane at once. Each page would otherwise fault twice: when read, and when
+  /// written.
   void expect_full_use();
 
   size_t cell_of(size_t offset) const { return offset >> shift_; }

@@ -46,7 +46,8 @@ void WaitChecker::arrive_at_warp_call(const WarpEvent& event) {
     in_every_mask &= event.value(0, lane);
     in_any_mask |= event.value(0, lane);
   }
-  warp.is_at_call_together = event.lanes == warp.occupied && (warp.occupied & ~in_every_mask) == 0 &&
+  warp.is_at_call_together = event.lanes == warp.occupied &&
+                             (warp.occupied & ~in_every_mask) == 0 &&
                              in_every_mask == static_cast<uint32_t>(in_any_mask);
   if (warp.is_at_call_together) return;
   warp.at_call |= event.lanes;

@@ -34,7 +34,7 @@ private:
     uint32_t at_barrier = 0;
     uint32_t at_call = 0;
     bool is_at_call_together = false; ///< All its lanes are, with a full mask. `at_call` is then 0.
-    uint32_t missed = 0;                    ///< The lanes that a call named, and went on without.
+    uint32_t missed = 0;              ///< The lanes that a call named, and went on without.
     std::array<Call, warp_size> calls = {}; ///< The one that each lane is at, or else has missed.
   };
 

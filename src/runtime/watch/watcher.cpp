@@ -55,7 +55,8 @@ void Watcher::enter(int64_t block) {
 
 void Watcher::dispatch(const WarpEvent& event) {
   const EventSite& site = plan_.sites[event.site];
-  const bool may_poll = site.kind == EventKind::Load || (site.kind == EventKind::Atomic && site.detail != 0);
+  const bool may_poll =
+      site.kind == EventKind::Load || (site.kind == EventKind::Atomic && site.detail != 0);
   if (plan_.is_cooperative && may_poll && ++polls_ % polls_in_a_turn == 0) let_other_blocks_run();
   if (site.kind == EventKind::Store || site.kind == EventKind::Start) events_since_store_ = 0;
   else if (++events_since_store_ % events_until_stuck == 0)
