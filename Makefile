@@ -1,5 +1,7 @@
 # Every target sets up what it needs: Debian packages, the virtual environment and the build.
 
+SHELL := bash
+.SHELLFLAGS := -o pipefail -c
 PYTHON ?= python3
 BUILD := build/dev
 BIN := .venv/bin
@@ -10,7 +12,7 @@ CXX_FILES = $(filter-out tests/data/%,$(shell find src include tests examples -n
 OUTSIDE := examples/% tests/library/% tests/fuzz/%
 TIDY := xargs -r -P $$(nproc) -I{} clang-tidy-22 --quiet {}
 
-.PHONY: demo test test-cpp test-gpus test-packages sanitize bench bench-field lint reference format wheel check-wheel build clean
+.PHONY: demo test test-cpp test-gpus test-packages sanitize bench bench-field lint site reference format wheel check-wheel build clean
 
 demo: build
 	$(BIN)/python examples/demo.py
@@ -72,6 +74,12 @@ lint: build .venv/has-lint
 	@printf '%s\n' $(filter $(OUTSIDE),$(filter %.cpp,$(CXX_FILES))) | \
 	  $(TIDY) -- -std=c++20 -Isrc -Iinclude -isystem build/generated
 
+# It leaves a copy in build/site.
+site: .venv/has-site
+	$(BIN)/python scripts/build_site.py
+	$(BIN)/mkdocs build --strict
+	$(BIN)/mkdocs serve
+
 reference: build
 	$(BIN)/python scripts/generate_reference.py
 
@@ -97,7 +105,8 @@ check-wheel: build
 build: .venv/has-build
 	scripts/install-system-packages build
 	@echo "Building. The first time, this takes a few minutes."
-	$(BIN)/pip install -q --no-build-isolation -e . -C build-dir=$(BUILD) -C cmake.define.WARPSMITH_TESTS=ON
+	$(BIN)/pip install -v --no-build-isolation -e . -C build-dir=$(BUILD) -C cmake.define.WARPSMITH_TESTS=ON 2>&1 | \
+	  scripts/show-progress
 
 clean:
 	rm -rf .venv build dist

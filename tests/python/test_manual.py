@@ -1,5 +1,7 @@
 """The manual's code and links, and the examples."""
 
+import builtins
+import json
 import re
 import runpy
 import subprocess
@@ -11,7 +13,7 @@ import pytest
 import warpsmith as ws
 from support import ROOT, define
 
-PAGES = {path.name: path for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
+PAGES = {path.name: path for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])}
 
 
 def blocks_of(page):
@@ -31,18 +33,27 @@ def samples_of(page):
 
 @pytest.mark.parametrize("page", list(filter(samples_of, PAGES)))
 def test_samples_run(page, tmp_path, monkeypatch):
-    """Each goes on from the README's first, and from those above it."""
+    """Each goes on from those above it; and but for the tutorial's, from the README's first."""
     monkeypatch.chdir(tmp_path)
-    names = define(samples_of("README.md")[0][1] + "names = globals()", "names")
+    is_lesson = PAGES[page].parent.name == "tutorial"
+    names = dict.fromkeys(("np", "math", "cmath", "ws"))
+    if not is_lesson:
+        names = define(samples_of("README.md")[0][1] + "names = globals()", "names")
     for note, code in samples_of(page):
-        imports = "".join(f"import {name}\n" for name in ("jax", "torch") if f"{name}." in code)
-        source = f"{imports}{code}names = globals()"
+        wanted = [name for name in ("jax", "torch") if f"{name}." in code and not is_lesson]
+        source = "".join(f"import {name}\n" for name in wanted) + f"{code}names = globals()"
         if note.startswith("raises="):
-            with pytest.raises(getattr(ws, note.removeprefix("raises="))):
+            with pytest.raises((vars(builtins) | vars(ws))[note.removeprefix("raises=")]):
                 define(source, "names", **names)
         else:
             names = define(source, "names", **names)
-    assert isinstance(names["saxpy"], ws.Kernel)
+    assert any(isinstance(value, ws.Kernel) for value in names.values())
+
+
+def test_the_notebook_has_its_lessons_code():
+    cells = json.loads((ROOT / "docs/tutorial/5-profile.ipynb").read_text("utf-8"))["cells"]
+    code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    assert code[:-1] == [sample.strip() for _, sample in samples_of("5-profile.md")]
 
 
 def test_the_architecture_page_quotes_the_compiler(monkeypatch, capfd):
@@ -56,15 +67,16 @@ def test_the_architecture_page_quotes_the_compiler(monkeypatch, capfd):
         assert all(part in dump for part in code.split("  ...\n")), dump
 
 
-def test_the_cpp_page_builds(tmp_path):
-    for _, note, code in blocks_of("cpp.md"):
+@pytest.mark.parametrize(("page", "ending"), [("cpp.md", "7 on cpu"), ("9-cpp.md", "0.25 0.75 1")])
+def test_the_cpp_pages_build(tmp_path, page, ending):
+    for _, note, code in blocks_of(page):
         if note.startswith("file="):
             (tmp_path / note.removeprefix("file=")).write_text(code)
     path = f"PATH={Path(sys.executable).parent}:$PATH"
     output = subprocess.check_output(
         f"{path} bash -e build.sh", shell=True, cwd=tmp_path, text=True
     )
-    assert output.endswith("7 on cpu\n")
+    assert output.endswith(f"{ending}\n")
 
 
 @pytest.mark.parametrize("page", PAGES)

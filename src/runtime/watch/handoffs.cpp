@@ -31,7 +31,7 @@ bool is_covered(const Handoffs::Fence& fence, const Handoffs::Access& access) {
 } // namespace
 
 Handoffs::Handoffs(int64_t blocks)
-    : clocks_(std::min<int>(64, std::bit_width(static_cast<uint64_t>(blocks)) + slot_bits)) {}
+    : clocks_(std::min(64, 64 - std::countl_zero(static_cast<uint64_t>(blocks)) + slot_bits)) {}
 
 Handoffs::Node Handoffs::append(const Entry& entry) {
   if (nodes_.size() == UINT32_MAX) throw std::bad_alloc();
