@@ -8,6 +8,7 @@ import textwrap
 from pathlib import Path
 
 from warpsmith._core import Builtin, builtin_table
+from warpsmith._kernels._intrinsics import usage
 
 ROOT = Path(__file__).parents[1]
 NOTICE = "Generated from the table in src/builtins by `make reference`. Do not edit."
@@ -15,17 +16,6 @@ HEADINGS = {
     "warpsmith": "In `warpsmith` and `warpsmith.cuda`",
     "builtins": "Python's built-in functions",
 }
-
-
-def usage(entry: Builtin) -> str:
-    if entry.form == "variable":
-        return entry.name
-    if entry.form == "template":
-        return f"{entry.name}[{', '.join(entry.parameters)}]"
-    parameters = entry.parameters
-    if entry.form == "optional":
-        parameters[-1] = f"[{parameters[-1]}]"
-    return f"{entry.name}({', '.join(parameters + ['...'] * (entry.form == 'variadic'))})"
 
 
 def reference_page(table: list[Builtin]) -> str:

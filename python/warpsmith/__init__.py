@@ -1,4 +1,27 @@
-"""CUDA-style kernels in Python, for GPUs and for the CPU at SIMD speed."""
+"""CUDA-style kernels in Python, for GPUs and for the CPU at SIMD speed.
+
+The examples of its functions and classes go on from this one.
+
+Example:
+    import numpy as np
+    import warpsmith as ws
+    from warpsmith import cuda
+
+    @ws.jit
+    def saxpy(a, x, y):
+        i = ws.grid(1)
+        if i < y.size:
+            y[i] += a * x[i]
+
+    @ws.jit
+    def square(x, out):
+        i = ws.grid(1)
+        if i < x.size:
+            out[i] = x[i] ** 2
+
+    x, y, dx, dy = np.ones((4, 1000), np.float32)
+    saxpy[4, 256](2.0, x, y)
+"""
 
 import importlib
 from types import ModuleType

@@ -49,6 +49,10 @@ def install_as_numba_cuda() -> None:
     """From now on, `from numba import cuda` gives `warpsmith.cuda`, here and in child processes.
 
     Call it before importing any module that uses `numba.cuda`. Numba need not be installed.
+
+    Example:
+        ws.install_as_numba_cuda()
+        from numba import cuda
     """
     if _redirector in sys.meta_path:
         return

@@ -77,5 +77,10 @@ config = Config()
 
 
 def enable_x64(enabled: bool = True) -> contextlib.AbstractContextManager[None]:
-    """Set `config.enable_x64` for this thread, within a block."""
+    """Set `config.enable_x64` for this thread, within a block.
+
+    Example:
+        with ws.enable_x64():
+            assert ws.result_type(2.0) == np.float64
+    """
     return config.override(enable_x64=enabled)

@@ -6,7 +6,14 @@ from typing import Any
 
 
 class CompileError(TypeError):
-    """A kernel cannot be compiled. The message quotes the source and suggests a remedy."""
+    """A kernel cannot be compiled. The message quotes the source and suggests a remedy.
+
+    Example:
+        try:
+            saxpy[4, 256](2.0, x, 5)
+        except ws.CompileError as error:
+            print(error.filename, error.lineno)
+    """
 
     __module__ = "warpsmith"
 
@@ -37,13 +44,23 @@ def compile_error(message: str, filename: str, lineno: int) -> CompileError:
 
 
 class LaunchError(ValueError):
-    """The grid or the block of a launch is malformed, or breaks a limit."""
+    """The grid or the block of a launch is malformed, or breaks a limit.
+
+    Example:
+        with contextlib.suppress(ws.LaunchError):
+            saxpy[1, 2048](2.0, x, y)  # A block has at most 1024 threads.
+    """
 
     __module__ = "warpsmith"
 
 
 class DeviceError(RuntimeError):
-    """A device or its driver is missing, or has failed. The message names the driver's error."""
+    """A device or its driver is missing, or has failed. The message names the driver's error.
+
+    Example:
+        with contextlib.suppress(ws.DeviceError):
+            ws.select_device("cuda")
+    """
 
     __module__ = "warpsmith"
 
@@ -64,6 +81,11 @@ RefusedLaunchError.__module__, RefusedLaunchError.__qualname__ = "warpsmith", "L
 
 
 class TypePromotionError(ValueError):
-    """Two dtypes have no common one, such as a float8 and any other float."""
+    """Two dtypes have no common one, such as a float8 and any other float.
+
+    Example:
+        with contextlib.suppress(ws.TypePromotionError):
+            ws.result_type(ml_dtypes.float8_e5m2, np.float32)
+    """
 
     __module__ = "warpsmith"

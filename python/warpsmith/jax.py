@@ -211,6 +211,9 @@ def call(
     constants: the constexpr arguments that are not among the inputs.
 
     A tuned kernel takes its block and its grid from its stored choice, or else its first config.
+
+    Example:
+        squared = ws.jax.call(square, x, out=x)
     """
     tuned, kernel = (kernel, kernel.kernel) if isinstance(kernel, TunedKernel) else (None, kernel)
     if not isinstance(kernel, Kernel):
@@ -263,7 +266,11 @@ def call(
 
 
 def threefry2x32(k0: Any, k1: Any, c0: Any, c1: Any) -> tuple[jax.Array, jax.Array]:
-    """`warpsmith.random.threefry2x32` on JAX's arrays."""
+    """`warpsmith.random.threefry2x32` on JAX's arrays.
+
+    Example:
+        high, low = ws.jax.threefry2x32(1, 2, 0, np.arange(4))
+    """
     words = jnp.broadcast_arrays(*(jnp.asarray(value, np.uint32) for value in (k0, k1, c0, c1)))
     flat = [array.ravel() for array in words]
     first, second = call(random._threefry_kernel, *flat, out=(flat[0], flat[0]))

@@ -72,6 +72,9 @@ def threefry2x32(
     """The two words that Threefry makes of a key and a counter, over arrays that broadcast.
 
     A kernel can call it too, on four integers.
+
+    Example:
+        high, low = ws.random.threefry2x32(1, 2, 0, np.arange(4))
     """
     given = [_words(value, "a key or a counter") for value in (k0, k1, c0, c1)]
     shape = np.broadcast_shapes(*(array.shape for array in given))
@@ -97,7 +100,11 @@ next(entry for entry in _core.builtin_table() if entry.name == "threefry2x32").r
 
 
 def key(seed: Any) -> Array:
-    """The key of an integer, as two uint32. Unless `enable_x64` is on, only 32 bits count."""
+    """The key of an integer, as two uint32. Unless `enable_x64` is on, only 32 bits count.
+
+    Example:
+        key = ws.random.key(42)
+    """
     if isinstance(seed, int) and not -(2**63) <= seed < 2**63:
         raise OverflowError(f"the seed {seed} does not fit in int64")
     array = np.asarray(seed)
@@ -167,12 +174,20 @@ def _split(key: Any, i: Any, a: Any, b: Any, dtype: Any, size: Any, legacy_size:
 
 
 def split(key: object, num: Shape = 2, *, device: Place = None) -> Any:
-    """`num` new keys, along all axes but the last."""
+    """`num` new keys, along all axes but the last.
+
+    Example:
+        first, second = ws.random.split(ws.random.key(0))
+    """
     return _sample(_split, key, (*_shape(num), 2), np.dtype(np.uint32), device, None)
 
 
 def fold_in(key: object, data: Any) -> Array:
-    """A new key, from a key and one integer."""
+    """A new key, from a key and one integer.
+
+    Example:
+        for_step_7 = ws.random.fold_in(ws.random.key(0), 7)
+    """
     word = _words(data, "the data")
     if word.ndim:
         raise TypeError(f"the data must be one integer, not an array of shape {word.shape}")
@@ -193,7 +208,11 @@ def bits(
     device: Place = None,
     chunks: object = None,
 ) -> Any:
-    """Unsigned integers whose every bit is random."""
+    """Unsigned integers whose every bit is random.
+
+    Example:
+        words = ws.random.bits(ws.random.key(0), (1000,), np.uint32)
+    """
     return _sample(_bits, key, shape, _dtype(dtype, np.uint64, _UNSIGNED), device, chunks)
 
 
@@ -212,7 +231,11 @@ def uniform(
     device: Place = None,
     chunks: object = None,
 ) -> Any:
-    """Floats from `minval` up to `maxval`."""
+    """Floats from `minval` up to `maxval`.
+
+    Example:
+        shares = ws.random.uniform(ws.random.key(0), (1000,))
+    """
     dtype = _dtype(dtype, float, _FLOATS)
     bounds = (_parameter(minval, dtype), _parameter(maxval, dtype))
     return _sample(_uniform, key, shape, dtype, device, chunks, bounds)
@@ -231,7 +254,11 @@ def normal(
     device: Place = None,
     chunks: object = None,
 ) -> Any:
-    """Real or complex numbers of mean 0 and variance 1. The last bits may differ from JAX's."""
+    """Real or complex numbers of mean 0 and variance 1. The last bits may differ from JAX's.
+
+    Example:
+        noise = ws.random.normal(ws.random.key(0), (100, 3))
+    """
     dtype = _dtype(dtype, float, (*_FLOATS, "complex64", "complex128"))
     return _sample(_normal, key, shape, dtype, device, chunks)
 
@@ -257,7 +284,11 @@ def bernoulli(
     device: Place = None,
     chunks: object = None,
 ) -> Any:
-    """Bools that are true with probability `p`. Mode "high" is more exact for a tiny `p`."""
+    """Bools that are true with probability `p`. Mode "high" is more exact for a tiny `p`.
+
+    Example:
+        keep = ws.random.bernoulli(ws.random.key(0), 0.9, (1000,))
+    """
     if mode not in ("low", "high"):
         raise ValueError(f'the mode must be "low" or "high", not {mode!r}')
     chance = _parameter(p)
@@ -285,7 +316,11 @@ def randint(
     device: Place = None,
     chunks: object = None,
 ) -> Any:
-    """Integers from `minval` up to `maxval`. Both are first clamped to what the dtype holds."""
+    """Integers from `minval` up to `maxval`. Both are first clamped to what the dtype holds.
+
+    Example:
+        dice = ws.random.randint(ws.random.key(0), (10,), 1, 7)
+    """
     dtype = _dtype(dtype, int, (*_UNSIGNED, *(name[1:] for name in _UNSIGNED)))
     low, high = _parameter(minval), _parameter(maxval)
     if low.dtype.kind not in "iu" or high.dtype.kind not in "iu":

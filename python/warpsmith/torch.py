@@ -352,6 +352,9 @@ def custom_op(
         input, which starts as zeros. It is launched as `kernel` is, unless told otherwise.
     constants: constexpr arguments. One that is not given here, and is not tuned, is a number among
         the operator's inputs, unless it has a default. `backward` gets those that it has too.
+
+    Example:
+        operator = ws.torch.custom_op("mine::square", square)
     """
     if not isinstance(kernel, Kernel | TunedKernel) or not isinstance(
         backward, Kernel | TunedKernel | None

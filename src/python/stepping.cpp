@@ -123,7 +123,7 @@ struct SteppedLaunch {
   nb::object owners;
   std::vector<std::shared_ptr<void>> memory;
   std::string printed;
-  std::optional<Stepper> stepper;
+  std::unique_ptr<Stepper> stepper;
 
   /// The block, the thread and its frames; or None at the end.
   nb::object run_to(std::vector<bool> wanted, bool stays_in_thread) {
@@ -183,14 +183,15 @@ void run_stepped(nb::handle self, Specialization& typed, const nb::tuple& given,
     nb::object made =
         callbacks().new_session(launch, stepped[1], stepped[2], shape.grid, shape.block);
     note_use_on_cpu(arguments, stream);
-    launch->stepper.emplace(std::move(sites), [&, own = launch.get()](StepReceiver* receiver) {
-      std::vector<uint64_t> words(arguments.words().begin(), arguments.words().end());
-      words.push_back(reinterpret_cast<uint64_t>(receiver));
-      LaunchShape in_turn = shape;
-      in_turn.runs_blocks_in_turn = true;
-      in_turn.kept_memory = &own->memory;
-      code.launch(in_turn, words, stream, own->printed);
-    });
+    launch->stepper = std::make_unique<Stepper>(
+        std::move(sites), [&, own = launch.get()](StepReceiver* receiver) {
+          std::vector<uint64_t> words(arguments.words().begin(), arguments.words().end());
+          words.push_back(reinterpret_cast<uint64_t>(receiver));
+          LaunchShape in_turn = shape;
+          in_turn.runs_blocks_in_turn = true;
+          in_turn.kept_memory = &own->memory;
+          code.launch(in_turn, words, stream, own->printed);
+        });
     return made;
   });
   try {

@@ -222,3 +222,24 @@ def test_checking_a_whole_program(python, tmp_path, command, variables):
     result = python(*command, tmp_path / "test_racy.py", **variables)
     assert result.returncode == 1
     assert "CheckError: race: two threads access a[0]" in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(
+    ("before", "is_seen_again"),
+    [
+        ("x = a[0]", False),
+        ("x = a[0] if ws.grid(1) else 0", True),
+        ("x = a[0]; ws.syncthreads()", True),
+        ("x = a[1]", True),
+    ],
+)
+def test_a_read_has_no_event_only_if_it_surely_repeats_one(
+    before, is_seen_again, monkeypatch, capfd
+):
+    monkeypatch.setenv("WARPSMITH_DUMP", "1")
+    kernel = define(f"@ws.jit\ndef kernel(a):\n    {before}\n    a[2] = x + a[0]")
+    with ws.checking():
+        kernel[1, 1](np.ones(3))
+    lines = capfd.readouterr().err.split("// after instrument")[1].split("// after")[0].splitlines()
+    last_load = max(at for at, line in enumerate(lines) if "= Load" in line)
+    assert ("Event" in lines[last_load - 1]) == is_seen_again

@@ -491,3 +491,24 @@ def test_sums_and_tiles_save_little():
     gradient = ws.vjp(kernel)
     gradient[1, 32](*paired([normal(320), normal(32)], [normal(320), normal(32)]))
     assert gradient.saved_bytes == 10 * (8 + 1)
+
+
+@pytest.mark.parametrize(
+    ("index", "is_owned"),
+    [
+        ("i", True),
+        ("2 * i + 1", True),
+        ("i // 64", False),
+        ("ws.threadIdx.x", False),
+        ("n[i]", False),
+    ],
+)
+def test_a_shadow_needs_no_lock_only_if_blocks_keep_apart(index, is_owned, monkeypatch, capfd):
+    monkeypatch.setenv("WARPSMITH_DUMP", "1")
+    kernel = define(f"@ws.jit\ndef kernel(x, n, out):\n    i = ws.grid(1)\n    out[i] = x[{index}]")
+    x, out = (ws.dual(np.ones(256), np.ones(256)) for _ in range(2))
+    ws.vjp(kernel)[4, 32](x, np.zeros(128, int), out)
+    reverse = capfd.readouterr().err.split("// after derive")[1].split("// after")[0]
+    (addition,) = (line for line in reverse.splitlines() if '"the shadow of x"' in line)
+    assert ("private" in addition) == is_owned
+    assert x.shadow.sum() == 256 + 128

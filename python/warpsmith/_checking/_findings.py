@@ -73,7 +73,13 @@ def party_of(deed: Any, thread: Any, block: Any, warp: Any, stream: int | None =
 
 @dataclass(frozen=True)
 class Finding:
-    """One fault, however often the same lines repeat it."""
+    """One fault, however often the same lines repeat it.
+
+    Example:
+        with ws.checking() as checker, contextlib.suppress(ws.CheckError):
+            saxpy[1, 4](2.0, y[1:], y[:4])
+        print([party.line for party in checker.findings[0].parties])
+    """
 
     kind: str
     summary: str
@@ -216,7 +222,15 @@ def collapse(found: Sequence[dict[str, Any]]) -> list[Finding]:
 
 
 class CheckError(RuntimeError):
-    """A checked launch has a fault. `kind` is that of the first of its `findings`."""
+    """A checked launch has a fault. `kind` is that of the first of its `findings`.
+
+    Example:
+        try:
+            with ws.checking():
+                saxpy[1, 4](2.0, y[1:], y[:4])
+        except ws.CheckError as error:
+            print(error.kind, len(error.findings))
+    """
 
     __module__ = "warpsmith"
 
@@ -240,18 +254,30 @@ class CheckError(RuntimeError):
 
 
 class CheckWarning(UserWarning):
-    """Threads race to store one and the same value, or a launch could not be checked."""
+    """Threads race to store one and the same value, or a launch could not be checked.
+
+    Example:
+        warnings.simplefilter("error", ws.CheckWarning)
+    """
 
     __module__ = "warpsmith"
 
 
 class UnwrittenWarning(CheckWarning):
-    """Elements that nothing has written are copied to the host, or handed back to JAX."""
+    """Elements that nothing has written are copied to the host, or handed back to JAX.
+
+    Example:
+        warnings.simplefilter("ignore", ws.UnwrittenWarning)
+    """
 
     __module__ = "warpsmith"
 
 
 class NegativeIndexWarning(CheckWarning):
-    """A computed index is negative, and so counts from the end. It is given only on request."""
+    """A computed index is negative, and so counts from the end. It is given only on request.
+
+    Example:
+        warnings.simplefilter("error", ws.NegativeIndexWarning)
+    """
 
     __module__ = "warpsmith"

@@ -15,7 +15,13 @@ _HEADINGS = ("sectors/request", "ideal", "bank ways", "active lanes", "float64 o
 
 @dataclass
 class LineProfile:
-    """The sums for one line. A request is one warp's access to an array."""
+    """The sums for one line. A request is one warp's access to an array.
+
+    Example:
+        with ws.profiling() as profile:
+            saxpy[4, 256](2.0, x, y)
+        print(max(profile.lines, key=lambda line: line.sectors).source)
+    """
 
     file: str
     line: int
@@ -79,7 +85,13 @@ class _Function(NamedTuple):
 
 
 class Profile:
-    """Print it for an annotated listing. A notebook shows it as a heat map."""
+    """Print it for an annotated listing. A notebook shows it as a heat map.
+
+    Example:
+        with ws.profiling() as profile:
+            saxpy[4, 256](2.0, x, y)
+        profile.save("profile.html")
+    """
 
     __module__ = "warpsmith"
 

@@ -39,7 +39,13 @@ def _warn(message: str, category: type[CheckWarning]) -> None:
 
 @dataclass
 class Checker:
-    """What `checking` has seen."""
+    """What `checking` has seen.
+
+    Example:
+        with ws.checking() as checker:
+            saxpy[4, 256](2.0, x, y)
+        assert not checker.findings
+    """
 
     findings: list[Finding] = field(default_factory=list)
     """Of all its launches, warnings included."""
@@ -156,8 +162,9 @@ def checking(
     memory_limit: a launch whose checking could take more bytes raises MemoryError before it starts.
     negative_indices: warn where a computed index, as in `x[i - 1]`, counts from the end.
 
+    Example:
         with ws.checking():
-            kernel[4, 256](x)
+            saxpy[4, 256](2.0, x, y)
     """
     checker, limit = Checker(), _memory_limit(memory_limit)
     wraps = _negative_indices(negative_indices)
@@ -170,6 +177,11 @@ def profiling() -> Iterator[Profile]:
     """Count, for each line of this thread's launches, what would slow a GPU down.
 
     Within the block, the CPU is the current device.
+
+    Example:
+        with ws.profiling() as profile:
+            saxpy[4, 256](2.0, x, y)
+        print(profile)
     """
     profile = Profile()
     with _watching(profile=profile):

@@ -20,7 +20,8 @@ class dual:
 
     The shadow of a number is a number for `jvp`, and an array of one element for `vjp`.
 
-        ws.vjp(square)[4, 256](ws.dual(x, dx), ws.dual(out, dout))
+    Example:
+        ws.vjp(square)[4, 256](ws.dual(x, dx), ws.dual(y, dy))
     """
 
     __module__ = "warpsmith"

@@ -186,7 +186,13 @@ class DerivativeLaunch:
 
 
 class DerivativeKernel:
-    """What `jvp` and `vjp` give. Launch it as the kernel itself, with some arguments `dual`."""
+    """What `jvp` and `vjp` give. Launch it as the kernel itself, with some arguments `dual`.
+
+    Example:
+        gradient = ws.vjp(saxpy)
+        gradient[4, 256](2.0, ws.dual(x, dx), ws.dual(y, dy))
+        print(gradient.saved_bytes)
+    """
 
     __module__ = "warpsmith"
 
@@ -231,7 +237,8 @@ class DerivativeKernel:
 def jvp(kernel: Kernel) -> DerivativeKernel:
     """The kernel, with each `dual` argument's shadow following as its tangent.
 
-    ws.jvp(square)[4, 256](ws.dual(x, dx), ws.dual(out, dout))  # dout = 2 * x * dx
+    Example:
+        ws.jvp(square)[4, 256](ws.dual(x, dx), ws.dual(y, dy))  # dy = 2 * x * dx
     """
     return DerivativeKernel(kernel, False)
 
@@ -242,6 +249,7 @@ def vjp(kernel: Kernel) -> DerivativeKernel:
     On entry, each shadow is the gradient with respect to its array's contents after the launch. On
     return, it is that with respect to the contents before.
 
-        ws.vjp(square)[4, 256](ws.dual(x, dx), ws.dual(out, dout))  # dx += 2 * x * dout; dout = 0
+    Example:
+        ws.vjp(square)[4, 256](ws.dual(x, dx), ws.dual(y, dy))  # dx += 2 * x * dy; dy = 0
     """
     return DerivativeKernel(kernel, True)

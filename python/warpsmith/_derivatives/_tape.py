@@ -64,13 +64,12 @@ class _Shadows:
 class Tape:
     """Records this thread's launches, and gives gradients through all of them.
 
-        with ws.Tape() as tape:
-            for _ in range(100):
-                step[blocks, 256](x, v, stiffness)
-            distance[blocks, 256](x, target, loss)
-        (gradient,) = tape.gradient(loss, [stiffness])
-
     It keeps a copy of each array that is used, and another after each launch that writes to it.
+
+    Example:
+        with ws.Tape() as tape:
+            square[4, 256](x, y)
+        (gradient,) = tape.gradient(y, [x], cotangent=dy)
     """
 
     __module__ = "warpsmith"

@@ -20,17 +20,29 @@ _FUNCTIONS = _numpy_functions.FUNCTIONS | _vectors.FUNCTIONS
 
 @dataclass(frozen=True)
 class InOut:
-    """Marks a host array that a launch reads and writes, as it does an unmarked one."""
+    """Marks a host array that a launch reads and writes, as it does an unmarked one.
+
+    Example:
+        saxpy[4, 256](2.0, x, cuda.InOut(y))
+    """
 
     value: Any
 
 
 class Out(InOut):
-    """Marks a host array that a launch only writes."""
+    """Marks a host array that a launch only writes.
+
+    Example:
+        square[4, 256](x, cuda.Out(y))
+    """
 
 
 class In(InOut):
-    """Marks a host array that keeps its contents, whatever the kernel writes to it."""
+    """Marks a host array that keeps its contents, whatever the kernel writes to it.
+
+    Example:
+        saxpy[4, 256](2.0, cuda.In(x), y)
+    """
 
 
 @functools.lru_cache(1024)

@@ -15,7 +15,11 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class ShapedArray:
-    """The abstract value of an array or a number."""
+    """The abstract value of an array or a number.
+
+    Example:
+        assert ws.aval(x) == ws.ShapedArray((1000,), np.dtype(np.float32))
+    """
 
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
@@ -28,11 +32,19 @@ class ShapedArray:
 
 @dataclass(frozen=True)
 class AbstractToken:
-    """The abstract value of a token, which has no shape or dtype."""
+    """The abstract value of a token, which has no shape or dtype.
+
+    Example:
+        assert isinstance(ws.aval(ws.Token()), ws.AbstractToken)
+    """
 
 
 class Token:
-    """A value that only orders side effects."""
+    """A value that only orders side effects.
+
+    Example:
+        assert isinstance(ws.aval(ws.Token()), ws.AbstractToken)
+    """
 
     aval = AbstractToken()
 
@@ -58,19 +70,35 @@ class _TypedLiteral:
 
 
 class TypedInt(_TypedLiteral, int):  # type: ignore[misc]
-    __doc__ = _TypedLiteral.__doc__
+    """A Python int that stays weak, but keeps its dtype whatever `enable_x64` is.
+
+    Example:
+        assert ws.aval(ws.TypedInt(7, np.int64)).dtype == np.int64
+    """
 
 
 class TypedFloat(_TypedLiteral, float):  # type: ignore[misc]
-    __doc__ = _TypedLiteral.__doc__
+    """A Python float that stays weak, but keeps its dtype whatever `enable_x64` is.
+
+    Example:
+        assert ws.aval(ws.TypedFloat(0.1, np.float64)).dtype == np.float64
+    """
 
 
 class TypedComplex(_TypedLiteral, complex):
-    __doc__ = _TypedLiteral.__doc__
+    """A Python complex that stays weak, but keeps its dtype whatever `enable_x64` is.
+
+    Example:
+        assert ws.aval(ws.TypedComplex(2j, np.complex128)).dtype == np.complex128
+    """
 
 
 class TypedNdArray(np.ndarray[Any, Any]):
-    """A NumPy array that keeps its dtype whatever `enable_x64` is, and may be weak."""
+    """A NumPy array that keeps its dtype whatever `enable_x64` is, and may be weak.
+
+    Example:
+        assert ws.aval(ws.TypedNdArray(np.zeros(3))).dtype == np.float64
+    """
 
     weak_type = False
 
@@ -89,7 +117,12 @@ class TypedNdArray(np.ndarray[Any, Any]):
 
 
 def register_argument_type(cls: type[T], convert: Callable[[T], object]) -> None:
-    """Let kernels take instances of `cls`, as what `convert` returns: an array, number or tuple."""
+    """Let kernels take instances of `cls`, as what `convert` returns: an array, number or tuple.
+
+    Example:
+        ws.register_argument_type(fractions.Fraction, float)
+        saxpy[4, 256](fractions.Fraction(1, 3), x, y)
+    """
     if not isinstance(cls, type) or not callable(convert):
         raise TypeError("register_argument_type takes a class and a function")
     _core.argument_converters[cls] = convert
@@ -108,7 +141,11 @@ def _own_aval(x: object) -> Any:
 
 
 def aval(x: object) -> Any:
-    """The `ShapedArray` of a value, as `jax.typeof` gives it; or the `AbstractToken` of a token."""
+    """The `ShapedArray` of a value, as `jax.typeof` gives it; or the `AbstractToken` of a token.
+
+    Example:
+        assert ws.aval(2.0).weak_type
+    """
     x = _converted(x)
     own = _own_aval(x)
     if own is None:
@@ -122,6 +159,9 @@ def aval(x: object) -> Any:
 def canonicalize(x: object) -> Any:
     """A Python number as a typed literal, or a NumPy value as a `TypedNdArray`, narrowed to 32 bits
     unless `enable_x64` is on. Bools, typed values and other libraries' arrays stay as they are.
+
+    Example:
+        assert ws.canonicalize(np.zeros(3)).dtype == np.float32
     """
     x = _converted(x)
     abstract = aval(x)
@@ -151,7 +191,11 @@ def _operand(x: Any) -> tuple[str, bool]:
 
 
 def result_type(*args: object, return_weak_type_flag: bool = False) -> Any:
-    """The dtype that JAX promotes values, dtypes or abstract values to; or `(dtype, is_weak)`."""
+    """The dtype that JAX promotes values, dtypes or abstract values to; or `(dtype, is_weak)`.
+
+    Example:
+        assert ws.result_type(np.float16, 2.0) == np.float16
+    """
     if not args:
         raise ValueError("result_type needs at least one value or dtype")
     dtype, is_weak = _core.result_type([_operand(x) for x in args])

@@ -10,7 +10,11 @@ from ._kernel import Kernel
 
 @dataclass(frozen=True)
 class CompiledKernel:
-    """A kernel's code for one target and one set of argument types."""
+    """A kernel's code for one target and one set of argument types.
+
+    Example:
+        print(ws.compile(saxpy, (2.0, x, y), "gfx942").asm)
+    """
 
     target: str
     name: str
@@ -41,6 +45,9 @@ def compile(
 
     The code is right for any arguments of those types. With `as_launched`, it is what a launch
     with these very arguments runs, which may rely on their being small and not overlapping.
+
+    Example:
+        print(ws.compile(saxpy, (2.0, x, y), "sm_90").asm)
     """
     if not isinstance(kernel, Kernel):
         raise TypeError(f"compile takes a function decorated with jit, not {type(kernel).__name__}")

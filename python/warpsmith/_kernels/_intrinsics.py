@@ -64,13 +64,26 @@ class Subscripted:
         return operator.getitem, (self.template, self.parameters)
 
 
+def usage(entry: _core.Builtin) -> str:
+    """How it is written, with its parameters."""
+    if entry.form == "variable":
+        return entry.name
+    if entry.form == "template":
+        return f"{entry.name}[{', '.join(entry.parameters)}]"
+    parameters = entry.parameters
+    if entry.form == "optional":
+        parameters[-1] = f"[{parameters[-1]}]"
+    return f"{entry.name}({', '.join(parameters + ['...'] * (entry.form == 'variadic'))})"
+
+
 def _register_builtins() -> dict[str, Intrinsic]:
     names: dict[str, Intrinsic] = {}
     for builtin in _core.builtin_table():
         if builtin.module != "warpsmith":
             builtin.represent_by(getattr(importlib.import_module(builtin.module), builtin.name))
             continue
-        entry = (_Template if builtin.form == "template" else _Entry)(builtin.name, builtin.doc)
+        doc = f"{usage(builtin)}\n\n{builtin.doc}"
+        entry = (_Template if builtin.form == "template" else _Entry)(builtin.name, doc)
         builtin.represent_by(entry)
         group, _, member = builtin.name.rpartition(".")
         if group:

@@ -66,7 +66,12 @@ class Captured(NamedTuple):
 
 
 class Kernel(_core.Kernel, Inspectable):
-    """A decorated function: launch it as `kernel[grid, block](*args)`, or call it from a kernel."""
+    """A decorated function: launch it as `kernel[grid, block](*args)`, or call it from a kernel.
+
+    Example:
+        saxpy[4, 256](2.0, x, y)
+        saxpy.forall(y.size)(2.0, x, y)
+    """
 
     _constexprs: _constexpr.Constexprs
     _takes_callers_rules = False

@@ -35,7 +35,11 @@ def device_array(
     *,
     device: Device | str | None = None,
 ) -> DeviceArray:
-    """An uninitialised array on `device`; by default on the stream's, or else the current one."""
+    """An uninitialised array on `device`; by default on the stream's, or else the current one.
+
+    Example:
+        out = ws.device_array((100, 3), np.float32)
+    """
     queue = _stream_on(stream, device)
     return DeviceArray(
         *_memory.allocate(MemoryKind.device, queue, shape, dtype, strides, order), stream
@@ -45,7 +49,11 @@ def device_array(
 def device_array_like(
     ary: Array | DeviceArray, stream: object = 0, *, device: Device | str | None = None
 ) -> DeviceArray:
-    """An uninitialised device array with the shape, dtype and memory order of `ary`."""
+    """An uninitialised device array with the shape, dtype and memory order of `ary`.
+
+    Example:
+        out = ws.device_array_like(x)
+    """
     return device_array(*_like(ary), stream, device=device)
 
 
@@ -60,6 +68,9 @@ def to_device(
     """A copy of `obj` on a device, or in `to`. What is there already is returned without copying.
 
     Given a stream, the copy may finish only when the stream does. `copy=False` only allocates.
+
+    Example:
+        assert (ws.to_device(x).copy_to_host() == x).all()
     """
     source = _interop.as_array(obj)
     if to is None:
@@ -110,11 +121,20 @@ def _host_array(
 def pinned_array(
     shape: Shape, dtype: DTypeLike = np.float64, strides: Strides = None, order: Order = "C"
 ) -> Array:
-    """An uninitialised NumPy array, whose copies on a stream overlap with other work."""
+    """An uninitialised NumPy array, whose copies on a stream overlap with other work.
+
+    Example:
+        staged = ws.pinned_array(1000, np.float32)
+    """
     return _host_array(MemoryKind.pinned, 0, shape, dtype, strides, order)
 
 
 def pinned_array_like(ary: Array | DeviceArray) -> Array:
+    """A `pinned_array` with the shape, dtype and memory order of `ary`.
+
+    Example:
+        staged = ws.pinned_array_like(x)
+    """
     return pinned_array(*_like(ary))
 
 
@@ -130,6 +150,9 @@ def mapped_array(
     """An uninitialised NumPy array that the device's kernels use in place, across the bus.
 
     It is always portable, and never write-combined.
+
+    Example:
+        flag = ws.mapped_array(1, np.int32)
     """
     return _host_array(MemoryKind.mapped, stream, shape, dtype, strides, order).view(MappedNDArray)
 
@@ -137,6 +160,11 @@ def mapped_array(
 def mapped_array_like(
     ary: Array | DeviceArray, stream: object = 0, portable: bool = False, wc: bool = False
 ) -> Array:
+    """A `mapped_array` with the shape, dtype and memory order of `ary`.
+
+    Example:
+        out = ws.mapped_array_like(x)
+    """
     return mapped_array(*_like(ary), stream)
 
 
@@ -148,7 +176,11 @@ def managed_array(
     stream: object = 0,
     attach_global: bool = True,
 ) -> Array:
-    """An uninitialised NumPy array that moves to whichever side uses it. Any stream may."""
+    """An uninitialised NumPy array that moves to whichever side uses it. Any stream may.
+
+    Example:
+        both_sides = ws.managed_array(1000, np.float32)
+    """
     return _host_array(MemoryKind.managed, stream, shape, dtype, strides, order).view(
         ManagedNDArray
     )
@@ -172,14 +204,24 @@ def _pinning(
 
 @contextlib.contextmanager
 def pinned(*arylist: Array) -> Iterator[None]:
-    """Pin NumPy arrays for the length of a block, whose end waits for the device."""
+    """Pin NumPy arrays for the length of a block, whose end waits for the device.
+
+    Example:
+        with ws.pinned(x):
+            on_device = ws.to_device(x, ws.stream())
+    """
     with _pinning(MemoryKind.pinned, 0, arylist):
         yield
 
 
 @contextlib.contextmanager
 def mapped(*arylist: Array, stream: object = 0) -> Iterator[DeviceArray | list[DeviceArray]]:
-    """Give NumPy arrays to the device in place for a block, whose end waits for the device."""
+    """Give NumPy arrays to the device in place for a block, whose end waits for the device.
+
+    Example:
+        with ws.mapped(x, y) as (near_x, near_y):
+            saxpy[4, 256](2.0, near_x, near_y)
+    """
     with _pinning(MemoryKind.mapped, stream, arylist) as buffers:
         views = []
         for host, buffer in zip(arylist, buffers, strict=True):

@@ -47,6 +47,9 @@ class DeviceArray:
     """An array that kernels use in place. Make one with `to_device` or `device_array`.
 
     Indexing, `reshape`, `view` and `transpose` give arrays that share its memory.
+
+    Example:
+        first_half = ws.to_device(x)[:500].copy_to_host()
     """
 
     __module__ = "warpsmith"

@@ -26,7 +26,12 @@ _selections = _Selections()
 
 
 class Device:
-    """The CPU or a GPU. Within `with device:`, it is this thread's current one."""
+    """The CPU or a GPU. Within `with device:`, it is this thread's current one.
+
+    Example:
+        with ws.device("cpu"):
+            on_the_cpu = ws.to_device(x)
+    """
 
     __module__ = "warpsmith"
 
@@ -100,7 +105,11 @@ wrap = functools.cache(Device)
 
 
 def device(which: Device | str | int | None = None) -> Device:
-    """The device of a name such as "cpu" or "cuda:1", or of an index in `gpus`; or the current."""
+    """The device of a name such as "cpu" or "cuda:1", or of an index in `gpus`; or the current.
+
+    Example:
+        assert ws.device("cpu").kind == "cpu"
+    """
     if which is None:
         return get_current_device()
     if isinstance(which, Device):
@@ -111,47 +120,82 @@ def device(which: Device | str | int | None = None) -> Device:
 
 
 def devices() -> list[Device]:
-    """Every device: NVIDIA's GPUs, then AMD's, then the CPU."""
+    """Every device: NVIDIA's GPUs, then AMD's, then the CPU.
+
+    Example:
+        print([device.name for device in ws.devices()])
+    """
     kinds = (_core.DeviceKind.cuda, _core.DeviceKind.hip, _core.DeviceKind.cpu)
     return [wrap(native) for kind in kinds for native in _core.platform(kind).devices]
 
 
 def get_current_device() -> Device:
-    """The one this thread selected, else WARPSMITH_DEVICE's, else the first GPU, else the CPU."""
+    """The one this thread selected, else WARPSMITH_DEVICE's, else the first GPU, else the CPU.
+
+    Example:
+        print(ws.get_current_device().name)
+    """
     return wrap(_core.current_device())
 
 
 def current_context(devnum: int | None = None) -> Device:
-    """The current device, or that of an index in `gpus`."""
+    """The current device, or that of an index in `gpus`.
+
+    Example:
+        free, total = ws.current_context().get_memory_info()
+    """
     return device(devnum)
 
 
 def select_device(device_id: Device | str | int) -> Device:
-    """Make a device this thread's current one."""
+    """Make a device this thread's current one.
+
+    Example:
+        ws.select_device("cpu")
+        ws.close()
+    """
     chosen = device(device_id)
     _core.select_device(chosen._native)
     return chosen
 
 
 def synchronize() -> None:
-    """Wait for all work on the current device."""
+    """Wait for all work on the current device.
+
+    Example:
+        ws.synchronize()
+    """
     get_current_device().synchronize()
 
 
 def close() -> None:
-    """Wait for the current device, and go back to the default one. Arrays stay valid."""
+    """Wait for the current device, and go back to the default one. Arrays stay valid.
+
+    Example:
+        ws.select_device("cpu")
+        ws.close()
+    """
     synchronize()
     _core.select_device(None)
 
 
 def is_available() -> bool:
-    """Whether kernels can run. They can, on the CPU at least."""
+    """Whether kernels can run. They can, on the CPU at least.
+
+    Example:
+        assert ws.is_available()
+    """
     return True
 
 
 @contextlib.contextmanager
 def defer_cleanup() -> Iterator[None]:
-    """Put off freeing memory, which may wait for a GPU, until the end of the block."""
+    """Put off freeing memory, which may wait for a GPU, until the end of the block.
+
+    Example:
+        with ws.defer_cleanup():
+            ws.device_array(1000)
+    """
     _core.defer_frees(True)
     try:
         yield

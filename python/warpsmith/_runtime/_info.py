@@ -39,7 +39,11 @@ def _library_lines() -> list[str]:
 
 
 def detect() -> bool:
-    """Print the devices, drivers and math libraries. Return whether there is a current device."""
+    """Print the devices, drivers and math libraries. Return whether there is a current device.
+
+    Example:
+        assert ws.detect()
+    """
     for kind in _core.DeviceKind:
         print(*_device_lines(kind), sep="\n")
     print(*_library_lines(), sep="\n")

@@ -15,7 +15,11 @@ _CPU = _core.DeviceKind.cpu
 
 
 def from_dlpack(obj: object) -> DeviceArray:
-    """A device array that shares the memory of a PyTorch, CuPy, JAX, NumPy or other array."""
+    """A device array that shares the memory of a PyTorch, CuPy, JAX, NumPy or other array.
+
+    Example:
+        same = ws.from_dlpack(x)
+    """
     if isinstance(obj, DeviceArray):
         return obj
     if not hasattr(obj, "__dlpack__"):
@@ -35,6 +39,10 @@ def from_cuda_array_interface(
     """A device array over the memory that `desc` describes, which keeps `owner` alive.
 
     With `sync`, work on it waits for what the stream in `desc` has been given; the host does not.
+
+    Example:
+        if hasattr(other := ws.to_device(x), "__cuda_array_interface__"):
+            same = ws.from_cuda_array_interface(other.__cuda_array_interface__, other)
     """
     if missing := {"shape", "typestr", "data"} - desc.keys():
         raise ValueError(f"the __cuda_array_interface__ has no {min(missing)!r}")
@@ -60,7 +68,11 @@ def from_cuda_array_interface(
 
 
 def is_cuda_array(obj: object) -> bool:
-    """Whether it is a device array, or has `__cuda_array_interface__`."""
+    """Whether it is a device array, or has `__cuda_array_interface__`.
+
+    Example:
+        assert ws.is_cuda_array(ws.to_device(x)) and not ws.is_cuda_array(x)
+    """
     return isinstance(obj, DeviceArray) or hasattr(obj, "__cuda_array_interface__")
 
 
@@ -68,6 +80,9 @@ def as_cuda_array(obj: Any, sync: bool = True) -> DeviceArray:
     """A device array that shares the memory of one for which `is_cuda_array` holds.
 
     While the current device is the CPU, a host tensor is on the device too.
+
+    Example:
+        same = ws.as_cuda_array(ws.to_device(x))
     """
     is_tensor = hasattr(obj, "__dlpack_device__") and not isinstance(obj, np.ndarray)
     if is_tensor and _core.current_device().properties.kind == _CPU:

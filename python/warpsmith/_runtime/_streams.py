@@ -16,7 +16,13 @@ _PER_THREAD_HANDLE = 2
 
 
 class Stream(_core.Stream):
-    """A queue of work on one device. Make one with `stream`."""
+    """A queue of work on one device. Make one with `stream`.
+
+    Example:
+        stream = ws.stream()
+        saxpy[4, 256, stream](2.0, ws.to_device(x, stream), ws.to_device(y, stream))
+        stream.synchronize()
+    """
 
     __module__ = "warpsmith"
     _caller: ThreadPoolExecutor | None = None
@@ -80,17 +86,30 @@ class Stream(_core.Stream):
 
 
 def stream(device: Device | str | None = None) -> Stream:
-    """A new stream. It takes turns with the default stream, and overlaps with others."""
+    """A new stream. It takes turns with the default stream, and overlaps with others.
+
+    Example:
+        on_device = ws.to_device(x, ws.stream())
+    """
     return Stream(_devices.device(device)._native)
 
 
 def external_stream(ptr: int, device: Device | str | None = None) -> Stream:
-    """The stream of a driver's handle, which must outlive the arrays that are used on it."""
+    """The stream of a driver's handle, which must outlive the arrays that are used on it.
+
+    Example:
+        own = ws.stream()
+        same = ws.external_stream(own.handle)
+    """
     return Stream(_devices.device(device)._native, operator.index(ptr), None)
 
 
 def default_stream() -> Stream:
-    """The current device's default stream."""
+    """The current device's default stream.
+
+    Example:
+        ws.default_stream().synchronize()
+    """
     return external_stream(0)
 
 
@@ -98,7 +117,11 @@ legacy_default_stream = default_stream
 
 
 def per_thread_default_stream() -> Stream:
-    """The current device's default stream for whichever thread uses it."""
+    """The current device's default stream for whichever thread uses it.
+
+    Example:
+        on_device = ws.to_device(x, ws.per_thread_default_stream())
+    """
     return external_stream(_PER_THREAD_HANDLE)
 
 
@@ -141,7 +164,13 @@ def as_stream(given: object, device: Device | None = None) -> Stream:
 
 
 class Event:
-    """A point in a stream. Make one with `event`."""
+    """A point in a stream. Make one with `event`.
+
+    Example:
+        done = ws.event()
+        done.record(ws.stream())
+        done.wait(ws.stream())
+    """
 
     __module__ = "warpsmith"
 
@@ -171,10 +200,23 @@ class Event:
 
 
 def event(timing: bool = True) -> Event:
-    """A new event on the current device."""
+    """A new event on the current device.
+
+    Example:
+        done = ws.event(timing=False)
+        done.record()
+        done.synchronize()
+    """
     return Event(timing)
 
 
 def event_elapsed_time(evtstart: Event, evtend: Event) -> float:
-    """The milliseconds between two events."""
+    """The milliseconds between two events.
+
+    Example:
+        start, end = ws.event(), ws.event()
+        start.record()
+        end.record()
+        print(ws.event_elapsed_time(start, end))
+    """
     return evtstart.elapsed_time(evtend)

@@ -45,7 +45,13 @@ def _checked(kernel: Kernel, given: Iterable[Mapping[str, Any]]) -> list[Config]
 
 
 class TunedKernel:
-    """A kernel that picks its own block and constexpr arguments. See `autotune`."""
+    """A kernel that picks its own block and constexpr arguments. See `autotune`.
+
+    Example:
+        tuned = ws.autotune(saxpy, [{"block": 1000}], grid=lambda config, *arguments: 1)
+        tuned(2.0, x, y)
+        print(tuned.config)
+    """
 
     __module__ = "warpsmith"
 

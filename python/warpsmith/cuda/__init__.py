@@ -31,7 +31,11 @@ implementation = "Warpsmith"
 
 
 def list_devices() -> list[_host.Device]:
-    """The devices of the current one's kind."""
+    """The devices of the current one's kind.
+
+    Example:
+        print(len(cuda.list_devices()))
+    """
     return list(_host.gpus)
 
 

@@ -28,7 +28,11 @@ def compile(
     *,
     launch_bounds: int | Sequence[int] | None = None,
 ) -> tuple[str, Any]:
-    """The PTX of a device function or a kernel, and the type that it returns. This needs no GPU."""
+    """The PTX of a device function or a kernel, and the type that it returns. This needs no GPU.
+
+    Example:
+        ptx, result = cuda.compile(lambda a: 2 * a, "float32(float32)")
+    """
     if abi not in ("c", "numba") or (abi == "c" and not device):
         raise NotImplementedError(
             f"the ABI must be 'numba' or, for a device function, 'c'; not {abi!r}"
@@ -81,7 +85,11 @@ def compile_ptx(
     *,
     launch_bounds: int | Sequence[int] | None = None,
 ) -> tuple[str, Any]:
-    """`compile`, by default of a kernel."""
+    """`compile`, by default of a kernel.
+
+    Example:
+        ptx, _ = cuda.compile_ptx(square.py_func, "void(float32[:], float32[:])")
+    """
     options = (debug, lineinfo, device, fastmath, cc, opt, abi, abi_info)
     return compile(pyfunc, sig, *options, launch_bounds=launch_bounds)
 
@@ -91,8 +99,18 @@ def _current_capability() -> tuple[int, int]:
 
 
 def compile_for_current_device(pyfunc: Any, sig: Any, **options: Any) -> tuple[str, Any]:
+    """`compile`, for the current device's compute capability.
+
+    Example:
+        ptx, result = cuda.compile_for_current_device(lambda a: 2 * a, "int32(int32)")
+    """
     return compile(pyfunc, sig, cc=_current_capability(), **options)
 
 
 def compile_ptx_for_current_device(pyfunc: Any, sig: Any, **options: Any) -> tuple[str, Any]:
+    """`compile_ptx`, for the current device's compute capability.
+
+    Example:
+        ptx, _ = cuda.compile_ptx_for_current_device(lambda a: a, "int8(int8)", device=True)
+    """
     return compile_ptx(pyfunc, sig, cc=_current_capability(), **options)

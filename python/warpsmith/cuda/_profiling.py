@@ -25,7 +25,12 @@ def profile_stop() -> None:
 
 @contextlib.contextmanager
 def profiling() -> Iterator[None]:
-    """`profile_start` and `profile_stop` around a block."""
+    """`profile_start` and `profile_stop` around a block.
+
+    Example:
+        with cuda.profiling():
+            saxpy[4, 256](2.0, x, y)
+    """
     profile_start()
     try:
         yield

@@ -54,7 +54,11 @@ def fold(
 
 
 class Reduce:
-    """Reduces arrays with a function of two elements, which must associate and commute."""
+    """Reduces arrays with a function of two elements, which must associate and commute.
+
+    Example:
+        total = cuda.reduce(lambda a, b: a + b)(x)
+    """
 
     def __init__(self, functor: Any) -> None:
         self._combine = Kernel(functor, True, {"device": True})

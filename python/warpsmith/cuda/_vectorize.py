@@ -108,7 +108,13 @@ def _built(builder: UFuncBuilder, signatures: Any, target: str) -> GUFunc:
 def vectorize(
     signatures: Any, *, target: str = "cuda", **options: Any
 ) -> Callable[[Callable[..., Any]], GUFunc]:
-    """Make a function of numbers one of arrays, which broadcast."""
+    """Make a function of numbers one of arrays, which broadcast.
+
+    Example:
+        @cuda.vectorize(["float32(float32, float32)"])
+        def mean(a, b):
+            return (a + b) / 2
+    """
     return lambda function: _built(
         UFuncBuilder(function, targetoptions=options), signatures, target
     )
@@ -117,7 +123,13 @@ def vectorize(
 def guvectorize(
     signatures: Any, layout: str, *, target: str = "cuda", **options: Any
 ) -> Callable[[Callable[..., Any]], GUFunc]:
-    """Make a function that fills arrays from arrays run over further axes, which broadcast."""
+    """Make a function that fills arrays from arrays run over further axes, which broadcast.
+
+    Example:
+        @cuda.guvectorize(["void(float32[:], float32[:])"], "(n)->()")
+        def total(row, out):
+            out[0] = row.sum()
+    """
     return lambda function: _built(
         GUFuncBuilder(function, layout, targetoptions=options), signatures, target
     )

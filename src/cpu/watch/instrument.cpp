@@ -38,7 +38,9 @@ class Instrumenter final : public Rewriter {
 public:
   Instrumenter(const Function& source, Builder& builder, Instrumentation& result)
       : Rewriter(source, builder), result_(result), provenance_(source),
-        absent_(source, *this, builder), uses_(count_uses(source)) {
+        absent_(source, *this, builder), uses_(count_uses(source)),
+        is_ordered_(
+            traits_within(source.root()).has_any(trait::waits | trait::orders | trait::sleeps)) {
     result.plan.roots = provenance_.roots;
     result.plan.is_cooperative = traits_within(source.root()).has_any(trait::waits_for_grid);
   }
@@ -126,6 +128,26 @@ private:
     return site;
   }
 
+  /// Whether the thread has surely made an access already that tells the checker as much. Generated
+  /// code can read each of a few elements a thousand times, and events are slow to compile.
+  bool is_repeated(const Op& op, const EventSite& site) {
+    const bool is_local = std::ranges::all_of(site.roots, [&](int root) {
+      return provenance_.roots[root].space == MemoryRoot::Space::Local;
+    });
+    const bool is_plain_load = op.opcode == Opcode::Load && op.imm<LoadKind>() != LoadKind::Bytes;
+    const bool is_local_store = is_local && op.opcode == Opcode::Store;
+    if (result_.profiles || !(is_local_store || (is_plain_load && (is_local || !is_ordered_))))
+      return false;
+    Values element(op.operands.begin(), op.operands.end() - (is_local_store ? 1 : 0));
+    std::vector<const Op*>& earlier = accesses_[{std::move(element), site.bytes}];
+    const auto covers = [&](const Op* other) {
+      return other->parent->contains(op.parent) && (!is_local_store || other->opcode == op.opcode);
+    };
+    if (std::ranges::any_of(earlier, covers)) return true;
+    earlier.push_back(&op);
+    return false;
+  }
+
   void note_access(const Op& op) {
     const Access access = Access::of(op.opcode, lookup_all(op.operands));
     const EventKind kind = op.opcode == Opcode::Load    ? EventKind::Load
@@ -134,7 +156,7 @@ private:
     EventSite site =
         memory_site(kind, op.operands[0],
                     static_cast<int>((access.value ? access.value : op.result())->type.bytes()));
-    if (site.roots.empty()) return;
+    if (site.roots.empty() || is_repeated(op, site)) return;
     site.detail = kind == EventKind::Atomic && uses_[op.result()->id] > 0 ? 1 : 0;
     site.rank = static_cast<int>(access.axes.size());
     site.copies_padding = kind == EventKind::Load && op.imm<LoadKind>() == LoadKind::Bytes;
@@ -171,6 +193,8 @@ private:
   analysis::Provenance provenance_;
   AbsentValues absent_;
   std::vector<int> uses_;
+  bool is_ordered_; ///< Threads may come to know of one another, or wait.
+  std::map<std::pair<Values, int>, std::vector<const Op*>> accesses_;
   Value* receiver_ = nullptr;
   Value* block_ = nullptr;
   std::map<std::string, int> barriers_;
