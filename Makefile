@@ -105,7 +105,7 @@ check-wheel: build
 build: .venv/has-build
 	scripts/install-system-packages build
 	@echo "Building. The first time, this takes a few minutes."
-	$(BIN)/pip install -v --no-build-isolation -e . -C build-dir=$(BUILD) -C cmake.define.WARPSMITH_TESTS=ON 2>&1 | \
+	@$(BIN)/pip install -v --no-build-isolation -e . -C build-dir=$(BUILD) -C cmake.define.WARPSMITH_TESTS=ON 2>&1 | \
 	  scripts/show-progress
 
 clean:

@@ -109,7 +109,8 @@ private:
       // An integer too may overwrite a float.
       access.value = tangent_or_zero(original.value);
       b.store(access);
-    } else if ((access.value = tangent(original.value))) {
+    } else if (Value* change = tangent(original.value)) {
+      access.value = change;
       b.atomic(AtomicKind::Add, access);
     }
   }

@@ -281,7 +281,7 @@ private:
       return reverse_round(state);
     };
     const auto next = [&](const Values& all) {
-      const Values state(all.begin(), all.end() - 1);
+      Values state(all.begin(), all.end() - 1);
       Value* round = b.sub(b.sub(span, 1), all.back());
       if (!is_staggered) return run_round(round, state);
       Value* counter = b.add(lookup(bounds->start), b.mul(round, lookup(bounds->step)));
