@@ -11,7 +11,7 @@ namespace {
 /// Room for the part of a granule before a region.
 constexpr size_t slack = 8;
 /// A launch with fewer for each thread is likely to touch all of an array.
-constexpr double usual_bytes_of_a_thread = 64;
+constexpr double usual_bytes_of_a_thread = 1024;
 
 } // namespace
 
