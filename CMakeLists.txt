@@ -4,7 +4,7 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(warpsmith VERSION ${version} LANGUAGES C CXX)
 
 option(WARPSMITH_TESTS "Define the C++ tests, as the target warpsmith_tests" OFF)
-
+option(WARPSMITH_PORTABLE "Link the C++ library in, for a manylinux wheel" OFF)
 set(WARPSMITH_SANITIZE "" CACHE STRING "Sanitizers for a build of the C++ tests alone, such as thread")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -13,20 +13,21 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  message(FATAL_ERROR "Warpsmith builds on x86-64 Linux only.")
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|aarch64)$")
+  message(FATAL_ERROR "Warpsmith builds only on Linux, for x86_64 and aarch64.")
 endif()
 
+include(cmake/Needs.cmake)
 include(cmake/Llvm.cmake)
-include(cmake/Ocml.cmake)
-include(cmake/Sleef.cmake)
+include(cmake/Bundled.cmake)
 
 add_library(ws_options INTERFACE)
 target_include_directories(ws_options INTERFACE src include)
-# Constant folding has to round as kernels do.
-target_compile_options(ws_options INTERFACE -Wall -Wextra -ffp-contract=off -ffunction-sections)
+# Constant folding has to round as kernels do, and `char` is unsigned by default on Arm.
+target_compile_options(ws_options INTERFACE -Wall -Wextra -Wno-psabi -ffp-contract=off -fsigned-char -ffunction-sections)
 
 if(WARPSMITH_SANITIZE)
   # LLVM's headers act differently under a sanitizer, and would not match its libraries.
@@ -68,10 +69,11 @@ if(NOT WARPSMITH_SANITIZE)
   include(cmake/Binding.cmake)
   include(cmake/Library.cmake)
 endif()
+if(WARPSMITH_PORTABLE)
+  include(cmake/Portable.cmake)
+endif()
 
 if(WARPSMITH_TESTS)
-  find_package(GTest REQUIRED)
-  find_package(nlohmann_json REQUIRED)
   file(GLOB test_sources CONFIGURE_DEPENDS tests/cpp/*.cpp)
   add_executable(warpsmith_tests EXCLUDE_FROM_ALL ${test_sources})
   target_link_libraries(warpsmith_tests PRIVATE ws_compiler GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)

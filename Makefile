@@ -12,7 +12,7 @@ CXX_FILES = $(filter-out tests/data/%,$(shell find src include tests examples -n
 OUTSIDE := examples/% tests/library/% tests/fuzz/%
 TIDY := xargs -r -P $$(nproc) -I{} clang-tidy-22 --quiet {}
 
-.PHONY: demo test test-cpp test-gpus test-packages sanitize bench bench-field lint site reference format wheel check-wheel build clean
+.PHONY: demo test test-cpp test-gpus test-cpus test-packages sanitize bench bench-field lint site reference format wheel check-wheel build clean
 
 demo: build
 	$(BIN)/python examples/demo.py
@@ -31,6 +31,13 @@ test-cpp: build
 # Every test that uses a GPU, on each of four interpreted ones.
 test-gpus: build .venv/has-test
 	for target in sm_90 gfx942 gfx90a gfx1100; do scripts/emulate $$target $(PYTEST) --gpu-only || exit; done
+
+# Under qemu: aarch64, and an x86-64 CPU without AVX.
+CPU_TESTS := $(patsubst %,tests/python/test_%.py,random_kernels atomics warps protocols half_floats processors)
+test-cpus: export WARPSMITH_TEST_SEEDS ?= 0:300
+test-cpus: build .venv/has-test
+	scripts/check-arm -q -n auto $(CPU_TESTS)
+	qemu-x86_64 -cpu Nehalem $(BIN)/python -m pytest -q $(CPU_TESTS)
 
 # Outside packages, each in a process of its own.
 test-packages: build .venv/has-test build/packages/installed
@@ -91,10 +98,7 @@ format: .venv/has-lint
 
 # With PYTHON at 3.12 or later, the wheel serves every Python from 3.12 on.
 wheel:
-	scripts/install-system-packages build
-	rm -rf dist
-	$(PYTHON) -m venv --clear build/wheel-env
-	build/wheel-env/bin/pip wheel --no-deps -w dist -C 'build-dir=build/{wheel_tag}' .
+	scripts/build-wheel $(PYTHON)
 
 # It packs the development build, to save compiling everything again.
 check-wheel: build

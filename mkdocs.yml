@@ -12,6 +12,7 @@ markdown_extensions:
 not_in_nav: "*.page.md"
 nav:
   - README.md
+  - docs/install.md
   - Tutorial:
       - docs/tutorial/1-first-kernel.md
       - docs/tutorial/2-grids.md

@@ -11,3 +11,6 @@ install(TARGETS warpsmith_runtime LIBRARY DESTINATION warpsmith)
 install(DIRECTORY include DESTINATION warpsmith)
 install(FILES cmake/warpsmithConfig.cmake ${PROJECT_BINARY_DIR}/warpsmithConfigVersion.cmake
         DESTINATION warpsmith/cmake)
+
+# The static runtime is built by the program's own compiler, so it suits any C++ library and either architecture.
+install(DIRECTORY src/abi src/library src/loader src/runtime src/support src/types DESTINATION warpsmith/runtime-source)

@@ -8,6 +8,7 @@ import textwrap
 from pathlib import Path
 
 from warpsmith._core import Builtin, builtin_table
+from warpsmith._kernels._intrinsic_examples import body_of
 from warpsmith._kernels._intrinsics import usage
 
 ROOT = Path(__file__).parents[1]
@@ -30,7 +31,8 @@ def reference_page(table: list[Builtin]) -> str:
 
 
 def declaration(entry: Builtin, name: str) -> list[str]:
-    doc = textwrap.wrap(f'"""{entry.doc}"""', 88)
+    example = [f"    {line}" for line in body_of(entry.name, entry.parameters).splitlines()]
+    doc = [*textwrap.wrap(f'"""{entry.doc}', 88), "", "In a kernel:", *example, '"""']
     if entry.form in ("variable", "template"):
         return [f"{name}: {'int' if entry.form == 'variable' else 'Any'}", *doc]
     parameters = [f"{parameter}: Any" for parameter in entry.parameters]
@@ -53,7 +55,7 @@ def stubs(table: list[Builtin]) -> str:
         if group and body[0].startswith("def "):
             body.insert(0, "@staticmethod")
         lines += [f"    {line}" if group else line for line in body]
-    return "\n".join([*lines, ""])
+    return "\n".join([*map(str.rstrip, lines), ""])
 
 
 def main() -> None:

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <optional>
 #include <span>
+#include <tuple>
 
 namespace warpsmith {
 
@@ -42,10 +43,19 @@ struct Array {
   bool must_be_dense;
 };
 
+/// A single record, in the host's memory.
+struct Record {
+  size_t word;
+  void* data;
+  size_t bytes;
+  bool is_written;
+};
+
 class Arguments {
 public:
   std::vector<uint64_t> words;
   std::vector<Array> arrays;
+  std::vector<Record> records;
 
   template <typename T> Arguments& number(T value) {
     pack_number(words, value);
@@ -67,8 +77,18 @@ public:
     pack_array(words, view.data(), view.shape(), view.strides(), sizeof(T));
     return *this;
   }
+
+  template <typename T> Arguments& record(T& value) {
+    void* data = const_cast<std::remove_const_t<T>*>(&value);
+    records.push_back({words.size(), data, sizeof value, !std::is_const_v<T>});
+    pack_array(words, data, {}, {});
+    return *this;
+  }
 };
 
+WARPSMITH_API void launch_with_records(const LinkedKernel& kernel, const char* name,
+                                       const Launch& launch, const Arguments& arguments);
+/// It never looks at `records`, which programs that were built with earlier headers lack.
 WARPSMITH_API void launch(const LinkedKernel& kernel, const char* name, const Launch& launch,
                           const Arguments& arguments);
 /// WARPSMITH_DEVICE's device, or else the first that the kernel has code for.

@@ -12,6 +12,8 @@ from ._errors import CompileError
 from ._export import _ahead_of_time
 from ._runtime import _info
 
+_CPU_ARCHITECTURES = ["x86_64", "aarch64"]
+
 
 def _run(options: argparse.Namespace) -> int:
     if not options.module and not Path(options.script).exists():
@@ -36,19 +38,17 @@ def _block(text: str) -> tuple[int, ...]:
 
 def _compile(options: argparse.Namespace) -> int:
     targets = list(dict.fromkeys(map(str.strip, options.target.split(","))))
+    request = _ahead_of_time.Request(targets, options.block, options.arch, options.math == "sleef")
     try:
         for target in targets:
+            if target in _CPU_ARCHITECTURES:
+                raise ValueError(f"for that CPU, write --target cpu --arch {target}")
             _core.check_target(target)
         if options.emit:
-            print(_ahead_of_time.show_stage(options.file, options.emit, targets, options.block))
+            print(_ahead_of_time.show_stage(options.file, options.emit, request))
         else:
             _ahead_of_time.compile_file(
-                options.file,
-                targets,
-                options.block,
-                options.output,
-                options.namespace,
-                options.depfile,
+                options.file, request, options.output, options.namespace, options.depfile
             )
     except (CompileError, OSError, RuntimeError, ValueError) as error:
         print(f"warpsmith: {error}", file=sys.stderr)
@@ -76,6 +76,18 @@ def _add_compile_options(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         help="a block shape to add faster code for, as 256 or 16x16",
+    )
+    add(
+        "--arch",
+        choices=_CPU_ARCHITECTURES,
+        default=os.uname().machine,
+        help="of the machine that runs the program (default: this one's)",
+    )
+    add(
+        "--math",
+        choices=["sleef", "libm"],
+        default="sleef",
+        help="the CPU's math library; libm is slower, but always there (default: sleef)",
     )
     add("-o", "--output", type=Path, default=Path(), help="the folder for FILE.o and FILE.h")
     add("--namespace", help="of the header's functions (default: the file's name)")

@@ -23,6 +23,10 @@ class Config:
 
     enable_x64: Python numbers and default dtypes are 64-bit.
     threefry_partitionable: an element of a random array does not depend on the array's size.
+
+    Example:
+        with ws.config.override(enable_x64=True):
+            saxpy[4, 256](2.0, x, y)
     """
 
     enable_x64: bool

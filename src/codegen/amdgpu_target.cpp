@@ -173,7 +173,7 @@ public:
     }
   }
 
-  void avoid_llvm_faults(llvm::Module& module) const override {
+  void adjust_optimized(llvm::Module& module) const override {
     avoid_amdgpu_faults(module, machine());
   }
 

@@ -91,16 +91,15 @@ std::shared_mutex& llvm_options_lock() {
 void initialize_llvm() {
   static std::once_flag once;
   std::call_once(once, [] {
-    llvm::InitializeNativeTarget();
-    llvm::InitializeNativeTargetAsmPrinter();
-    LLVMInitializeNVPTXTargetInfo();
-    LLVMInitializeNVPTXTarget();
-    LLVMInitializeNVPTXTargetMC();
-    LLVMInitializeNVPTXAsmPrinter();
-    LLVMInitializeAMDGPUTargetInfo();
-    LLVMInitializeAMDGPUTarget();
-    LLVMInitializeAMDGPUTargetMC();
-    LLVMInitializeAMDGPUAsmPrinter();
+#define WS_INITIALIZE(name)                                                                        \
+  LLVMInitialize##name##TargetInfo();                                                              \
+  LLVMInitialize##name##Target();                                                                  \
+  LLVMInitialize##name##TargetMC();                                                                \
+  LLVMInitialize##name##AsmPrinter()
+    WS_INITIALIZE(X86);
+    WS_INITIALIZE(AArch64);
+    WS_INITIALIZE(NVPTX);
+    WS_INITIALIZE(AMDGPU);
     switch_off_faulty_passes();
   });
 }
@@ -138,7 +137,7 @@ std::string generate(const ir::Function& function, Target& target, Output output
   target.link_libraries(module);
   run_passes(module, target, target.pipeline(module, optimize));
   stop_if_cancelled();
-  target.avoid_llvm_faults(module);
+  target.adjust_optimized(module);
   std::string code = write(module, target, output);
   if (!errors.empty()) throw InternalError(errors);
   return code;

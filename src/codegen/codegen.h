@@ -20,12 +20,15 @@ public:
 inline constexpr const char* cpu_entry_symbol = "warpsmith_entry";
 
 struct CpuOptions {
-  std::string level = {}; ///< One of `cpu_levels`; or empty, for this machine.
+  std::string level = {}; ///< One of abi/cpu_levels.h; or empty, for this machine.
   std::string entry = cpu_entry_symbol;
+  bool uses_sleef = true; ///< If not, each lane calls the C library.
   bool line_info = false;
 
   /// Whether it fuses multiply-adds in hardware.
   bool has_fma() const;
+  /// Whether it has instructions that convert between float16 and float32.
+  bool converts_float16() const;
   VectorUnit vector_unit() const;
 };
 

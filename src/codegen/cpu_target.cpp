@@ -1,73 +1,18 @@
-#include "abi/cpu_levels.h"
 #include "codegen/avx2_masks.h"
-#include "codegen/backend.h"
+#include "codegen/processors.h"
 #include "ir/errors.h"
 #include "support/text.h"
 
-#include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/CodeGen/Passes.h>
 #include <llvm/CodeGen/TargetPassConfig.h>
-#include <llvm/TargetParser/Host.h>
+#include <llvm/IR/InstIterator.h>
 
 namespace ws::codegen {
 namespace {
 
 /// Past this, about 400 array accesses, LLVM's time would grow with the square of the size.
 constexpr size_t max_optimized_ops = 20'000;
-
-struct Processor {
-  std::string name;
-  bool has_avx512;
-  bool has_avx2;
-  bool has_fma;
-  std::string features = {}; ///< With + or - before each.
-  std::vector<std::string> present_features = {};
-
-  unsigned vector_bits() const { return has_avx512 ? 512 : has_avx2 && has_fma ? 256 : 128; }
-  const char* sleef_variant() const {
-    return std::array{"sse2", "avx2", "avx512f"}.at(vector_bits() / 256);
-  }
-};
-
-const Processor& host() {
-  static const Processor found = [] {
-    const llvm::StringMap<bool> present = llvm::sys::getHostCPUFeatures();
-    Processor own{llvm::sys::getHostCPUName().str(), present.lookup("avx512f"),
-                  present.lookup("avx2"), present.lookup("fma")};
-    for (const auto& feature : present) {
-      own.features += concat(own.features.empty() ? "" : ",", feature.second ? "+" : "-",
-                             feature.first().str());
-      if (feature.second) own.present_features.push_back(feature.first().str());
-    }
-    llvm::sort(own.present_features);
-    return own;
-  }();
-  return found;
-}
-
-Processor of_level(std::string_view level) {
-  const bool is_baseline = level == cpu_levels.back();
-  return {std::string(level), level == cpu_levels.front(), !is_baseline, !is_baseline};
-}
-
-/// What code for this process is compiled for: the host, unless WARPSMITH_CPU_LEVEL says less.
-const Processor& own_processor() {
-  static const Processor found = [] {
-    const std::string_view level = usable_cpu_levels().front();
-    if (level == present_cpu_levels().front()) return host();
-    Processor capped = of_level(level);
-    capped.present_features = {"sse2"};
-    if (capped.has_avx2)
-      capped.present_features = {"avx2", "bmi", "bmi2", "cx16", "f16c", "fma", "lzcnt", "movbe"};
-    return capped;
-  }();
-  return found;
-}
-
-Processor processor_of(const std::string& level) {
-  return level.empty() ? own_processor() : of_level(level);
-}
 
 unsigned lanes_of(const llvm::Value* value) {
   const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(value->getType());
@@ -115,13 +60,27 @@ llvm::Value* call_for_each_lane(LlvmBuilder& b, std::string_view function,
   return result;
 }
 
+/// Programs take a lock, or learn that they are the last block, by an atomic with no fence after
+/// it. The checker accepts that, and x86 orders it. Arm would let the next loads run ahead.
+void acquire_at_used_atomics(llvm::Module& module) {
+  constexpr llvm::AtomicOrdering acquire = llvm::AtomicOrdering::Acquire;
+  for (llvm::Function& function : module)
+    for (llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (instruction.use_empty()) continue;
+      if (auto* update = llvm::dyn_cast<llvm::AtomicRMWInst>(&instruction))
+        update->setOrdering(acquire);
+      if (auto* swap = llvm::dyn_cast<llvm::AtomicCmpXchgInst>(&instruction)) {
+        swap->setSuccessOrdering(acquire);
+        swap->setFailureOrdering(acquire);
+      }
+    }
+}
+
 class CpuTarget final : public Target {
 public:
   CpuTarget(const ir::Function& entry, const CpuOptions& options)
       : options_(options), processor_(processor_of(options.level)),
-        is_huge_(entry.op_count() > max_optimized_ops),
-        machine_(machine_for(llvm::sys::getProcessTriple(), processor_.name, processor_.features)) {
-  }
+        is_huge_(entry.op_count() > max_optimized_ops), machine_(processor_.machine()) {}
 
   llvm::TargetMachine& machine() const override { return machine_; }
   bool wants_line_info() const override { return options_.line_info; }
@@ -135,8 +94,9 @@ public:
            "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
   }
 
-  void avoid_llvm_faults(llvm::Module& module) const override {
-    if (processor_.vector_bits() == 256) speed_up_avx2_masks(module);
+  void adjust_optimized(llvm::Module& module) const override {
+    if (processor_.vectors == Processor::Vectors::Avx2) speed_up_avx2_masks(module);
+    if (processor_.is_arm()) acquire_at_used_atomics(module);
   }
 
   /// Sinking moves arithmetic down past every bounds check, which keeps all its operands alive.
@@ -170,7 +130,8 @@ public:
   llvm::Value* call_math(LlvmBuilder& b, std::string_view name,
                          llvm::ArrayRef<llvm::Value*> arguments) const override {
     const size_t colon = name.find(':');
-    if (colon == std::string_view::npos) return call_for_each_lane(b, name, arguments);
+    if (colon == std::string_view::npos || !options_.uses_sleef)
+      return call_for_each_lane(b, name.substr(0, colon), arguments);
     return call_sleef(b, processor_, name.substr(0, colon), name.substr(colon + 1), arguments);
   }
 
@@ -198,29 +159,6 @@ private:
 };
 
 } // namespace
-
-bool CpuOptions::has_fma() const { return processor_of(level).has_fma; }
-
-VectorUnit CpuOptions::vector_unit() const {
-  constexpr int never = 16;
-  const Processor processor = processor_of(level);
-  const bool is_intel_avx2 = processor.has_avx2 && !processor.name.starts_with("znver") &&
-                             !processor.name.starts_with("x86-64");
-  return {static_cast<int>(processor.vector_bits() / 8),
-          processor.has_avx512 ? 1
-          : is_intel_avx2      ? 4
-                               : never,
-          processor.has_avx2};
-}
-
-std::string cpu_features() { return llvm::join(own_processor().present_features, ","); }
-
-void require_cpu_features(std::string_view features) {
-  for (const llvm::StringRef feature : llvm::split(features, ','))
-    if (!llvm::binary_search(host().present_features, feature))
-      throw ToolchainError(concat("this kernel was compiled for a CPU with ", feature.str(),
-                                  ", which this one lacks. Compile it again here"));
-}
 
 std::string compile_for_cpu(const ir::Function& entry, const CpuOptions& options, Output output,
                             bool optimize) {

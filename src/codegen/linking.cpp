@@ -1,11 +1,10 @@
 #include "codegen/linking.h"
 
 #include "abi/linked_kernel.h"
-#include "codegen/backend.h"
 #include "codegen/lld.h"
+#include "codegen/processors.h"
 
 #include <llvm/IR/LegacyPassManager.h>
-#include <llvm/TargetParser/Host.h>
 
 namespace ws::codegen {
 namespace {
@@ -30,8 +29,8 @@ void add_table(llvm::Module& module, const std::string& symbol,
   table->setConstant(true);
 }
 
-std::string object_of_tables(const LinkedKernels& kernels) {
-  llvm::TargetMachine& machine = machine_for(llvm::sys::getProcessTriple(), cpu_levels.back(), "");
+std::string object_of_tables(const LinkedKernels& kernels, std::string_view level) {
+  llvm::TargetMachine& machine = processor_of(level).machine();
   const std::shared_lock lock(llvm_options_lock());
   llvm::LLVMContext context;
   llvm::Module module("tables", context);
@@ -49,8 +48,9 @@ std::string object_of_tables(const LinkedKernels& kernels) {
 
 } // namespace
 
-std::string link_kernels(const LinkedKernels& kernels, std::vector<std::string> objects) {
-  objects.push_back(object_of_tables(kernels));
+std::string link_kernels(const LinkedKernels& kernels, std::vector<std::string> objects,
+                         std::string_view level) {
+  objects.push_back(object_of_tables(kernels, level));
   return link_objects(objects, Linked::Relocatable);
 }
 

@@ -15,7 +15,9 @@ struct LinkedModule {
 
 using LinkedKernels = std::map<std::string, std::vector<LinkedModule>>;
 
-/// One relocatable object, with the code of `objects` and a LinkedKernel for each symbol.
-std::string link_kernels(const LinkedKernels& kernels, std::vector<std::string> objects);
+/// One relocatable object, with the code of `objects` and a LinkedKernel for each symbol. It is for
+/// the architecture of this CPU level.
+std::string link_kernels(const LinkedKernels& kernels, std::vector<std::string> objects,
+                         std::string_view level);
 
 } // namespace ws::codegen

@@ -21,8 +21,9 @@ LLD_HAS_DRIVER(elf)
   extern "C" void LLVMInitialize##name##TargetMC() {}                                              \
   extern "C" void LLVMInitialize##name##AsmPrinter() {}                                            \
   extern "C" void LLVMInitialize##name##AsmParser() {}
+extern "C" void LLVMInitializeAArch64AsmParser() {}
 // clang-format off
-WS_OMIT_TARGET(AArch64) WS_OMIT_TARGET(ARM) WS_OMIT_TARGET(AVR) WS_OMIT_TARGET(BPF)
+WS_OMIT_TARGET(ARM) WS_OMIT_TARGET(AVR) WS_OMIT_TARGET(BPF)
 WS_OMIT_TARGET(Hexagon) WS_OMIT_TARGET(Lanai) WS_OMIT_TARGET(LoongArch) WS_OMIT_TARGET(M68k)
 WS_OMIT_TARGET(MSP430) WS_OMIT_TARGET(Mips) WS_OMIT_TARGET(PowerPC) WS_OMIT_TARGET(RISCV)
 WS_OMIT_TARGET(SPIRV) WS_OMIT_TARGET(Sparc) WS_OMIT_TARGET(SystemZ) WS_OMIT_TARGET(VE)

@@ -142,7 +142,7 @@ public:
     if (!options.flush_subnormals) ask_for_exact_square_roots(module);
   }
 
-  void avoid_llvm_faults(llvm::Module& module) const override {
+  void adjust_optimized(llvm::Module& module) const override {
     avoid_nvptx_faults(module, machine());
   }
 

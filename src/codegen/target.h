@@ -48,7 +48,7 @@ public:
   virtual void describe_access(llvm::Instruction& /*instruction*/, const ir::Op& /*op*/) const {}
   virtual void link_libraries(llvm::Module& /*module*/) const {}
   /// Called between the optimiser and the code generator.
-  virtual void avoid_llvm_faults(llvm::Module& /*module*/) const {}
+  virtual void adjust_optimized(llvm::Module& /*module*/) const {}
 };
 
 /// Says that the access's data will not be needed again soon.

@@ -24,7 +24,6 @@ struct Compilation {
   /// The tuning passes that fire.
   std::vector<std::string> tunings() const;
 
-private:
   bool is_for_cpu() const { return target.architecture == "cpu"; }
   Launches launches() const;
 };

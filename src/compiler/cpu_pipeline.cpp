@@ -144,8 +144,9 @@ CpuProgram lower_for_cpu(const TypedCode& kernel, const Options& options, const 
   const bool tunes = options.optimize && layout.lanes > 1 && !instrumentation;
 
   Stages stages(Stage::Thread);
+  const auto halves = options.cpu.converts_float16() ? HalfSupport::Conversions : HalfSupport::None;
   FunctionPtr code = prepare(stages, *kernel.function, options.fuse && options.cpu.has_fma(),
-                             HalfSupport::Conversions, "cpu", instrumentation);
+                             halves, "cpu", instrumentation);
   const bool optimizes = options.optimize && !instrumentation;
   const FunctionPtr rolled = optimizes ? optimize_thread(stages, code, kernel, launches) : nullptr;
   code = stages.after("complete_cpu_math", complete_cpu_math(*code, options.cpu.has_fma()));

@@ -3,6 +3,7 @@
 #include "runtime/devices.h"
 #include "support/settings.h"
 
+#include <warpsmith/buffer.h>
 #include <warpsmith/launch.h>
 
 #include <algorithm>
@@ -54,14 +55,32 @@ struct Printed {
   ~Printed() { std::fwrite(text.data(), 1, text.size(), stdout); }
 };
 
-} // namespace
+/// Copies of single records in a GPU's memory, which take their places among the words.
+class CopiedRecords {
+public:
+  CopiedRecords(Device device, std::span<const Record> records, std::vector<uint64_t>& words)
+      : device_(device), records_(records) {
+    for (const Record& record : records) {
+      void* memory = copies_.emplace_back(allocate(device, record.bytes)).get();
+      copy(device, memory, record.data, record.bytes, true);
+      words[record.word] = reinterpret_cast<uintptr_t>(memory);
+    }
+  }
 
-Device best_device(const LinkedKernel& kernel, const char* name) {
-  return for_kernel(name, [&] { return first_device_for(kernel); });
-}
+  void bring_back() const {
+    for (size_t at = 0; at < records_.size(); ++at)
+      if (const Record& record = records_[at]; record.is_written)
+        copy(device_, record.data, copies_[at].get(), record.bytes, false);
+  }
 
-void launch(const LinkedKernel& kernel, const char* name, const Launch& launch,
-            const Arguments& arguments) {
+private:
+  Device device_;
+  std::span<const Record> records_;
+  std::vector<std::shared_ptr<void>> copies_;
+};
+
+void run(const LinkedKernel& kernel, const char* name, const Launch& launch,
+         const Arguments& arguments, std::span<const Record> records) {
   for_kernel(name, [&] {
     const auto extents = [](const Dim3& given) { return ws::Dim3{given.x, given.y, given.z}; };
     const ws::LaunchShape shape{extents(launch.grid), extents(launch.block), launch.shared_bytes};
@@ -78,11 +97,30 @@ void launch(const LinkedKernel& kernel, const char* name, const Launch& launch,
     if (!arrays.empty())
       require_same_device(stream, Access::unwrap(arrays[0].device), "the launch");
     std::vector<uint64_t> words = arguments.words;
+    const Device device = Access::wrap(stream.device());
+    const CopiedRecords copies(device, device.is_gpu() ? records : records.first(0), words);
     Printed printed;
     variants_of(kernel)
         .choose(stream.device(), shape.block, std::ranges::all_of(arrays, &Array::is_dense))
         .launch(shape, words, stream, printed.text);
+    copies.bring_back();
   });
+}
+
+} // namespace
+
+Device best_device(const LinkedKernel& kernel, const char* name) {
+  return for_kernel(name, [&] { return first_device_for(kernel); });
+}
+
+void launch_with_records(const LinkedKernel& kernel, const char* name, const Launch& launch,
+                         const Arguments& arguments) {
+  run(kernel, name, launch, arguments, arguments.records);
+}
+
+void launch(const LinkedKernel& kernel, const char* name, const Launch& launch,
+            const Arguments& arguments) {
+  run(kernel, name, launch, arguments, {});
 }
 
 } // namespace warpsmith::detail

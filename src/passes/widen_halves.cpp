@@ -52,6 +52,32 @@ Term multiply_add_to_round(Term x, Term y, Term z) {
   return round_to_odd(sum, (product - (sum - addend_as_added)) + (addend - addend_as_added));
 }
 
+/// float32's exponent bias less float16's, in the place of float32's exponent.
+constexpr int bias_difference = (127 - 15) << 23;
+
+// For a CPU that cannot convert, LLVM would call functions that only a recent libgcc has. These two
+// also work on whole vectors, and never handle a subnormal float32, which a caller may be flushing.
+Term float32_of_float16(Term x) {
+  const Term bits = x.bits().to(DType::UInt32);
+  const Term magnitude = bits & 0x7fff;
+  const Term subnormal = (magnitude.to(DType::Int32).to(DType::Float32) * 0x1p-24).bits();
+  const Term normal = (magnitude << 13) + bias_difference;
+  const Term special = where(magnitude > 0x7c00, normal | 0x7fc00000, 0x7f800000);
+  const Term wide = where(magnitude < 0x400, subnormal, where(magnitude < 0x7c00, normal, special));
+  return (wide | ((bits & 0x8000) << 16)).bitcast(DType::Float32);
+}
+
+Term float16_of_float32(Term x) {
+  const Term magnitude = x.bits() & 0x7fffffff;
+  // The last place of 0.5 is that of a subnormal float16, so the sum does the rounding.
+  const Term subnormal = (magnitude.bitcast(DType::Float32) + 0.5).bits() & 0x7ff;
+  const Term normal = (magnitude - bias_difference + 0xfff + ((magnitude >> 13) & 1)) >> 13;
+  const Term special = where(magnitude > 0x7f800000, ((magnitude >> 13) & 0x3ff) | 0x7e00, 0x7c00);
+  const Term narrow =
+      where(magnitude < 0x38800000, subnormal, where(magnitude < 0x47800000, normal, special));
+  return (narrow | ((x.bits() >> 16) & 0x8000)).to(DType::UInt16).bitcast(DType::Float16);
+}
+
 bool is_native_to_gpus(const Op& op) {
   constexpr std::array native{Opcode::Add, Opcode::Sub, Opcode::Mul, Opcode::Fma, Opcode::Neg,
                               Opcode::Eq,  Opcode::Ne,  Opcode::Lt,  Opcode::Le};
@@ -65,7 +91,8 @@ bool is_native_to_gpus(const Op& op) {
 class HalfWidener final : public Rewriter {
 public:
   HalfWidener(const Function& source, Builder& builder, HalfSupport support)
-      : Rewriter(source, builder), is_gpu_(support == HalfSupport::Arithmetic) {}
+      : Rewriter(source, builder), is_gpu_(support == HalfSupport::Arithmetic),
+ converts_float16_(support != HalfSupport::None) {}
 
 private:
   void rewrite(const Op& op) override {
@@ -105,12 +132,14 @@ private:
 
   Term widen(Term x) const {
     if (!is_half(x.dtype())) return x;
+    if (x.dtype() == DType::Float16 && !converts_float16_) return float32_of_float16(x);
     if (is_gpu_ || x.dtype() == DType::Float16) return x.to(DType::Float32);
     return (x.bits().to(DType::UInt32) << 16).bitcast(DType::Float32);
   }
 
   Term narrow(Term wide, DType dtype) const {
     const Term x = float32_to_round(wide);
+    if (dtype == DType::Float16 && !converts_float16_) return float16_of_float32(x);
     if (is_gpu_ || dtype == DType::Float16) return x.to(dtype);
     const Term bits = x.bits();
     const Term rounded = bits + 0x7fff + ((bits >> 16) & 1);
@@ -119,6 +148,7 @@ private:
   }
 
   bool is_gpu_;
+  bool converts_float16_;
 };
 
 } // namespace

@@ -6,6 +6,7 @@ namespace ws::passes {
 
 /// What a target can do with 16-bit floats, besides moving them.
 enum class HalfSupport : uint8_t {
+  None,
   Conversions, ///< Between float16 and float32.
   Arithmetic,  ///< Also bfloat16 with float32, and float16's sums, products and comparisons.
 };

@@ -193,7 +193,11 @@ void bind_specializations(nb::module_& module) {
 void bind_compilations(nb::module_& module) {
   using compiler::ObjectBuilder;
   nb::class_<ObjectBuilder>(module, "ObjectBuilder")
-      .def(nb::init())
+      .def(nb::init<const std::string&, bool>())
+      .def("show",
+           [](const ObjectBuilder& object, const Compilation& code, bool as_llvm) {
+             return object.show(code, as_llvm ? Output::Llvm : Output::Assembly);
+           })
       .def("add",
            [](ObjectBuilder& object, const std::string& symbol, const Compilation& code,
               bool is_dense, const nb::list& blocks, bool takes_other_blocks) {

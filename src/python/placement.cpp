@@ -7,6 +7,7 @@
 #include "runtime/gpu/gpu_device.h"
 #include "support/text.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace ws::python {
@@ -91,7 +92,7 @@ void require_gpu_alignment(const ArrayArgument& array) {
 }
 
 bool is_interrupted() {
-  if (gettid() != getpid()) return false;
+  if (syscall(SYS_gettid) != getpid()) return false;
   const HeldGil held;
   return PyErr_CheckSignals() != 0;
 }

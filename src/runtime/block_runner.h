@@ -205,8 +205,10 @@ public:
   /// Makes all that this thread did visible.
   void finish() {
     copies_.merge();
-    // Stores that bypass the cache are in order with nothing else.
+#ifdef __x86_64__
+    // There, stores that bypass the cache are in order with nothing else.
     __builtin_ia32_sfence();
+#endif
   }
 
   uint64_t home = 0; ///< The slice of the grid that it starts in.

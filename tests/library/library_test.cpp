@@ -77,6 +77,34 @@ TEST_F(Library, NumbersAndMath) {
   EXPECT_THAT(bits.download(), testing::ElementsAreArray(known_bits));
 }
 
+TEST_F(Library, RecordsAreStructs) {
+  Buffer<samples::Body> bodies(
+      device, {2}, std::vector<samples::Body>{{7, {1, 2}, {3, 4}, "ab"}, {8, {0, 0}, {1, 1}, ""}});
+  Buffer<samples::Packed> packed = filled(2, samples::Packed{0, 1, 2, 100});
+  samples::Totals totals{40, 1, 0.5F};
+  samples::move({1, 2}, bodies, {10, 100}, totals, packed);
+  const samples::Body first = bodies.download()[0];
+  EXPECT_THAT(first.at, testing::FieldsAre(31, 402));
+  EXPECT_STREQ(first.class_, "ab");
+  EXPECT_THAT(totals, testing::FieldsAre(42, 1, 0.5F));
+  const int16_t value = packed.download()[1].value;
+  EXPECT_EQ(value, 108);
+}
+
+TEST_F(Library, TuplesAreArraysOrTuples) {
+  const Buffer<float> ones = filled(3, 1.0F);
+  const Buffer<float> tens = filled(3, 10.0F);
+  Buffer<float> out = filled(3, 0.0F);
+  samples::blend({1, 2}, {ones, tens}, {1, {2, 3}, out});
+  EXPECT_THAT(out.download(), ElementsAre(0, 32, 32));
+}
+
+TEST_F(Library, BFloat16) {
+  Buffer<BFloat16> x = filled(2, BFloat16{0x3FC0}); // 1.5
+  samples::scale({1, 2}, BFloat16{0x4000}, x);      // 2
+  EXPECT_EQ(x.download()[1].bits, 0x4040);          // 3
+}
+
 TEST_F(Library, AKernelPrintsAndRaises) {
   testing::internal::CaptureStdout();
   EXPECT_THAT(

@@ -3,6 +3,7 @@
 import numpy as np
 
 import warpsmith as ws
+from warpsmith.cuda import types
 
 Reduce = ws.cub.BlockReduce[np.int32, 64]
 
@@ -40,3 +41,33 @@ def numbers(flag, small, z, half, out, bits):
 def complain(n):
     print("got", n)
     raise KeyError("no good")
+
+
+Point = np.dtype([("x", np.float32), ("y", np.float32)])
+Body = np.dtype(
+    [("id", np.int8), ("at", Point), ("speed", np.float64, 2), ("class", "S3")], align=True
+)
+Totals = np.dtype([("count", np.int32), ("flag", np.int8), ("mass", np.float32)], align=True)
+Packed = np.dtype([("value", np.int16), ("low", np.uint8), ("odd", np.int32), ("end", np.uint8)])
+
+
+@ws.jit((types.from_dtype(Body)[:], Point, Totals, types.from_dtype(Packed)[:]))
+def move(bodies, shift, totals, packed):
+    i = ws.grid(1)
+    bodies[i].at.x += shift.x * bodies[i].speed[0]
+    bodies[i].at.y += shift.y * bodies[i].speed[1]
+    packed[i].value = bodies[i].id + packed[i].end
+    if i == 0:
+        totals.count += bodies.size
+
+
+@ws.jit("void(UniTuple(float32[:], 2), Tuple((int8, UniTuple(float64, 2), float32[:])))")
+def blend(sources, how):
+    first, (left, right), out = how
+    i = ws.grid(1) + first
+    out[i] = left * sources[0][i] + right * sources[1][i]
+
+
+@ws.jit("void(bfloat16, bfloat16[:])")
+def scale(factor, x):
+    x[ws.grid(1)] *= factor

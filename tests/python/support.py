@@ -23,6 +23,9 @@ HALVES = ["float16", "bfloat16"]
 COMPLEXES = ["complex64", "complex128"]
 FULL_MASK = 0xFFFFFFFF
 
+IS_ARM = os.uname().machine == "aarch64"
+CPU_LEVELS = ["armv8.1-a", "armv8-a"] if IS_ARM else ["x86-64-v4", "x86-64-v3", "x86-64"]
+
 # WARPSMITH_DEVICE picks among several. conftest.py then changes it, so nothing here may fix it.
 _GPUS = [device for device in ws.devices() if device.kind != "cpu"]
 _WANTED = os.environ.get("WARPSMITH_DEVICE", "")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import warpsmith as ws
-from support import ROOT
+from support import CPU_LEVELS, IS_ARM, ROOT
 
 PACKAGE = Path(ws._core.__file__).parent
 FILL = """import warpsmith as ws
@@ -17,6 +17,12 @@ FILL = """import warpsmith as ws
 @ws.jit("void(int32[::1])")
 def fill(out):
 \tout[ws.grid(1)] = 7  # café
+"""
+OVERLAPPING = """import numpy as np, warpsmith as ws
+
+@ws.jit((np.dtype({"names": ["a", "b"], "formats": ["i8", "i4"], "offsets": [0, 4]}),))
+def fill(out):
+    out.a = 7
 """
 MAIN = """#include "stored.h"
 #include <iostream>
@@ -39,10 +45,11 @@ def output_of(*command, folder=None, **variables):
     return result.stdout
 
 
-def build_project(source, folder, generator):
+def build_project(source, folder, generator, *options):
     shutil.copytree(source, folder)
     package = output_of(sys.executable, "-m", "warpsmith", "cmake-dir").strip()
-    output_of("cmake", "-G", generator, "-B", "build", f"-Dwarpsmith_DIR={package}", folder=folder)
+    options += ("-G", generator, f"-Dwarpsmith_DIR={package}")
+    output_of("cmake", "-B", "build", *options, folder=folder)
     output_of("cmake", "--build", "build", folder=folder)
 
 
@@ -90,9 +97,9 @@ def run_with(tmp_path):
 def test_the_library(tmp_path):
     build_project(ROOT / "tests" / "library", tmp_path / "project", "Ninja")
     program = tmp_path / "project/build/library_test"
-    for level in ("x86-64", "x86-64-v3", ""):
+    for level in CPU_LEVELS:
         output = output_of(program, WARPSMITH_CPU_LEVEL=level, WARPSMITH_DEVICE="")
-        assert "PASSED  ] 7 tests" in output
+        assert "PASSED  ] 10 tests" in output
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
@@ -115,6 +122,14 @@ def test_the_example_stands_alone_and_follows_its_imports(tmp_path, generator):
     assert not is_compiled_again()
     (project / "settings.py").write_text("A = 2\n")
     assert is_compiled_again()
+
+
+def test_the_static_runtime_needs_no_library_of_ours(tmp_path):
+    project = tmp_path / "project"
+    options = "-DSTATIC_RUNTIME=ON", "-DCMAKE_EXE_LINKER_FLAGS=-static"
+    build_project(ROOT / "examples" / "cpp", project, "Ninja", *options)
+    assert "NEEDED" not in output_of("readelf", "-d", project / "build/estimate")
+    assert float(output_of(project / "build/estimate").split()[2]) == pytest.approx(0.5, abs=0.005)
 
 
 TUNED = """import numpy as np, warpsmith as ws
@@ -153,6 +168,7 @@ def test_a_constexpr_parameter_needs_a_value(compile_file):
     assert compile_file(source.replace("constexpr", "constexpr = 7")).stderr == ""
 
 
+@pytest.mark.skipif(IS_ARM, reason="the stored object is for x86-64")
 def test_format_1_still_runs_and_bad_objects_are_named(run_with):
     folder = ROOT / "tests" / "data" / "object_v1"
     code = (folder / "stored.o").read_bytes()
@@ -238,10 +254,12 @@ def test_emit(compile_file, tmp_path, stage, expected):
         (FILL, ["--block", "64x64"], "1024"),
         (FILL.replace('("void(int32[::1])")', ""), [], "line 3: the kernel fill has no signature"),
         (
-            FILL.replace("int32[::1]", "UniTuple(int32[:], 2)").replace("out[", "out[0]["),
+            FILL.replace("int32[::1]", "Tuple((int32[:], none))").replace("out[", "out[0]["),
             [],
-            "only numbers and their arrays",
+            "fill takes out[1] as none, but C++ passes only numbers, records",
         ),
+        (OVERLAPPING, [], "the field b would overlap another"),
+        (FILL, ["--target", "aarch64"], "write --target cpu --arch aarch64"),
         (FILL.replace("= 7", "= seven"), [], "line 5, in fill"),
         (FILL + "1 / 0", [], "line 6: ZeroDivisionError"),
         (FILL + "def (", [], "line 6"),

@@ -267,21 +267,3 @@ def test_no_barrier_is_added_where_threads_meet_at_different_ones(jit, loop):
     out = np.zeros(1, np.int32)
     jit(kernel)[1, 64](np.zeros(1, np.int32), out)
     assert out[0] == 1
-
-
-@pytest.mark.cpu_only
-def test_the_cpu_level_caps_the_jit(python, tmp_path):
-    script = tmp_path / "level.py"
-    script.write_text(
-        "import numpy as np, warpsmith as ws\n"
-        "@ws.jit\n"
-        "def double(a): a[ws.grid(1)] *= 2\n"
-        "a = np.ones(256, np.float32)\n"
-        "double[1, 256](a)\n"
-        "asm = ws.compile(double, (a,), 'cpu').asm\n"
-        "print(a.sum(), 'ymm' in asm, 'zmm' in asm)\n"
-    )
-    assert python(script, WARPSMITH_CPU_LEVEL="x86-64").stdout == "512.0 False False\n"
-    assert python(script, WARPSMITH_CPU_LEVEL="x86-64-v3").stdout.endswith(" False\n")
-    refused = python(script, WARPSMITH_CPU_LEVEL="avx2").stderr
-    assert "WARPSMITH_CPU_LEVEL must be one of x86-64-v4, x86-64-v3, x86-64" in refused

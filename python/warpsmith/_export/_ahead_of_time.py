@@ -18,12 +18,32 @@ from .. import _core
 from .._as_numba import install_as_numba_cuda
 from .._errors import CompileError
 from .._kernels._kernel import Kernel
-from .._kernels._signatures import Signature
+from .._kernels._signatures import Signature, Type
 from .._tuning._autotune import TunedKernel, constants_of
 from . import _cpp_header
 from ._cpp_header import Function, Parameter
+from ._cpp_types import Elements, identifier
 
 Block = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What code to generate."""
+
+    targets: Sequence[str]
+    blocks: Sequence[Block]
+    cpu_architecture: str
+    uses_sleef: bool
+
+    def builder(self) -> _core.ObjectBuilder:
+        return _core.ObjectBuilder(self.cpu_architecture, self.uses_sleef)
+
+
+def _contiguous(type: Type) -> Type:
+    if type.elements is not None:
+        return replace(type, elements=tuple(map(_contiguous, type.elements)))
+    return replace(type, layout="C") if type.ndim and type.layout == "A" else type
 
 
 @dataclass(frozen=True)
@@ -37,7 +57,7 @@ class _Export:
     def typed(self, is_dense: bool) -> _core.Specialization:
         types = [parameter.type for parameter in self.function.parameters]
         if is_dense:
-            types = [replace(type, layout="C") if type.layout == "A" else type for type in types]
+            types = list(map(_contiguous, types))
         return self.kernel._typed_to_export(
             Signature(tuple(types)).argument_types(), self.constants
         )
@@ -47,7 +67,7 @@ class _Export:
         return [self.function.block] if self.function.block else list(listed)
 
     def may_be_strided(self) -> bool:
-        return any(x.type.ndim and x.type.layout == "A" for x in self.function.parameters)
+        return any(x.type != _contiguous(x.type) for x in self.function.parameters)
 
 
 def _run_file(path: Path) -> ModuleType:
@@ -75,32 +95,16 @@ def _run_file(path: Path) -> ModuleType:
     return module
 
 
-def _writes_to(
-    kernel: Kernel, signature: Signature, constants: dict[str, Any], position: int
-) -> bool:
-    types = (type.argument_type(writable=at != position) for at, type in enumerate(signature.args))
-    try:
-        kernel._typed_for(tuple(types), constants)
-    except CompileError:
-        return True
-    return False
-
-
 def _parameters(
-    name: str, kernel: Kernel, signature: Signature, constants: dict[str, Any]
+    name: str, kernel: Kernel, signature: Signature, constants: dict[str, Any], elements: Elements
 ) -> Iterator[Parameter]:
     names = kernel._constexprs.without(kernel._parameters)
     positional = kernel._parameters[: kernel.py_func.__code__.co_argcount]
     if len(names) != len(signature.args) or not {*names} <= {*positional}:
         raise ValueError(f"for C++, the signature of {name} must give each parameter, by position")
-    for at, (parameter, type) in enumerate(zip(names, signature.args, strict=True)):
-        if str(type.dtype) not in _cpp_header.CPP_TYPES:
-            raise ValueError(
-                f"{name} takes {parameter} as {type}, but C++ passes only numbers and their arrays"
-            )
-        yield Parameter(
-            parameter, type, type.ndim is not None and _writes_to(kernel, signature, constants, at)
-        )
+    written = iter(_core.written_arrays(kernel._typed_for(signature.argument_types(), constants)))
+    for parameter, type in zip(names, signature.args, strict=True):
+        yield _cpp_header.parameter(name, parameter, type, written, elements)
 
 
 def _config_for(tuned: TunedKernel, architecture: str) -> dict[str, Any]:
@@ -121,9 +125,12 @@ def _kernels_of(module: ModuleType) -> Iterator[tuple[str, Kernel, TunedKernel |
             yield name, kernel, tuned
 
 
-def _exports(path: Path, namespace: str, architecture: str) -> list[_Export]:
+def _exports(path: Path, namespace: str, architecture: str) -> tuple[list[_Export], Elements]:
     module, found = _run_file(path), {}
-    for name, kernel, tuned in _kernels_of(module):
+    kernels = list(_kernels_of(module))
+    taken = {identifier(name + suffix) for name, *_ in kernels for suffix in ("", "_config")}
+    elements = Elements(namespace, vars(module), taken)
+    for name, kernel, tuned in kernels:
         where = f"{path}, line {kernel.py_func.__code__.co_firstlineno}"
         if not kernel._declared:
             if kernel.py_func.__globals__ is not vars(module) and not tuned:
@@ -139,7 +146,7 @@ def _exports(path: Path, namespace: str, architecture: str) -> list[_Export]:
             raise ValueError(f"{where}: {error}. Give it a default, or use autotune") from None
         block = kernel[1, config["block"]].blockdim if tuned else None
         for signature in kernel._declared:
-            parameters = tuple(_parameters(name, kernel, signature, constants))
+            parameters = tuple(_parameters(name, kernel, signature, constants, elements))
             overload = name, *(parameter.declaration() for parameter in parameters)
             if overload in found:
                 raise ValueError(
@@ -149,16 +156,16 @@ def _exports(path: Path, namespace: str, architecture: str) -> list[_Export]:
             found[overload] = _Export(kernel, function, constants)
     if not found:
         raise ValueError(f"{path} has no kernel with a signature")
-    return list(found.values())
+    return list(found.values()), elements
 
 
-def _link(exports: Sequence[_Export], targets: Sequence[str], blocks: Sequence[Block]) -> bytes:
-    builder = _core.ObjectBuilder()
+def _link(exports: Sequence[_Export], request: Request) -> bytes:
+    builder = request.builder()
     for export in exports:
         for is_dense in (True, False) if export.may_be_strided() else (True,):
-            for target in targets:
+            for target in request.targets:
                 code = export.typed(is_dense).compile(target, None)
-                shapes, takes_others = export.blocks(blocks), not export.function.block
+                shapes, takes_others = export.blocks(request.blocks), not export.function.block
                 builder.add(export.function.symbol, code, is_dense, shapes, takes_others)
     return builder.link()
 
@@ -195,35 +202,32 @@ def _write_together(files: dict[Path, bytes]) -> None:
 
 
 def compile_file(
-    path: Path,
-    targets: Sequence[str],
-    blocks: Sequence[Block],
-    folder: Path,
-    namespace: str | None,
-    depfile: Path | None,
+    path: Path, request: Request, folder: Path, namespace: str | None, depfile: Path | None
 ) -> None:
     """Writes `folder / stem` with the suffixes .o and .h."""
-    spelled = map(_cpp_header.identifier, namespace.split("::") if namespace else [path.stem])
-    exports = _exports(path, "::".join(spelled), targets[0])
+    spelled = map(identifier, namespace.split("::") if namespace else [path.stem])
+    exports, elements = _exports(path, "::".join(spelled), request.targets[0])
     output = folder / f"{path.stem}.o"
     files = {
-        output: _link(exports, targets, blocks),
-        folder / f"{path.stem}.h": _cpp_header.header([x.function for x in exports]).encode(),
+        output: _link(exports, request),
+        folder / f"{path.stem}.h": _cpp_header.header(
+            [x.function for x in exports], elements
+        ).encode(),
     }
     _write_together(files | ({depfile: _dependencies(output)} if depfile else {}))
 
 
-def show_stage(path: Path, stage: str, targets: Sequence[str], blocks: Sequence[Block]) -> str:
-    """For contiguous arrays, the first block, and this machine's CPU."""
+def show_stage(path: Path, stage: str, request: Request) -> str:
+    """For contiguous arrays and the first block."""
     texts = []
-    for export in _exports(path, "", targets[0]):
+    for export in _exports(path, "", request.targets[0])[0]:
         typed = export.typed(is_dense=True)
         # The IR is the same for all targets.
         if stage == "ir":
             texts.append(typed.ir_text())
             continue
-        for target in targets:
-            code = typed.compile(target, next(iter(export.blocks(blocks)), None))
-            text = (code.llvm() if stage == "llvm" else code.assembly()).decode()
+        for target in request.targets:
+            code = typed.compile(target, next(iter(export.blocks(request.blocks)), None))
+            text = request.builder().show(code, stage == "llvm")
             texts.append(f"// {export.function.name} for {target}\n{text}")
     return "\n".join(texts)

@@ -4,51 +4,20 @@ import ctypes
 import hashlib
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from .._kernels._signatures import Type
+from ._cpp_types import Elements, identifier
 
-CPP_TYPES = {
-    "bool": "bool",
-    **{
-        f"{sign}int{bits}": f"::{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)
-    },
-    "float16": "::warpsmith::Float16",
-    "bfloat16": "::warpsmith::BFloat16",
-    "float32": "float",
-    "float64": "double",
-    "complex64": "::std::complex<float>",
-    "complex128": "::std::complex<double>",
-}
-_RESERVED = re.compile(
-    r"""alignas|alignof|and|and_eq|asm|auto|bitand|bitor|bool|break|case|catch|char|char\d+_t|class
-    |compl|concept|const|const_cast|consteval|constexpr|constinit|continue|co_await|co_return
-    |co_yield|decltype|default|delete|do|double|dynamic_cast|else|enum|explicit|export|extern|false
-    |float|for|friend|goto|if|inline|int|long|mutable|namespace|new|noexcept|not|not_eq|nullptr
-    |operator|or|or_eq|private|protected|public|register|reinterpret_cast|requires|return|short
-    |signed|sizeof|static|static_assert|static_cast|struct|switch|template|this|thread_local|throw
-    |true|try|typedef|typeid|typename|typeof|union|unsigned|using|virtual|void|volatile|wchar_t
-    |while|xor|xor_eq
-    # Macros, and names of our own.
-    |assert|errno|linux|unix|NULL|main|std|warpsmith|best_device|launch_config""",
-    re.VERBOSE,
-)
 # The global types that warpsmith.h brings in.
 _C_TYPES = re.compile(
     r"""tm|timespec|timeval|timex|itimerspec|lconv|FILE|fd_set|va_list|random_data|drand48_data
     |sched_param|u_?(int|long|short)|u_char|(u?int(8|16|32|64|max|ptr)|s?size|time|float|double)_t""",
     re.VERBOSE,
 )
-
-
-def identifier(name: str) -> str:
-    """The nearest name that C++ allows."""
-    name = "".join(letter if f"_{letter}".isidentifier() else "_" for letter in name)
-    name = name if name.isidentifier() else f"k{name}"
-    return f"{name}_" if _RESERVED.fullmatch(name.rstrip("_")) else name
 
 
 def _literal(value: object) -> str | None:
@@ -66,20 +35,47 @@ def _literal(value: object) -> str | None:
 class Parameter:
     name: str
     type: Type
-    is_written: bool
+    spelled: str
+    packing: tuple[str, ...]
+    """The calls of `detail::Arguments` that pack it."""
 
     def declaration(self) -> str:
-        spelled = CPP_TYPES[str(self.type.dtype)]
-        if self.type.ndim is not None:
-            const = "" if self.is_written else "const "
-            spelled = f"::warpsmith::View<{const}{spelled}, {self.type.ndim}>"
-        return f"{spelled} {identifier(self.name)}"
+        return f"{self.spelled} {identifier(self.name)}"
 
-    def packing(self) -> str:
-        name = identifier(self.name)
-        if self.type.ndim is None:
-            return f".number({name})"
-        return f""".array("{name}", {name}, '{self.type.layout}')"""
+
+def parameter(
+    kernel: str, name: str, whole: Type, written: Iterator[bool], elements: Elements
+) -> Parameter:
+    """`written` tells of each array and record in turn whether the kernel can store to it."""
+    packing = []
+
+    def spell(type: Type, value: str, label: str) -> str:
+        if type.elements is not None:
+            parts = [
+                spell(part, f"::std::get<{at}>({value})", f"{label}[{at}]")
+                for at, part in enumerate(type.elements)
+            ]
+            if len(set(parts)) == 1 and not parts[0].endswith("&"):
+                return f"::std::array<{parts[0]}, {len(parts)}>"
+            return f"::std::tuple<{', '.join(parts)}>"
+        element = elements.spelling(type.dtype, f"{kernel}_{name}")
+        if element is None or type.dtype is None:
+            raise ValueError(
+                f"{kernel} takes {label} as {type}, but C++ passes only numbers, records, "
+                "their arrays, and tuples of those"
+            )
+        if type.ndim is None and not type.dtype.names:
+            packing.append(f".number({value})")
+            return element
+        element = element if next(written) else f"const {element}"
+        if type.ndim is None:
+            packing.append(f".record({value})")
+            return f"{element}&"
+        packing.append(f""".array("{label}", {value}, '{type.layout}')""")
+        return f"::warpsmith::View<{element}, {type.ndim}>"
+
+    spelled = spell(whole, identifier(name), identifier(name))
+    return Parameter(name, whole, spelled, tuple(packing))
 
 
 @dataclass(frozen=True)
@@ -109,12 +105,12 @@ class Function:
 
     def definition(self) -> str:
         declared = "".join(f",\n    {parameter.declaration()}" for parameter in self.parameters)
-        packed = "".join(f"\n        {parameter.packing()}" for parameter in self.parameters)
+        packed = "".join(f"\n        {call}" for x in self.parameters for call in x.packing)
         name = identifier(self.name)
         return f"""
 inline void {name}(
     const ::warpsmith::Launch& launch_config{declared}) {{
-  ::warpsmith::detail::launch(::{self.symbol}, "{name}", launch_config,
+  ::warpsmith::detail::launch_with_records(::{self.symbol}, "{name}", launch_config,
       ::warpsmith::detail::Arguments(){packed});
 }}
 """
@@ -140,7 +136,7 @@ def _without_macros(names: set[str], text: str) -> str:
     return f"{hidden}\n{text}\n{restored}"
 
 
-def header(functions: Sequence[Function]) -> str:
+def header(functions: Sequence[Function], elements: Elements) -> str:
     first = functions[0]
     symbols = "".join(
         f'extern "C" const warpsmith::detail::LinkedKernel {each.symbol};\n' for each in functions
@@ -150,12 +146,12 @@ def header(functions: Sequence[Function]) -> str:
 inline ::warpsmith::Device best_device() {{
   return ::warpsmith::detail::best_device(::{first.symbol}, "{identifier(first.name)}");
 }}
-{"".join(dict.fromkeys(function.config() for function in functions))}\
+{elements.definitions}{"".join(dict.fromkeys(function.config() for function in functions))}\
 {"".join(function.definition() for function in functions)}"""
     names = {identifier(function.name) for function in functions}
     names.update(identifier(x.name) for function in functions for x in function.parameters)
     names.update(identifier(name) for function in functions for name, _ in function.constants)
-    names.update(first.namespace.split("::"))
+    names.update(first.namespace.split("::"), elements.names)
     return f"""// Written by `python -m warpsmith compile`.
 #pragma once
 

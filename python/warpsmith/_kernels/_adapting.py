@@ -97,18 +97,24 @@ def _from_numba(value: Any) -> Any:
     if special and value is special.prange:
         return range
     if special and value is special.literal_unroll:
-        return device_function(_unchanged)
+        return device_function(literal_unroll)
     return (
         device_function(value) if isinstance(value, FunctionType) and _is_jitable(value) else value
     )
 
 
-def _unchanged(value: Any) -> Any:
+def literal_unroll(value: Any) -> Any:
+    """`value` itself, since a loop over a tuple is always unrolled.
+
+    Example:
+        @cuda.jit
+        def add_all(numbers, out):
+            for number in cuda.literal_unroll(numbers):
+                out[0] += number
+
+        add_all[1, 1]((1, 2.5), y)
+    """
     return value
-
-
-literal_unroll = _unchanged
-"""A loop over a tuple is always unrolled."""
 
 
 @functools.cache
@@ -134,7 +140,7 @@ def as_captured(value: Any) -> Any:
     if value is np.iinfo or value is np.finfo:
         return _limits_function(value)
     if value is np.dtype or value is literal_unroll:
-        return device_function(_unchanged)
+        return device_function(literal_unroll)
     if isinstance(value, Hashable) and callable(value) and value in _FUNCTIONS:
         return in_callers_rules(_FUNCTIONS[value])
     if _is_instance(value, "cupy", "ufunc"):

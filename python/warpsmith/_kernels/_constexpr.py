@@ -22,11 +22,13 @@ class constexpr:
     Inside, it is a constant: it can be the shape of an array or the bound of an `unroll`, and a
     branch that it rules out is not typed. It can be given by position or by name.
 
+    Example:
         @ws.jit
-        def smooth(x, out, RADIUS: ws.constexpr):
-            ...
+        def power(out, N: ws.constexpr):
+            for _ in ws.unroll(range(N)):
+                out[ws.grid(1)] *= 2
 
-        smooth[blocks, 256](x, out, RADIUS=2)
+        power[10, 100](y, N=3)
     """
 
     __module__ = "warpsmith"

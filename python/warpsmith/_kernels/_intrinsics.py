@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from typing import Any, NoReturn
 
 from .. import _core
+from . import _intrinsic_examples
 
 
 class Intrinsic:
@@ -41,9 +42,13 @@ class VectorType(_Entry):
     def __init__(self, dtype: str, count: int, columns: int = 0) -> None:
         parts = f"rows of {columns} {dtype}" if columns else dtype
         name = f"{dtype}x{count}" + f"x{columns}" * bool(columns)
+        numbers = ", ".join(["n[i]", "2", "3", "4"][: columns or count])
+        given = ", ".join([f"({numbers})"] * count) if columns else numbers
+        example = f"v = ws.{name}({given})\nn[i] = (v + v).x{'.x' * bool(columns)}"
         super().__init__(
             name,
-            f"A named tuple of {count} {parts}, which has arithmetic, and which arrays can hold.",
+            f"A named tuple of {count} {parts}, with arithmetic, which arrays can hold.\n\n"
+            + _intrinsic_examples.with_launch(example),
         )
         self.aliases: list[str] = []
         self._shape = dtype, count, columns
@@ -78,18 +83,23 @@ def usage(entry: _core.Builtin) -> str:
 
 def _register_builtins() -> dict[str, Intrinsic]:
     names: dict[str, Intrinsic] = {}
+    groups: dict[str, list[tuple[str, str]]] = {}
     for builtin in _core.builtin_table():
         if builtin.module != "warpsmith":
             builtin.represent_by(getattr(importlib.import_module(builtin.module), builtin.name))
             continue
-        doc = f"{usage(builtin)}\n\n{builtin.doc}"
+        example = _intrinsic_examples.example(builtin.name, builtin.parameters)
+        doc = f"{usage(builtin)}\n\n{builtin.doc}\n\n{example}"
         entry = (_Template if builtin.form == "template" else _Entry)(builtin.name, doc)
         builtin.represent_by(entry)
         group, _, member = builtin.name.rpartition(".")
         if group:
             setattr(names.setdefault(group, Intrinsic(group)), member, entry)
+            groups.setdefault(group, []).append((f"{usage(builtin)}: {builtin.doc}", example))
         else:
             names[member] = entry
+    for group, members in groups.items():
+        names[group].__doc__ = "\n".join([*(line for line, _ in members), "", members[0][1]])
     return names
 
 

@@ -291,6 +291,17 @@ class Decorator:
     on a multiprocessor, and the most in a cluster.
     inline, forceinline, cache, lto, nrt, shared_memory_carveout: accepted from programs for Numba.
     Every call is inlined, and every kernel is cached.
+
+    Example:
+        @ws.jit(device=True)
+        def twice(value):
+            return 2 * value
+
+        @ws.jit("void(float32[:])", fastmath=True)
+        def double(out):
+            out[ws.grid(1)] = twice(out[ws.grid(1)])
+
+        double[10, 100](y)
     """
 
     def __init__(self, *, numba_rules: bool) -> None:

@@ -59,7 +59,16 @@ def _width(dtype: Any) -> Any:
 
 @_device_function
 def split_at(key: Any, i: Any, legacy_size: Any = None) -> Any:
-    """`split(key, n)[i]`, as a tuple. With no `legacy_size`, that is also `fold_in(key, i)`."""
+    """`split(key, n)[i]`, as a tuple. With no `legacy_size`, that is also `fold_in(key, i)`.
+
+    Example:
+        @ws.jit
+        def draw(key, out):
+            i = ws.grid(1)
+            out[i] = ws.random.uniform_at(ws.random.split_at(key, i), 0)
+
+        draw[10, 100](ws.random.key(42), y)
+    """
     if legacy_size is None:
         return _block_at(key, i)
     at, count = 2 * np.int64(i), 2 * np.int64(legacy_size)
@@ -68,7 +77,16 @@ def split_at(key: Any, i: Any, legacy_size: Any = None) -> Any:
 
 @_device_function
 def bits_at(key: Any, i: Any, dtype: Any = np.uint32, legacy_size: Any = None) -> Any:
-    """`bits(key, n, dtype)[i]`."""
+    """`bits(key, n, dtype)[i]`.
+
+    Example:
+        @ws.jit
+        def draw(key, out):
+            i = ws.grid(1)
+            out[i] = ws.random.bits_at(key, i) % 6
+
+        draw[10, 100](ws.random.key(42), y)
+    """
     if legacy_size is None:
         high, low = _block_at(key, i)
         return np.uint64(high) << 32 | low if dtype == np.uint64 else dtype(high ^ low)
@@ -109,7 +127,16 @@ def uniform_at(
     maxval: Any = 1,
     legacy_size: Any = None,
 ) -> Any:
-    """`uniform(key, n, dtype, minval, maxval)[i]`."""
+    """`uniform(key, n, dtype, minval, maxval)[i]`.
+
+    Example:
+        @ws.jit
+        def draw(key, out):
+            i = ws.grid(1)
+            out[i] = ws.random.uniform_at(key, i, np.float32, -1, 1)
+
+        draw[10, 100](ws.random.key(42), y)
+    """
     low, high = dtype(minval), dtype(maxval)
     return max(low, _unit_at(key, i, dtype, legacy_size) * (high - low) + low)
 
@@ -130,7 +157,16 @@ def _halves(key: Any, legacy_size: Any) -> Any:
 
 @_device_function
 def normal_at(key: Any, i: Any, dtype: Any = np.float32, legacy_size: Any = None) -> Any:
-    """`normal(key, n, dtype)[i]`."""
+    """`normal(key, n, dtype)[i]`.
+
+    Example:
+        @ws.jit
+        def draw(key, out):
+            i = ws.grid(1)
+            out[i] = ws.random.normal_at(key, i)
+
+        draw[10, 100](ws.random.key(42), y)
+    """
     if dtype not in (np.complex64, np.complex128):
         return _real_normal_at(key, i, dtype, legacy_size)
     part = np.float32 if dtype == np.complex64 else np.float64
@@ -143,7 +179,16 @@ def normal_at(key: Any, i: Any, dtype: Any = np.float32, legacy_size: Any = None
 def bernoulli_at(
     key: Any, i: Any, p: Any = 0.5, dtype: Any = np.float32, legacy_size: Any = None
 ) -> Any:
-    """`bernoulli(key, dtype(p), n)[i]`."""
+    """`bernoulli(key, dtype(p), n)[i]`.
+
+    Example:
+        @ws.jit
+        def draw(key, out):
+            i = ws.grid(1)
+            out[i] = ws.random.bernoulli_at(key, i, 0.9)
+
+        draw[10, 100](ws.random.key(42), y)
+    """
     return _unit_at(key, i, dtype, legacy_size) < dtype(p)
 
 
@@ -174,7 +219,16 @@ def integer_at(key: Any, i: Any, low: Any, span: Any, dtype: Any, legacy_size: A
 def randint_at(
     key: Any, i: Any, minval: Any, maxval: Any, dtype: Any = np.int32, legacy_size: Any = None
 ) -> Any:
-    """`randint(key, n, minval, maxval, dtype)[i]`."""
+    """`randint(key, n, minval, maxval, dtype)[i]`.
+
+    Example:
+        @ws.jit
+        def draw(key, out):
+            i = ws.grid(1)
+            out[i] = ws.random.randint_at(key, i, 1, 7)
+
+        draw[10, 100](ws.random.key(42), y)
+    """
     # Comparisons of integers are exact, whatever their types.
     ones = dtype(-1)
     most = ones if ones > 0 else dtype(np.uint64(2**64 - 1) >> np.uint64(65 - _width(dtype)))

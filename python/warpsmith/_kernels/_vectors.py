@@ -17,12 +17,28 @@ _LENGTHS = (1, 2, 3, 4)
 
 
 def dot(a: Any, b: Any) -> Any:
-    """In a kernel, the sum of the products of two vectors' elements, as in `ws.dot(v, v)`."""
+    """In a kernel, the sum of the products of the elements of the vectors `a` and `b`.
+
+    Example:
+        @ws.jit
+        def work(out):
+            out[0] = ws.dot(ws.vector(1.0, 2.0), ws.vector(3.0, 4.0))
+
+        work[1, 1](y)
+    """
     return a @ b if isinstance(a, tuple) else np.dot(a, b)
 
 
 def cross(a: Any, b: Any) -> Any:
-    """In a kernel, the cross product, as in `ws.cross(arm, force)`. Of vectors of 2, a number."""
+    """In a kernel, the cross product of the vectors `a` and `b`. Of vectors of 2, a number.
+
+    Example:
+        @ws.jit
+        def torque(out):
+            out[:3] = ws.cross(ws.vector(1.0, 0.0, 0.0), ws.vector(0.0, 2.0, 0.0))
+
+        torque[1, 1](y)
+    """
     if len(a) == 2:
         (ax, ay), (bx, by) = a, b
         return ax * by - ay * bx
@@ -31,9 +47,16 @@ def cross(a: Any, b: Any) -> Any:
 
 
 def norm(a: Any) -> Any:
-    """In a kernel, a vector's length, as in `v / ws.norm(v)`; or a matrix's Frobenius norm.
+    """In a kernel, the length of the vector `a`; or a matrix's Frobenius norm.
 
     Its derivative at 0 is 0.
+
+    Example:
+        @ws.jit
+        def length(out):
+            out[0] = ws.norm(ws.vector(3.0, 4.0))
+
+        length[1, 1](y)
     """
     first = a[0]
     total = dot(first, first) if isinstance(first, tuple) else first * first
@@ -60,14 +83,29 @@ def _adjugate(m: Any) -> Any:
 
 
 def det(m: Any) -> Any:
-    """In a kernel, the determinant of a square matrix, as in `volume = ws.det(edges) / 6`."""
+    """In a kernel, the determinant of the square matrix `m`.
+
+    Example:
+        @ws.jit
+        def area(out):
+            out[0] = ws.det(ws.matrix((2.0, 0.0), (1.0, 3.0)))
+
+        area[1, 1](y)
+    """
     return _adjugate(m).x @ m.T.x
 
 
 def inverse(m: Any) -> Any:
-    """In a kernel, a square matrix's inverse by cofactors, as in `ws.inverse(m) @ v`.
+    """In a kernel, the inverse of the square matrix `m`, by cofactors.
 
     That of a singular one has infinities or NaNs.
+
+    Example:
+        @ws.jit
+        def solve(out):
+            out[:2] = ws.inverse(ws.matrix((2.0, 0.0), (1.0, 3.0))) @ ws.vector(4.0, 5.0)
+
+        solve[1, 1](y)
     """
     return _adjugate(m) / det(m)
 
@@ -163,7 +201,12 @@ def as_vectors(a: Any, length: int | None = None) -> Any:
 
     In a kernel, give the length of that axis.
 
-        step[blocks, 256](ws.as_vectors(positions))  # there: positions[i] += dt * velocity
+    Example:
+        @ws.jit
+        def fall(positions):
+            positions[ws.grid(1)] += ws.vector(0.0, 0.0, -0.1)
+
+        fall[1, 8](ws.as_vectors(np.zeros((8, 3), np.float32)))
     """
     return _VECTORS[_last_axes(a, 1, (length,))[0] - 1](a)
 
@@ -173,7 +216,12 @@ def as_matrices(a: Any, rows: int | None = None, columns: int | None = None) -> 
 
     In a kernel, give the lengths of those axes.
 
-        rotate[blocks, 256](ws.as_matrices(frames))  # there: frames[i] = turn @ frames[i]
+    Example:
+        @ws.jit
+        def invert(frames):
+            frames[ws.grid(1)] = ws.inverse(frames[ws.grid(1)])
+
+        invert[1, 8](ws.as_matrices(np.tile(np.eye(3), (8, 1, 1))))
     """
     rows, columns = _last_axes(a, 2, (rows, columns))
     return _MATRICES[rows - 1][columns - 1](a)

@@ -204,7 +204,12 @@ def defer_cleanup() -> Iterator[None]:
 
 
 class _DeviceList(Sequence[Device]):
-    """The devices of the current one's kind."""
+    """The devices of the current one's kind.
+
+    Example:
+        with cuda.gpus[0]:
+            saxpy[4, 256](2.0, x, y)
+    """
 
     @property
     def current(self) -> Device:

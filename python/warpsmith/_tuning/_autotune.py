@@ -206,9 +206,10 @@ def autotune(
     launch. The first call for each device, set of types and rough size runs trials on copies of
     the arrays, and keeps its choice in the disk cache.
 
-        configs = [{"block": n, "TILE": n} for n in (64, 128, 256)]
-        tuned = ws.autotune(kernel, configs, grid=lambda c, x, out: -(-x.size // c["TILE"]))
-        tuned(x, out)
+    Example:
+        configs = [{"block": n} for n in (64, 128, 256)]
+        tuned = ws.autotune(square, configs, grid=lambda c, x, out: -(-x.size // c["block"]))
+        tuned(x, y)
     """
     return TunedKernel(kernel, configs, grid, verbose)
 

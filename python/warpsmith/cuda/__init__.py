@@ -40,6 +40,11 @@ def list_devices() -> list[_host.Device]:
 
 
 def is_supported_version() -> bool:
+    """True: every device has float16 and bfloat16, and no toolkit is needed.
+
+    Example:
+        assert cuda.is_supported_version() and cuda.is_float16_supported()
+    """
     return True
 
 
@@ -47,17 +52,31 @@ is_float16_supported = is_bfloat16_supported = is_supported_version
 
 
 def is_fp8_supported() -> bool:
-    """Kernels take arrays of 8-bit floats, but have none of Numba's functions for them."""
+    """Kernels take arrays of 8-bit floats, but have none of Numba's functions for them.
+
+    Example:
+        assert not cuda.is_fp8_supported()
+    """
     return False
 
 
 def require_context(function: Any) -> Any:
-    """`function` itself, since a device is always at hand."""
+    """`function` itself, since a device is always at hand.
+
+    Example:
+        @cuda.require_context
+        def upload():
+            return cuda.to_device(x)
+    """
     return function
 
 
 def cuda_error() -> None:
-    """Why kernels cannot run; but they always can."""
+    """Why kernels cannot run; but they always can.
+
+    Example:
+        assert cuda.cuda_error() is None
+    """
 
 
 __all__ = [

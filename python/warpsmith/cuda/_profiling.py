@@ -15,11 +15,24 @@ def _tell_profiler(function: str) -> None:
 
 
 def profile_start() -> None:
-    """Start a profiler that is waiting for this. On other devices, only synchronise."""
+    """Start a profiler that is waiting for this. On other devices, only synchronise.
+
+    Example:
+        cuda.profile_start()
+        saxpy[4, 256](2.0, x, y)
+        cuda.profile_stop()
+    """
     _tell_profiler("cuProfilerStart")
 
 
 def profile_stop() -> None:
+    """End what `profile_start` began.
+
+    Example:
+        cuda.profile_start()
+        saxpy[4, 256](2.0, x, y)
+        cuda.profile_stop()
+    """
     _tell_profiler("cuProfilerStop")
 
 

@@ -72,7 +72,11 @@ def stand_in(name: str, reason: str) -> type:
 
 
 class ExternFunction:
-    """What `declare_device` gives, so that a module which declares foreign functions can load."""
+    """What `declare_device` gives, so that a module which declares foreign functions can load.
+
+    Example:
+        norm = cuda.declare_device("norm", "float32(float32)")  # A kernel that calls it is refused.
+    """
 
     _is_refused = True
 

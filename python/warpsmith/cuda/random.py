@@ -42,7 +42,16 @@ def _jumped(first: Any, second: Any) -> Any:
 
 @device_function
 def init_xoroshiro128p_state(states: Any, index: Any, seed: Any) -> None:
-    """Both words become SplitMix64 of the seed."""
+    """Both words become SplitMix64 of the seed.
+
+    Example:
+        @cuda.jit
+        def draw(states, out):
+            i = cuda.grid(1)
+            cuda.random.init_xoroshiro128p_state(states, i, 7 + i)
+
+        draw[1, 32](cuda.random.create_xoroshiro128p_states(32, seed=1), y)
+    """
     word = np.uint64(seed) + np.uint64(0x9E3779B97F4A7C15)
     word = (word ^ word >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ word >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
@@ -51,7 +60,16 @@ def init_xoroshiro128p_state(states: Any, index: Any, seed: Any) -> None:
 
 @device_function
 def xoroshiro128p_next(states: Any, index: Any) -> Any:
-    """The next uint64."""
+    """The next uint64.
+
+    Example:
+        @cuda.jit
+        def draw(states, out):
+            i = cuda.grid(1)
+            out[i] = cuda.random.xoroshiro128p_next(states, i)
+
+        draw[1, 32](cuda.random.create_xoroshiro128p_states(32, seed=1), y)
+    """
     first, second = states[index].s0, states[index].s1
     states[index] = _step(first, second)
     return first + second
@@ -59,19 +77,46 @@ def xoroshiro128p_next(states: Any, index: Any) -> Any:
 
 @device_function
 def xoroshiro128p_jump(states: Any, index: Any) -> None:
-    """Skip 2**64 numbers."""
+    """Skip 2**64 numbers.
+
+    Example:
+        @cuda.jit
+        def draw(states, out):
+            i = cuda.grid(1)
+            cuda.random.xoroshiro128p_jump(states, i)
+
+        draw[1, 32](cuda.random.create_xoroshiro128p_states(32, seed=1), y)
+    """
     states[index] = _jumped(states[index].s0, states[index].s1)
 
 
 @device_function
 def xoroshiro128p_uniform_float64(states: Any, index: Any) -> Any:
-    """From 0 up to 1."""
+    """From 0 up to 1.
+
+    Example:
+        @cuda.jit
+        def draw(states, out):
+            i = cuda.grid(1)
+            out[i] = cuda.random.xoroshiro128p_uniform_float64(states, i)
+
+        draw[1, 32](cuda.random.create_xoroshiro128p_states(32, seed=1), y)
+    """
     return np.float64(xoroshiro128p_next(states, index) >> np.uint64(11)) * 2.0**-53
 
 
 @device_function
 def xoroshiro128p_uniform_float32(states: Any, index: Any) -> Any:
-    """The float64 one, rounded; so it can be 1."""
+    """The float64 one, rounded; so it can be 1.
+
+    Example:
+        @cuda.jit
+        def draw(states, out):
+            i = cuda.grid(1)
+            out[i] = cuda.random.xoroshiro128p_uniform_float32(states, i)
+
+        draw[1, 32](cuda.random.create_xoroshiro128p_states(32, seed=1), y)
+    """
     return np.float32(xoroshiro128p_uniform_float64(states, index))
 
 
@@ -87,13 +132,31 @@ def _box_muller(states: Any, index: Any, dtype: Any) -> Any:
 
 @device_function
 def xoroshiro128p_normal_float32(states: Any, index: Any) -> Any:
-    """Of mean 0 and variance 1. It takes two numbers of the stream."""
+    """Of mean 0 and variance 1. It takes two numbers of the stream.
+
+    Example:
+        @cuda.jit
+        def draw(states, out):
+            i = cuda.grid(1)
+            out[i] = cuda.random.xoroshiro128p_normal_float32(states, i)
+
+        draw[1, 32](cuda.random.create_xoroshiro128p_states(32, seed=1), y)
+    """
     return _box_muller(states, index, np.float32)
 
 
 @device_function
 def xoroshiro128p_normal_float64(states: Any, index: Any) -> Any:
-    """Of mean 0 and variance 1. It takes two numbers of the stream."""
+    """Of mean 0 and variance 1. It takes two numbers of the stream.
+
+    Example:
+        @cuda.jit
+        def draw(states, out):
+            i = cuda.grid(1)
+            out[i] = cuda.random.xoroshiro128p_normal_float64(states, i)
+
+        draw[1, 32](cuda.random.create_xoroshiro128p_states(32, seed=1), y)
+    """
     return _box_muller(states, index, np.float64)
 
 
@@ -111,7 +174,12 @@ _seed = Kernel(_seed_states, True, {})
 def init_xoroshiro128p_states(
     states: DeviceArray, seed: int, subsequence_start: int = 0, stream: object = 0
 ) -> None:
-    """Set the states 2**64 numbers apart, leaving out the first `subsequence_start` of them."""
+    """Set the states 2**64 numbers apart, leaving out the first `subsequence_start` of them.
+
+    Example:
+        states = cuda.device_array(32, cuda.random.xoroshiro128p_dtype)
+        cuda.random.init_xoroshiro128p_states(states, seed=1)
+    """
     host = np.empty(states.shape, xoroshiro128p_dtype)
     if host.size:
         with _devices.device("cpu"):
@@ -122,7 +190,11 @@ def init_xoroshiro128p_states(
 def create_xoroshiro128p_states(
     n: int, seed: int, subsequence_start: int = 0, stream: object = 0
 ) -> DeviceArray:
-    """A device array of `n` states, one for each thread."""
+    """A device array of `n` states, one for each thread.
+
+    Example:
+        states = cuda.random.create_xoroshiro128p_states(32, seed=1)
+    """
     states = _allocation.device_array(n, xoroshiro128p_dtype, stream=stream)
     init_xoroshiro128p_states(states, seed, subsequence_start, stream)
     return states

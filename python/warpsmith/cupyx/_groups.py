@@ -87,6 +87,7 @@ this_thread_block, this_grid = ThreadBlock, Grid
 
 @device
 def sync(group: Any) -> None:
+    """Waits for the group, as in `jit.cg.sync(jit.cg.this_thread_block())`."""
     group.sync()
 
 
@@ -111,4 +112,5 @@ wait = sync
 
 @device
 def wait_prior(group: Any, step: Any = 0) -> None:
+    """`wait`, since every copy has been made by then."""
     group.sync()

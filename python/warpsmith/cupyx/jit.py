@@ -39,7 +39,21 @@ class RawKernel(Kernel):
 def rawkernel(
     *, mode: str = "cuda", device: bool = False
 ) -> Callable[[Callable[..., Any]], RawKernel]:
-    """Makes a kernel, or a device function. With `mode="numpy"`, it is as under `cuda.jit`."""
+    """Makes a kernel, or a device function. With `mode="numpy"`, it is as under `cuda.jit`.
+
+    Example:
+        from warpsmith.cupyx import jit
+
+        @jit.rawkernel()
+        def total(x, out):
+            value = x[jit.grid(1)]
+            for delta in (16, 8, 4, 2, 1):
+                value += jit.shfl_down_sync(0xFFFFFFFF, value, delta)
+            if jit.laneid() == 0:
+                jit.atomic_add(out, 0, value)
+
+        total((3,), (320,), (x, y))
+    """
     if mode not in ("cuda", "numpy"):
         raise ValueError(f"mode must be 'cuda' or 'numpy', not {mode!r}")
     return lambda function: RawKernel(function, mode == "numpy", {"device": device})
@@ -53,11 +67,13 @@ def range(*args: Any, unroll: Any = None) -> Any:
 
 @_device
 def laneid() -> Any:
+    """The thread's position in its warp, as in `if jit.laneid() == 0:`."""
     return _ws.laneid
 
 
 @_device
 def syncwarp(*, mask: Any = 0xFFFFFFFF) -> None:
+    """Waits for the lanes of `mask`, as in `jit.syncwarp()`."""
     _ws.syncwarp(mask)
 
 
@@ -65,6 +81,8 @@ def _atomic(update: Any) -> Kernel:
     def atomic(array: Any, index: Any, value: Any) -> Any:
         return update(array, index, value)
 
+    name = update.__name__
+    atomic.__doc__ = f"`ws.{name}`, as in `jit.{name.replace('.', '_').rstrip('_')}(counts, i, 1)`."
     return _device(atomic)
 
 
@@ -78,6 +96,7 @@ atomic_and, atomic_or, atomic_xor = map(_atomic, (_ws.atomic.and_, _ws.atomic.or
 
 @_device
 def atomic_cas(array: Any, index: Any, value: Any, alt_value: Any) -> Any:
+    """Stores `alt_value` if the element is `value`, as in `jit.atomic_cas(lock, 0, 0, 1)`."""
     return _ws.atomic.cas(array, index, value, alt_value)
 
 
@@ -92,6 +111,8 @@ def _shuffle(whole_warp: Any, source_of: Callable[[Any, Any, Any], Any]) -> Kern
         source = source_of(first, val_or_delta, width)
         return _ws.shfl_sync(mask, var, source if 0 <= source < first + width else _ws.laneid)
 
+    name = whole_warp.__name__
+    shuffle.__doc__ = f"`ws.{name}` in segments, as in `jit.{name}(0xFFFFFFFF, x, 1, width=8)`."
     return _device(shuffle)
 
 
