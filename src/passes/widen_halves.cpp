@@ -92,7 +92,7 @@ class HalfWidener final : public Rewriter {
 public:
   HalfWidener(const Function& source, Builder& builder, HalfSupport support)
       : Rewriter(source, builder), is_gpu_(support == HalfSupport::Arithmetic),
- converts_float16_(support != HalfSupport::None) {}
+        converts_float16_(support != HalfSupport::None) {}
 
 private:
   void rewrite(const Op& op) override {

@@ -111,6 +111,7 @@ TEST_F(Library, AKernelPrintsAndRaises) {
       [] { samples::complain({1, 1}, 7); },
       ThrowsMessage<KernelError>(AllOf(HasSubstr("KeyError: no good"), HasSubstr("in complain"))));
   EXPECT_EQ(testing::internal::GetCapturedStdout(), "got 7\n");
+  EXPECT_EQ(std::uncaught_exceptions(), 0) << "the runtime must count them with the program";
 }
 
 TEST_F(Library, HostMemoryRunsOnTheCpuWithBoundsChecks) {

@@ -1,9 +1,9 @@
 """The kernels of library_test.cpp."""
 
 import numpy as np
+from numba import from_dtype
 
 import warpsmith as ws
-from warpsmith.cuda import types
 
 Reduce = ws.cub.BlockReduce[np.int32, 64]
 
@@ -43,7 +43,7 @@ def complain(n):
     raise KeyError("no good")
 
 
-Point = np.dtype([("x", np.float32), ("y", np.float32)])
+Point = np.dtype([("x", np.float32), ("y", np.float32)], align=True)
 Body = np.dtype(
     [("id", np.int8), ("at", Point), ("speed", np.float64, 2), ("class", "S3")], align=True
 )
@@ -51,7 +51,7 @@ Totals = np.dtype([("count", np.int32), ("flag", np.int8), ("mass", np.float32)]
 Packed = np.dtype([("value", np.int16), ("low", np.uint8), ("odd", np.int32), ("end", np.uint8)])
 
 
-@ws.jit((types.from_dtype(Body)[:], Point, Totals, types.from_dtype(Packed)[:]))
+@ws.jit((from_dtype(Body)[:], Point, Totals, from_dtype(Packed)[:]))
 def move(bodies, shift, totals, packed):
     i = ws.grid(1)
     bodies[i].at.x += shift.x * bodies[i].speed[0]

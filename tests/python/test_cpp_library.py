@@ -100,6 +100,8 @@ def test_the_library(tmp_path):
     for level in CPU_LEVELS:
         output = output_of(program, WARPSMITH_CPU_LEVEL=level, WARPSMITH_DEVICE="")
         assert "PASSED  ] 10 tests" in output
+    for gpu in ("sm_90", "gfx942"):
+        assert "PASSED  ] 10 tests" in output_of(ROOT / "scripts/emulate", gpu, program)
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
