@@ -113,6 +113,20 @@ def test_the_report_names_everything():
     assert (out == 2).all()
 
 
+def test_a_race_between_rounds_suggests_a_barrier():
+    @ws.jit
+    def halve():
+        sums, t = ws.shared.array(128, np.int32), ws.threadIdx.x
+        sums[t] = t
+        ws.syncthreads()
+        for step in (64, 32):
+            if t < step:
+                sums[t] += sums[t + step]
+
+    with ws.checking(), pytest.raises(ws.CheckError, match=r"syncthreads\(\) between rounds"):
+        halve[1, 128]()
+
+
 def test_stores_of_one_value_are_a_warning():
     kernel, out = ws.jit(define("def kernel(out):\n    out[0] = 7")), np.zeros(1)
     with (

@@ -107,7 +107,9 @@ def _race_fix(first: Party, second: Party, is_global: bool) -> str:
             "for a warp's, syncwarp() will do."
         )
     if first.calls == second.calls:
-        return "Give each thread its own element, or update it with an atomic."
+        fix = "Give each thread its own element, or update it with an atomic."
+        rounds = " If they are in different rounds of a loop, call syncthreads() between rounds."
+        return fix if is_global else fix + rounds
     if first.block != second.block:
         return (
             "No barrier orders blocks. Use two launches or a grid sync, "
