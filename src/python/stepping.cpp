@@ -19,23 +19,47 @@ using compiler::Specialization;
 using frontend::Shown;
 using runtime::Stepper;
 
+bool is_pdbs(nb::handle hook) {
+  return nb::hasattr(nb::getattr(hook, "__self__", nb::none()), "stoplineno");
+}
+
+/// From Python 3.14 on, pdb listens through `sys.monitoring`, and only the frames have its hook.
+nb::object hook_in_frames() {
+  for (nb::object frame = nb::borrow(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
+       frame && !frame.is_none(); frame = frame.attr("f_back"))
+    if (nb::object hook = frame.attr("f_trace"); is_pdbs(hook)) return hook;
+  return nb::none();
+}
+
+/// Gives `setter` the value `off` while `work` runs, and `on` afterwards.
+template <typename Setter, typename Work>
+nb::object while_off(const Setter& setter, nb::handle off, nb::handle on, const Work& work) {
+  setter(off);
+  try {
+    nb::object result = work();
+    setter(on);
+    return result;
+  } catch (...) {
+    setter(on);
+    throw;
+  }
+}
+
 /// Runs our own Python code where pdb does not step into it. Editors leave libraries out by
 /// themselves, and some complain if their hook is touched.
 template <typename Work> nb::object untraced(const Work& work) {
   const nb::module_ sys = nb::module_::import_("sys");
-  const nb::object hook = sys.attr("gettrace")();
-  const nb::object debugger = nb::getattr(hook, "__self__", nb::none());
-  if (!nb::hasattr(debugger, "stoplineno")) return work(hook);
-  const nb::object set_hook = sys.attr("settrace");
-  set_hook(nb::none());
-  try {
-    nb::object result = work(hook);
-    set_hook(hook);
-    return result;
-  } catch (...) {
-    set_hook(hook);
-    throw;
-  }
+  nb::object hook = sys.attr("gettrace")();
+  const auto run = [&] { return work(hook); };
+  if (is_pdbs(hook)) return while_off(sys.attr("settrace"), nb::none(), hook, run);
+
+  const nb::object monitoring = nb::getattr(sys, "monitoring", nb::none());
+  if (monitoring.is_none()) return run();
+  const nb::object tool = monitoring.attr("DEBUGGER_ID");
+  if (!monitoring.attr("get_tool")(tool).equal(nb::str("bdbtracer"))) return run();
+  hook = hook_in_frames();
+  return while_off([&](nb::handle events) { monitoring.attr("set_events")(tool, events); },
+                   nb::int_(0), monitoring.attr("get_events")(tool), run);
 }
 
 /// Calls what `advance` hands out, until that gives a bool. It is not written in Python, so that

@@ -120,6 +120,9 @@ def test_cmath_on_branch_cuts_and_special_values(jit, name, dtype):
         except ValueError:
             assert not cmath.isfinite(got), given
             continue
+        # Python came to agree with C and NumPy on these in 3.14.
+        if name in ("tan", "tanh", "acosh") and cmath.isnan(given):
+            expected = getattr(np, name.replace("acosh", "arccosh"))(given)
         # C leaves some signs open where a part is not finite.
         is_settled = cmath.isfinite(given) or name in ("sqrt", "log", "log10")
         for x, y in ((got.real, expected.real), (got.imag, expected.imag)):

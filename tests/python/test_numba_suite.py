@@ -1,15 +1,17 @@
 """Code that others wrote for numba.cuda, run from its installed packages."""
 
 import importlib.util
+import sys
 from pathlib import Path
 
 import pytest
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="what some cases expect has changed there")
 def test_numbas_own_suite(python):
     result = python(Path(__file__).parents[1] / "numba_suite/run.py")
     assert result.returncode == 0, result.stdout + result.stderr
-    assert int(result.stdout.split()[0]) >= 620
+    assert int(result.stdout.split()[0]) >= 720
 
 
 STUMPY = """

@@ -1,4 +1,4 @@
-"""What we need to know of the debugger that is attached. A hook is what `sys.gettrace` gives."""
+"""What we need to know of the debugger that is attached. A hook is its trace function."""
 
 import sys
 from collections.abc import Collection

@@ -11,35 +11,45 @@ A debugger sees it run as it would the function itself. For the lines 7 and 9 it
 `breakpoint()` may want to stop at the very next instruction.
 """
 
-import ast
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from types import CodeType
-from typing import Any
 
-_NO_LINE = -1
+_LINE_ONLY, _NO_LINE = 0xE8, 0xF8
 
 
-def _on_line(tree: ast.AST, line: int) -> Any:
-    for node in ast.walk(tree):
-        if "lineno" in node._attributes:
-            vars(node).update(lineno=line, end_lineno=line, col_offset=-1, end_col_offset=-1)
-    return tree
+def _line_table(lines: Iterable[int | None], previous: int) -> Iterator[int]:
+    """CPython's `co_linetable`, from the line of each code unit."""
+    for line in lines:
+        if line is None:
+            yield _NO_LINE
+            continue
+        yield _LINE_ONLY
+        step = abs(line - previous) << 1 | (line < previous)
+        while step >= 64:
+            yield 64 | step & 63
+            step >>= 6
+        yield step
+        previous = line
 
 
 @functools.lru_cache(256)
 def _template(file: str, name: str, first_line: int, lines: frozenset[int]) -> CodeType:
-    cases = "".join(f"   case {line}: pass\n" for line in sorted(lines))
-    tree = _on_line(
-        ast.parse(f"def f():\n while 1:\n  match 'line'.__call__():\n{cases}"), _NO_LINE
-    )
-    for case, line in zip(tree.body[0].body[0].body[0].cases, sorted(lines), strict=True):
-        body = "'drive'.__call__()\nif 'drive'.__call__(): return"
-        case.body = _on_line(ast.parse(body), line).body
-    vars(tree.body[0]).update(lineno=first_line, end_lineno=first_line)
-    module = compile(tree, file, "exec", dont_inherit=True)
+    source = ["def f():", " while 1:", "  match 'line'.__call__():"]
+    shown: dict[int | None, int] = {1: first_line}
+    for line in lines:
+        source += [
+            f"   case {line}:",
+            "    'drive'.__call__()",
+            "    if 'drive'.__call__(): return",
+        ]
+        shown[len(source) - 1] = shown[len(source)] = line
+    module = compile("\n".join(source), file, "exec", dont_inherit=True)
     code = next(x for x in module.co_consts if isinstance(x, CodeType))
+    # The dispatch must have no line, and each version's compiler would give it one in its own way.
+    table = _line_table((shown.get(line) for line, *_ in code.co_positions()), first_line)
+    code = code.replace(co_firstlineno=first_line, co_linetable=bytes(table))
     # Without these flags, the frame's variables are those of a dict that we can change.
     flags = code.co_flags & ~(inspect.CO_OPTIMIZED | inspect.CO_NEWLOCALS)
     return code.replace(co_name=name, co_qualname=name, co_flags=flags)

@@ -61,7 +61,8 @@ def around(a: Any, decimals: int = 0) -> Any:
     return np.rint(a) if decimals == 0 else type(a)(round(a, decimals))
 
 
-@_for(np.fix)
+# NumPy has deprecated it, and its removal must not break our import.
+@_for(*[np.fix] if hasattr(np, "fix") else [])
 def fix(x: Any) -> Any:
     return np.trunc(x)
 

@@ -112,7 +112,7 @@ Complex hyperbolic_tangent(Complex z) {
   const Term decay = 4 * tangent / secant_squared * exp(-2 * abs(x));
   const Complex far{with_sign(1, x), where(is_wild, 0, decay)};
   const Complex result = where(abs(x) > 20 && (is_infinite(x) || !is_wild), far, near);
-  return {result.real, where(y == 0, y, result.imag)};
+  return {where(x == 0, x, result.real), where(y == 0, y, result.imag)};
 }
 
 /// The square roots of 1 - z and 1 + z.
@@ -142,7 +142,7 @@ Complex arccosine(Complex z) {
 
 Complex hyperbolic_arccosine(Complex z) {
   const Complex circular = arccosine(z);
-  return {abs(circular.imag), where(is_nan(z.imag), z.imag, with_sign(circular.real, z.imag))};
+  return {abs(circular.imag), with_sign(circular.real, z.imag)};
 }
 
 Complex hyperbolic_arctangent(Complex z) {
