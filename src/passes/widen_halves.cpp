@@ -56,7 +56,7 @@ Term multiply_add_to_round(Term x, Term y, Term z) {
 constexpr int bias_difference = (127 - 15) << 23;
 
 // For a CPU that cannot convert, LLVM would call functions that only a recent libgcc has. These two
-// also work on whole vectors, and never handle a subnormal float32, which a caller may be flushing.
+// also work on whole vectors.
 Term float32_of_float16(Term x) {
   const Term bits = x.bits().to(DType::UInt32);
   const Term magnitude = bits & 0x7fff;

@@ -1,6 +1,7 @@
 #include "runtime/cpu_launch.h"
 
 #include "runtime/block_runner.h"
+#include "runtime/float_mode.h"
 
 #include <barrier>
 #include <latch>
@@ -64,6 +65,7 @@ private:
   static void help(Launch& launch) {
     static std::atomic<uint64_t> workers = 0;
     thread_local const uint64_t number = ++workers;
+    const StandardFloatMode mode;
     Runner runner(launch);
     runner.home = number;
     while (runner.has_memory() && runner.run_next_chunk() > 0) {
@@ -101,6 +103,7 @@ void let_other_blocks_run() {
 
 std::optional<Fault> launch_together(const CpuFunction& function, const LaunchShape& shape,
                                      std::vector<uint64_t> arguments) {
+  const StandardFloatMode inherited_by_the_threads;
   const int64_t count = volume(shape.grid);
   std::barrier blocks(count);
   GridBarrier grid{.blocks = &blocks};
@@ -140,6 +143,7 @@ std::optional<Fault> launch_together(const CpuFunction& function, const LaunchSh
 
 std::optional<Fault> launch(const CpuFunction& function, const LaunchShape& shape,
                             const uint64_t* arguments, ThreadPool& pool) {
+  const StandardFloatMode mode;
   const int threads = shape.runs_blocks_in_turn ? 1 : pool.threads();
   Launch state(function, shape, arguments, threads);
   Leader(state, pool, static_cast<int>(std::min<uint64_t>(threads, state.blocks)) - 1).run();

@@ -56,3 +56,24 @@ print(resident_mebibytes() - before)
 """
     # Each thread needs 32 MiB.
     assert int(python("-c", program).stdout) < 24
+
+
+@pytest.mark.parametrize("syncs", [False, True])
+def test_subnormals_survive_a_caller_that_flushes_them(python, syncs):
+    script = f"""if True:
+        import numpy as np, torch, warpsmith as ws
+
+        @ws.jit
+        def double(a):
+            if {syncs}:
+                ws.cg.this_grid().sync()
+            for i in range(ws.grid(1), a.size, ws.gridsize(1)):
+                a[i] *= 2
+
+        bits = np.ones(2**22, np.int32)
+        assert torch.set_flush_denormal(True)
+        double[2, 64](bits.view(np.float32))
+        print(np.unique(bits), (bits[:1].view(np.float32) * 2).view(np.int32))
+    """
+    result = python("-c", script)
+    assert result.stdout == "[2] [0]\n", result.stderr

@@ -13,6 +13,8 @@ AnyArray = Array | DeviceArray
 # Copies keep their addresses' remainders, so that they are aligned as the originals are.
 _ALIGNMENT = 64
 _MAX_OVERLAP_WORK = 100_000
+# NumPy 2 moved it.
+_byte_bounds = getattr(np.lib, "array_utils", np.lib).byte_bounds
 
 
 def memory_of(array: AnyArray) -> Array:
@@ -21,7 +23,7 @@ def memory_of(array: AnyArray) -> Array:
 
 
 def span_of(array: AnyArray) -> range:
-    return range(*np.lib.array_utils.byte_bounds(memory_of(array))) if array.size else range(0)
+    return range(*_byte_bounds(memory_of(array))) if array.size else range(0)
 
 
 def overlap(first: AnyArray, second: AnyArray) -> bool:

@@ -87,7 +87,7 @@ class MappedNDArray(np.ndarray[Any, Any]):
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         # A computed result is in ordinary memory.
-        return array[()] if return_scalar else array
+        return array[()] if return_scalar else np.asarray(array)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
