@@ -67,7 +67,7 @@ def byte_range(array: Array) -> tuple[int, int]:
 
 
 def order_of(array: Array) -> Order:
-    return "F" if np.isfortran(array) else "C"
+    return "F" if array.flags.fnc else "C"
 
 
 def allocate(
