@@ -32,12 +32,12 @@ test-cpp: build
 test-gpus: build .venv/has-test
 	for target in sm_90 gfx942 gfx90a gfx1100; do scripts/emulate $$target $(PYTEST) --gpu-only || exit; done
 
-# Under qemu: aarch64, and an x86-64 CPU without AVX.
+# Under qemu: aarch64, and an x86-64 CPU without AVX, which NumPy's OpenBLAS mistakes for another.
 CPU_TESTS := $(patsubst %,tests/python/test_%.py,random_kernels atomics warps protocols half_floats processors)
 test-cpus: export WARPSMITH_TEST_SEEDS ?= 0:300
 test-cpus: build .venv/has-test
 	scripts/check-arm -q -n auto $(CPU_TESTS)
-	qemu-x86_64 -cpu Nehalem $(BIN)/python -m pytest -q $(CPU_TESTS)
+	OPENBLAS_CORETYPE=Nehalem qemu-x86_64 -cpu Nehalem $(BIN)/python -m pytest -q $(CPU_TESTS)
 
 # Outside packages, each in a process of its own.
 test-packages: build .venv/has-test build/packages/installed

@@ -4,7 +4,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11
+  # The tests use the oldest JAX that we admit, which has no wheel for later ones.
+  - python>=3.11,<3.15
   - pip
   - make
   - cmake
