@@ -33,7 +33,7 @@ test-gpus: build .venv/has-test
 	for target in sm_90 gfx942 gfx90a gfx1100; do scripts/emulate $$target $(PYTEST) --gpu-only || exit; done
 
 # Under qemu: aarch64, and an x86-64 CPU without AVX, which NumPy's OpenBLAS mistakes for another.
-CPU_TESTS := $(patsubst %,tests/python/test_%.py,random_kernels atomics warps protocols half_floats processors)
+CPU_TESTS := $(patsubst %,tests/python/test_%.py,random_kernels atomics warps protocols math half_floats processors)
 test-cpus: export WARPSMITH_TEST_SEEDS ?= 0:300
 test-cpus: build .venv/has-test
 	scripts/check-arm -q -n auto $(CPU_TESTS)
