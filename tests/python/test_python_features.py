@@ -1,6 +1,7 @@
 """Python that ordinary kernels use beyond arithmetic and loops, against Python itself."""
 
 import collections
+import gc
 import typing
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 import warpsmith as ws
 from support import define, outcome_of
 from warpsmith import cuda
+from warpsmith._kernels import _composites
 
 
 class Pair(typing.NamedTuple):
@@ -164,6 +166,17 @@ def test_what_a_class_changes_but_kernels_cannot_follow_is_refused(method, line)
     with pytest.raises(ws.CompileError, match=method) as caught:
         kernel[1, 1](Odd._make((1, 2)))
     assert caught.value.lineno == 2
+
+
+def test_a_plain_named_tuple_stays_plain_whenever_garbage_is_collected():
+    plain, usual = collections.namedtuple("Plain", "x y"), gc.get_threshold()
+    try:
+        for allocations in range(1, 100):
+            gc.collect(0)
+            gc.set_threshold(allocations)
+            assert _composites._members_of(plain) == {}
+    finally:
+        gc.set_threshold(*usual)
 
 
 def test_fields_keep_their_places_whatever_the_class_iterates_over(jit):

@@ -53,10 +53,11 @@ def tuple_type(name: str, types: dict[str, Any], owner: int = 0) -> Composite | 
 
 
 def _members_of(cls: Any) -> dict[str, Any]:
-    plain = set(vars(collections.namedtuple("Plain", cls._fields, rename=True)))
+    # The class needs a name: once nothing refers to it, the collector may empty its vars().
+    plain = collections.namedtuple("plain", cls._fields, rename=True)  # type: ignore[misc]
     found: dict[str, Any] = {}
     for base in reversed(cls.__mro__[: cls.__mro__.index(tuple)]):
-        generated = plain if "_fields" in vars(base) else ()
+        generated = vars(plain) if "_fields" in vars(base) else ()
         for name, member in vars(base).items():
             is_bookkeeping = name.startswith("__") and not callable(member)
             if name not in generated and not is_bookkeeping and "annotate" not in name:
