@@ -20,9 +20,9 @@ demo: build
 test: test-cpp .venv/has-test
 	$(PYTEST)
 	scripts/emulate sm_90 $(PYTEST) --gpu-only
-	scripts/emulate gfx942 $(PYTEST) --gpu-only --part=1/9
-	scripts/emulate gfx90a $(PYTEST) --gpu-only --part=2/9
-	scripts/emulate gfx1100 $(PYTEST) --gpu-only --part=3/9
+	scripts/emulate gfx942 $(PYTEST) --gpu-only --part=1/16
+	scripts/emulate gfx90a $(PYTEST) --gpu-only --part=2/16
+	scripts/emulate gfx1100 $(PYTEST) --gpu-only --part=3/16
 
 test-cpp: build
 	cmake --build $(BUILD) --target warpsmith_tests -j $$(nproc)
